@@ -1,0 +1,119 @@
+// Package revision holds the facts about MCP that differ between its
+// revisions, and the names that the protocol defines.
+package revision
+
+import "github.com/mcpreel/mcpreel/internal/ljson"
+
+// The revisions. Their names sort by age.
+const (
+	V20241105 = "2024-11-05"
+	V20250326 = "2025-03-26"
+	V20250618 = "2025-06-18"
+	V20251125 = "2025-11-25"
+	V20260728 = "2026-07-28"
+
+	LatestLegacy = V20251125
+	Latest       = V20260728
+)
+
+// All lists the known revisions, oldest first.
+var All = []string{V20241105, V20250326, V20250618, V20251125, V20260728}
+
+// IsModern reports whether a revision has no handshake and describes the
+// client on every request.
+func IsModern(revision string) bool { return revision >= V20260728 }
+
+// Keys of _meta that the protocol defines.
+const (
+	MetaPrefix             = "io.modelcontextprotocol/"
+	MetaProtocolVersion    = MetaPrefix + "protocolVersion"
+	MetaClientCapabilities = MetaPrefix + "clientCapabilities"
+	MetaClientInfo         = MetaPrefix + "clientInfo"
+	MetaServerInfo         = MetaPrefix + "serverInfo"
+	MetaLogLevel           = MetaPrefix + "logLevel"
+	MetaSubscriptionID     = MetaPrefix + "subscriptionId"
+	MetaRelatedTask        = MetaPrefix + "related-task"
+	MetaProgressToken      = "progressToken"
+)
+
+// Of returns the revision that a request's params name in _meta, or "" for a
+// legacy request.
+func Of(params ljson.Value) string { return params.Get("_meta", MetaProtocolVersion).Str() }
+
+// Methods.
+const (
+	Initialize    = "initialize"
+	Discover      = "server/discover"
+	Ping          = "ping"
+	SetLevel      = "logging/setLevel"
+	ListTools     = "tools/list"
+	CallTool      = "tools/call"
+	ListPrompts   = "prompts/list"
+	GetPrompt     = "prompts/get"
+	ListResources = "resources/list"
+	ListTemplates = "resources/templates/list"
+	ReadResource  = "resources/read"
+	Subscribe     = "resources/subscribe"
+	Unsubscribe   = "resources/unsubscribe"
+	Listen        = "subscriptions/listen"
+	Complete      = "completion/complete"
+	GetTask       = "tasks/get"
+	TaskResult    = "tasks/result"
+	ListTasks     = "tasks/list"
+	CancelTask    = "tasks/cancel"
+	UpdateTask    = "tasks/update"
+
+	CreateMessage = "sampling/createMessage"
+	Elicit        = "elicitation/create"
+	ListRoots     = "roots/list"
+
+	Initialized      = "notifications/initialized"
+	Cancelled        = "notifications/cancelled"
+	Progress         = "notifications/progress"
+	LogMessage       = "notifications/message"
+	ToolsChanged     = "notifications/tools/list_changed"
+	PromptsChanged   = "notifications/prompts/list_changed"
+	ResourcesChanged = "notifications/resources/list_changed"
+	ResourceUpdated  = "notifications/resources/updated"
+	RootsChanged     = "notifications/roots/list_changed"
+	TaskStatus       = "notifications/tasks/status"
+	Acknowledged     = "notifications/subscriptions/acknowledged"
+)
+
+// IsHandshake reports whether method opens a connection in either era.
+func IsHandshake(method string) bool { return method == Initialize || method == Discover }
+
+// Listing describes one of the four lists of a catalog.
+type Listing struct {
+	Method     string // the request that asks for a page
+	Field      string // the array in its result
+	Key        string // the field that identifies an entry
+	Capability string // the server capability that announces the list
+}
+
+// Listings are the lists of a catalog: tools, prompts, resources, templates.
+var Listings = [...]Listing{
+	{ListTools, "tools", "name", "tools"},
+	{ListPrompts, "prompts", "name", "prompts"},
+	{ListResources, "resources", "uri", "resources"},
+	{ListTemplates, "resourceTemplates", "uriTemplate", "resources"},
+}
+
+// IsListing reports whether method asks for a page of the catalog.
+func IsListing(method string) bool {
+	for _, l := range Listings {
+		if l.Method == method {
+			return true
+		}
+	}
+	return false
+}
+
+// HTTP headers that the protocol defines, in Go's canonical spelling.
+const (
+	HeaderSession     = "Mcp-Session-Id"
+	HeaderVersion     = "Mcp-Protocol-Version"
+	HeaderMethod      = "Mcp-Method"
+	HeaderName        = "Mcp-Name"
+	HeaderParamPrefix = "Mcp-Param-"
+)
