@@ -1,0 +1,141 @@
+// Package textfile reads text files as people and their tools save them.
+package textfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"unicode/utf16"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+)
+
+// MaxSize is the size, in bytes, of the largest file that is read, before or
+// after decompression.
+const MaxSize = 512 << 20
+
+// Read returns the text of a file, as Decode does. For a missing file the error
+// wraps fs.ErrNotExist.
+func Read(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder; name a file in it", path)
+	case info.Size() > MaxSize:
+		return nil, tooLarge(path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(path, data)
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s holds more than the limit of %d MiB; split it into smaller files", name, MaxSize>>20)
+}
+
+// IsCompressed reports whether data is in the zstd format.
+func IsCompressed(data []byte) bool { return bytes.HasPrefix(data, []byte{0x28, 0xb5, 0x2f, 0xfd}) }
+
+// Decode turns the bytes of a file into UTF-8 with no byte order mark. It
+// undoes zstd and UTF-16, which it knows by content, and leaves line ends as
+// they are. name is for errors.
+func Decode(name string, data []byte) ([]byte, error) {
+	if IsCompressed(data) {
+		var err error
+		if data, err = decompress(name, data); err != nil {
+			return nil, err
+		}
+	}
+	if order := utf16Order(data); order != nil {
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		data = []byte(string(utf16.Decode(units)))
+	}
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if bytes.HasPrefix(data, []byte("version https://git-lfs")) {
+		return nil, fmt.Errorf("%s:1: this is a Git LFS pointer, not the file itself; run `git lfs pull`", name)
+	}
+	return data, nil
+}
+
+// utf16Order knows UTF-16 by its byte order mark, or by a first character in
+// the ASCII range.
+func utf16Order(data []byte) binary.ByteOrder {
+	switch {
+	case len(data) < 2:
+		return nil
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		return binary.LittleEndian
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+// decompress measures the text first, so that a file that expands without end
+// is refused before any of it is kept.
+func decompress(name string, data []byte) ([]byte, error) {
+	decoder, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	size, err := io.Copy(io.Discard, io.LimitReader(decoder, MaxSize+1))
+	if size > MaxSize {
+		return nil, tooLarge(name)
+	}
+	var text []byte
+	if err == nil {
+		text, err = decoder.DecodeAll(data, make([]byte, 0, size+64))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: its zstd data is damaged (%v); restore the file from git", name, err)
+	}
+	return text, nil
+}
+
+// Conflict returns an error if text holds git's conflict markers. Call it to
+// explain text that did not parse.
+func Conflict(name string, text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; bytes.HasPrefix(line, []byte("<<<<<<<")) {
+			return fmt.Errorf("%s:%d: git conflict markers; resolve the merge, or take one side with `git checkout --theirs`", name, number)
+		}
+	}
+	return nil
+}
+
+// ParseJSON parses the decoded text of a file. An error names the file, the
+// line, the cause and the next step.
+func ParseJSON(name string, text []byte) (ljson.Value, error) {
+	v, err := ljson.Parse(text)
+	var syntax *ljson.SyntaxError
+	if !errors.As(err, &syntax) {
+		return v, err
+	}
+	if err := Conflict(name, text); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(bytes.TrimSpace(text)) == 0:
+		return nil, fmt.Errorf("%s:1: the file is empty; restore it from git, or delete it and make it again", name)
+	case syntax.Truncated:
+		return nil, fmt.Errorf("%s:%d: the file is truncated: %s; restore it from git, or delete it and make it again", name, syntax.Line, syntax.Cause)
+	}
+	return nil, fmt.Errorf("%s:%d: not valid JSON: %s; fix that line, or restore the file from git", name, syntax.Line, syntax.Cause)
+}
