@@ -1,0 +1,209 @@
+// Package cassette is the file in which mcpreel keeps MCP traffic: its format,
+// the journals that recorders append to, and the folding of one into the other.
+// docs/cassette.md describes the format.
+package cassette
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+)
+
+// FormatVersion is the version of the format that this package writes, and the
+// newest that it reads.
+const FormatVersion = 1
+
+// JSON is the text of one JSON value, as it was spelled; empty if missing.
+type JSON = ljson.Value
+
+// Cassette is recorded traffic.
+//
+// Every message in it is a JSON-RPC message less its "jsonrpc" and "id".
+// Progress tokens, subscription ids and the ids in cancellations are all 0,
+// since a message's place says which request it belongs to.
+type Cassette struct {
+	// Sessions are the recorded connections, oldest first.
+	Sessions []*Session
+
+	unknown []ljson.Member
+	source  *source
+}
+
+// Session is one stdio connection or HTTP session, or all of one listener's
+// HTTP traffic that had no session.
+type Session struct {
+	// Name is the name given with --session.
+	Name string
+	// Snapshot marks a session that the snapshot command recorded.
+	Snapshot bool
+	// Protocol is the revision in use, or "" if none was agreed on.
+	Protocol string
+	// Started is when the session began. Only --timing stores it.
+	Started time.Time
+	// Before is what passed before the first request.
+	Before []Event
+	// Exchanges are in the order that their requests arrived.
+	Exchanges []*Exchange
+	// End is set if the server's side ended abnormally.
+	End *End
+	// Stderr is the tail of the server's stderr. Only --stderr stores it.
+	Stderr string
+
+	journal string // set while the session is still being recorded
+	unknown []ljson.Member
+}
+
+// End is an abnormal end of a server.
+type End struct {
+	// Exit is the exit status of a process, if no signal ended it.
+	Exit int `json:"exit"`
+	// Signal names the signal that ended a process.
+	Signal string `json:"signal,omitempty"`
+	// Error says how a connection was lost.
+	Error string `json:"error,omitempty"`
+}
+
+// Exchange is one request of the client and all that came of it.
+type Exchange struct {
+	Request JSON
+	// During is what passed between the request and its response.
+	During []Event
+	// Response is empty if none came.
+	Response JSON
+	// After is what followed the response and belongs to no open request.
+	After []Event
+	// Outcome is set unless the request was simply answered.
+	Outcome Outcome
+	// Overlaps counts the later requests that arrived before the response.
+	// Exchange i was over before exchange j began if i+Overlaps < j.
+	Overlaps int
+	// Batch is the number of requests in the batch that this one opens.
+	Batch int
+	// HTTP is set where the status does not follow from the messages.
+	HTTP *HTTP
+	// Redacted lists the places where a secret was replaced, as JSON Pointers
+	// into the exchange.
+	Redacted []string
+	// At is when the request arrived, and Duration how long the response took.
+	// Only --timing stores them.
+	At       time.Time
+	Duration time.Duration
+
+	unknown []ljson.Member
+}
+
+// Outcome is what became of a request that was not simply answered.
+type Outcome string
+
+// The outcomes.
+const (
+	// Cancelled: the client withdrew the request. A response may have come.
+	Cancelled Outcome = "cancelled"
+	// Unanswered: the session ended first.
+	Unanswered Outcome = "unanswered"
+	// Refused: the transport turned the request down for its headers, session
+	// or credentials, so the response says nothing about the request itself.
+	Refused Outcome = "refused"
+	// Omitted: the response was past a limit, and was relayed but not recorded.
+	Omitted Outcome = "omitted"
+)
+
+// HTTP is the part of an HTTP response that replay could not derive.
+type HTTP struct {
+	Status  int               `json:"status"`
+	Headers map[string]string `json:"headers,omitempty"`
+}
+
+// Event is anything that passed besides a client's request and its response.
+// Exactly one of Notify, Ask, Client, Stray and Noise is set.
+type Event struct {
+	// Notify is a notification from the server.
+	Notify JSON
+	// Ask is a request from the server, and Reply the client's answer, if any.
+	Ask, Reply JSON
+	// Client is a notification from the client.
+	Client JSON
+	// Stray is a response from the server that pairs with no request.
+	Stray JSON
+	// Noise is a line on the server's stdout that is no JSON-RPC message.
+	Noise string
+	// Offset is the time since the exchange's request, or in Session.Before
+	// since the session began. Only --timing stores it.
+	Offset time.Duration
+
+	unknown []ljson.Member
+}
+
+// Method returns the request's method.
+func (e *Exchange) Method() string { return e.Request.Get("method").Str() }
+
+// Params returns the request's params.
+func (e *Exchange) Params() JSON { return e.Request.Get("params") }
+
+// Result returns the response's result, which is empty for an error.
+func (e *Exchange) Result() JSON { return e.Response.Get("result") }
+
+// Tool returns the name of the tool that the request calls, or "".
+func (e *Exchange) Tool() string {
+	if !e.Request.Get("method").Is(revision.CallTool) {
+		return ""
+	}
+	return e.Params().Get("name").Str()
+}
+
+// Answered reports whether the server itself answered the request.
+func (e *Exchange) Answered() bool { return e.Response.Exists() && e.Outcome != Refused }
+
+// Failed reports whether the response is a JSON-RPC error or a tool's error.
+func (e *Exchange) Failed() bool {
+	return e.Response.Get("error").Exists() || e.Result().Get("isError").True()
+}
+
+// Recording reports whether the session had not ended when it was read.
+func (s *Session) Recording() bool { return s.journal != "" }
+
+// source is the text that a cassette was read from.
+type source struct {
+	text     []byte
+	copies   []copied
+	once     sync.Once
+	lineEnds []int
+}
+
+// copied is a part of the text that the cassette holds a copy of.
+type copied struct{ copy, original JSON }
+
+// Line returns the line of the cassette's file on which v starts. v must be a
+// message of c, or a value looked up in one. Line returns 0 for any other, and
+// for one that was read from a journal.
+func (c *Cassette) Line(v JSON) int {
+	if c.source == nil {
+		return 0
+	}
+	return c.source.line(v)
+}
+
+func (s *source) line(v JSON) int {
+	for _, c := range s.copies {
+		if offset, ok := ljson.Offset(c.copy, v); ok {
+			v = c.original[offset:]
+		}
+	}
+	offset, ok := ljson.Offset(s.text, v)
+	if !ok {
+		return 0
+	}
+	s.once.Do(func() {
+		end := 0
+		for line := range bytes.Lines(s.text) {
+			end += len(line)
+			s.lineEnds = append(s.lineEnds, end)
+		}
+	})
+	before, _ := slices.BinarySearch(s.lineEnds, offset+1)
+	return before + 1
+}
