@@ -1,0 +1,92 @@
+// Mcpreel records, replays and compares Model Context Protocol traffic.
+// Run "mcpreel --help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/internal/buildinfo"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+// exitStatus is an error that ends the program with that status and no message.
+// Any other error is printed, and means that the command could not run.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+const (
+	exitFindings    exitStatus = 1
+	exitCouldNotRun exitStatus = 2
+)
+
+func execute(args []string) int {
+	root := newRoot()
+	root.SetArgs(args)
+	err := root.Execute()
+	var status exitStatus
+	if err != nil && !errors.As(err, &status) {
+		warn(err.Error())
+		status = exitCouldNotRun
+	}
+	return int(status)
+}
+
+// warn says something on stderr, which is never the protocol's stream.
+func warn(message string) { fmt.Fprintln(os.Stderr, "mcpreel:", term.Safe(message)) }
+
+// interruptible returns a context that ends on SIGINT or SIGTERM.
+func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+}
+
+// The groups of verbs in the help.
+const (
+	groupRecord = "record"
+	groupCheck  = "check"
+	groupRead   = "read"
+	groupSetup  = "setup"
+)
+
+// verbs holds the constructor of each verb; a verb's file adds its own.
+var verbs []func() *cobra.Command
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "mcpreel",
+		Short: "Record, replay and compare MCP traffic",
+		Long: `mcpreel sits between an MCP host and server and records their traffic into a
+cassette. It replays a cassette as a mock server, and compares cassettes to
+catch drift.
+
+A SERVER is one of:  -- COMMAND [ARG...]  |  --url URL  |  --server NAME
+Exit status: 0 clean, 1 findings, 2 could not run.`,
+		Example: `  mcpreel demo
+  mcpreel record memory.json -- npx -y @modelcontextprotocol/server-memory
+  mcpreel replay memory.json
+  mcpreel diff memory.json -- npx -y @modelcontextprotocol/server-memory`,
+		Version:       buildinfo.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("mcpreel {{.Version}}\n")
+	root.SetFlagErrorFunc(flagError)
+	root.AddGroup(
+		&cobra.Group{ID: groupRecord, Title: "Record and replay:"},
+		&cobra.Group{ID: groupCheck, Title: "Check:"},
+		&cobra.Group{ID: groupRead, Title: "Read and edit cassettes:"},
+		&cobra.Group{ID: groupSetup, Title: "Set up:"})
+	for _, verb := range verbs {
+		root.AddCommand(verb())
+	}
+	return root
+}
