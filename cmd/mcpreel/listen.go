@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/internal/listen"
+)
+
+// listenFlags put a verb's host side on HTTP.
+type listenFlags struct {
+	cmd     *cobra.Command
+	options listen.Options
+}
+
+func addListenFlags(cmd *cobra.Command) *listenFlags {
+	f := &listenFlags{cmd: cmd, options: listen.Options{Warn: warn}}
+	flags := cmd.Flags()
+	flags.StringVar(&f.options.Addr, "listen", "", "serve HTTP on `ADDR`: PORT (on loopback; 0 is any free one) or HOST:PORT")
+	flags.StringArrayVar(&f.options.AllowHosts, "allow-host", nil, "with --listen, accept this Host `NAME` besides loopback (repeatable)")
+	flags.StringArrayVar(&f.options.AllowOrigins, "allow-origin", nil, "with --listen, accept this `ORIGIN` besides loopback (repeatable)")
+	earlier := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if !f.given() && len(f.options.AllowHosts)+len(f.options.AllowOrigins) > 0 {
+			return errors.New("--allow-host and --allow-origin are for an HTTP listener; add --listen ADDR")
+		}
+		if earlier != nil {
+			return earlier(cmd, args)
+		}
+		return nil
+	}
+	return f
+}
+
+// given reports whether the host side is HTTP.
+func (f *listenFlags) given() bool { return f.cmd.Flags().Changed("listen") }
+
+// open binds the address, and returns a context that ends on SIGINT or SIGTERM.
+// Signals are caught from here on, so before anyone can know the address.
+func (f *listenFlags) open() (*listen.Listener, context.Context, context.CancelFunc, error) {
+	listener, err := listen.Open(f.options)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	ctx, stop := interruptible(f.cmd)
+	return listener, ctx, stop, nil
+}
+
+// serve says that it is listening at path, and answers with handler until
+// SIGINT or SIGTERM. It returns when every request has ended.
+func (f *listenFlags) serve(path string, handler http.Handler) error {
+	listener, ctx, stop, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer stop()
+	announce(listener.URL() + path)
+	return listener.Serve(ctx, handler)
+}
+
+// announce prints the line that scripts wait for.
+func announce(url string) { fmt.Fprintln(os.Stderr, "listening on", url) }
