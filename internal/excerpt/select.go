@@ -1,0 +1,179 @@
+// Package excerpt picks exchanges out of a cassette, for show to print and for
+// cut to keep.
+package excerpt
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// Filter says which exchanges to pick. An exchange must pass every field that
+// is set, and a list by one of its elements.
+type Filter struct {
+	Tools, Methods []string
+	// Sessions are names, or numbers from 1.
+	Sessions []string
+	Errors   bool
+	Since    time.Time
+	Range    Range
+}
+
+// Session is a session with the exchanges that were picked from it.
+type Session struct {
+	*cassette.Session
+	// Number counts sessions from 1.
+	Number int
+	Picked []Exchange
+}
+
+// Exchange is an exchange with its place in the cassette.
+type Exchange struct {
+	*cassette.Exchange
+	// Number counts exchanges from 1, through all sessions, whatever the filter.
+	Number int
+	// Index is its position in its session.
+	Index  int
+	Status Status
+}
+
+// Status says in a word how an exchange went. Besides those below, every
+// cassette.Outcome is one.
+type Status string
+
+// The statuses that are no outcome.
+const (
+	OK        Status = "ok"
+	Error     Status = "error"      // a JSON-RPC error
+	ToolError Status = "tool-error" // a result with isError
+	Open      Status = "open"       // no answer yet, or a stream that needs none
+)
+
+// Failed reports whether the client did not get what it asked for.
+func (s Status) Failed() bool {
+	return s == Error || s == ToolError || s == Status(cassette.Unanswered) || s == Status(cassette.Refused)
+}
+
+func statusOf(s *cassette.Session, e *cassette.Exchange) Status {
+	switch {
+	case e.Outcome != "" && e.Outcome != cassette.Unanswered:
+		return Status(e.Outcome)
+	case !e.Response.Exists() && (s.Recording() || e.Method() == revision.Listen):
+		return Open
+	case !e.Response.Exists():
+		return Status(cassette.Unanswered)
+	case !e.Failed():
+		return OK
+	case e.Result().Exists():
+		return ToolError
+	}
+	return Error
+}
+
+// Narrows reports whether the filter can leave out part of a session.
+func (f Filter) Narrows() bool {
+	return len(f.Tools)+len(f.Methods) > 0 || f.Errors || !f.Since.IsZero() || f.Range != Range{}
+}
+
+// Select returns the sessions that the filter leaves something of.
+func (f Filter) Select(c *cassette.Cassette) []Session {
+	var sessions []Session
+	before := 0
+	for i, s := range c.Sessions {
+		if picked, ok := f.Pick(s, i+1, before); ok {
+			sessions = append(sessions, picked)
+		}
+		before += len(s.Exchanges)
+	}
+	return sessions
+}
+
+// Pick applies the filter to the session with that number, which follows
+// `before` exchanges of other sessions. It reports whether anything is left.
+func (f Filter) Pick(s *cassette.Session, number, before int) (Session, bool) {
+	out := Session{Session: s, Number: number}
+	if len(f.Sessions) > 0 && !slices.ContainsFunc(f.Sessions, out.is) {
+		return out, false
+	}
+	for i, e := range s.Exchanges {
+		if e := (Exchange{e, before + i + 1, i, statusOf(s, e)}); f.passes(e) {
+			out.Picked = append(out.Picked, e)
+		}
+	}
+	return out, len(out.Picked) > 0 || !f.Narrows() || f.passesEnd(s)
+}
+
+func (s Session) is(name string) bool {
+	return name == s.Name && name != "" || name == strconv.Itoa(s.Number)
+}
+
+func (f Filter) passes(e Exchange) bool {
+	return f.Range.holds(e.Number) &&
+		(!f.Errors || e.Status.Failed()) &&
+		(f.Since.IsZero() || !e.At.Before(f.Since)) &&
+		(len(f.Methods) == 0 || slices.Contains(f.Methods, e.Method())) &&
+		(len(f.Tools) == 0 || slices.Contains(f.Tools, e.Tool()))
+}
+
+// passesEnd lets --errors find a server that died with no call in flight.
+func (f Filter) passesEnd(s *cassette.Session) bool {
+	return f.Errors && s.End != nil && len(f.Tools)+len(f.Methods) == 0 && f.Range == Range{} && !s.Started.Before(f.Since)
+}
+
+// Check returns an error if the filter asks for a session or for clock times
+// that the cassette does not have.
+func (f Filter) Check(c *cassette.Cassette) error {
+	var names []string
+	timed := false
+	for _, s := range c.Sessions {
+		if s.Name != "" {
+			names = append(names, s.Name)
+		}
+		timed = timed || len(s.Exchanges) > 0 && !s.Exchanges[0].At.IsZero()
+	}
+	for _, name := range f.Sessions {
+		if n, err := strconv.Atoi(name); slices.Contains(names, name) || err == nil && n >= 1 && n <= len(c.Sessions) {
+			continue
+		}
+		return fmt.Errorf("there is no session %q among its %s%s", name, term.Count(len(c.Sessions), "session"), suggest.Hint(name, names))
+	}
+	if !f.Since.IsZero() && !timed {
+		return errors.New("--since needs clock times, and this cassette has none; record with --timing, or use --range")
+	}
+	return nil
+}
+
+// WhyNone says why the filter picked nothing.
+func (f Filter) WhyNone(c *cassette.Cassette) string {
+	tools, methods, total := map[string]bool{}, map[string]bool{}, 0
+	for _, s := range c.Sessions {
+		total += len(s.Exchanges)
+		for _, e := range s.Exchanges {
+			tools[e.Tool()], methods[e.Method()] = true, true
+		}
+	}
+	delete(tools, "")
+	for _, name := range f.Tools {
+		if !tools[name] {
+			return fmt.Sprintf("no call of tool %q was recorded%s", name, hint(name, tools))
+		}
+	}
+	for _, name := range f.Methods {
+		if !methods[name] {
+			return fmt.Sprintf("no request with method %q was recorded%s", name, hint(name, methods))
+		}
+	}
+	return fmt.Sprintf("no exchange passes the filters, of %d recorded", total)
+}
+
+func hint(name string, set map[string]bool) string {
+	return suggest.Hint(name, slices.Sorted(maps.Keys(set)))
+}

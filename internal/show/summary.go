@@ -1,0 +1,232 @@
+// Package show presents a cassette to a reader: as a timeline, a catalog or
+// statistics, in text, JSON or one HTML page.
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/excerpt"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// The summaries in this file are the server's own text, not yet safe to print.
+
+// summaryWidth is the most characters that a payload takes in a summary.
+const summaryWidth = 72
+
+// brief puts the start of text on one line.
+func brief(text string) string {
+	return term.Clip(strings.Join(strings.Fields(term.Clip(text, 8*summaryWidth)), " "), summaryWidth)
+}
+
+// briefJSON is brief for a value, and "" for an empty object.
+func briefJSON(v ljson.Value) string {
+	if text := v.String(); text != "{}" {
+		return term.Clip(text, summaryWidth)
+	}
+	return ""
+}
+
+// words joins the parts that are not empty.
+func words(parts ...string) string { return joinSome(" ", parts...) }
+
+func joinSome(separator string, parts ...string) string {
+	var b strings.Builder
+	for _, part := range parts {
+		if part != "" && b.Len() > 0 {
+			b.WriteString(separator)
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+// program names a client or a server by its clientInfo or serverInfo.
+func program(info ljson.Value) string {
+	return brief(words(info.Get("name").Str(), info.Get("version").Str()))
+}
+
+// asked returns what a request is about, and the rest of what it says.
+func asked(method string, params ljson.Value) (subject, detail string) {
+	switch method {
+	case revision.Initialize:
+		return "", program(params.Get("clientInfo"))
+	case revision.Discover:
+		return "", program(params.Get("_meta", revision.MetaClientInfo))
+	case revision.CallTool, revision.GetPrompt:
+		if params.Get("inputResponses").Exists() {
+			detail = "(with input)"
+		}
+		return brief(params.Get("name").Str()), words(briefJSON(params.Get("arguments")), detail)
+	case revision.ReadResource, revision.Subscribe, revision.Unsubscribe:
+		return brief(params.Get("uri").Str()), ""
+	}
+	return "", briefJSON(params.Without("_meta"))
+}
+
+// answered says what came of an exchange.
+func answered(e excerpt.Exchange) string {
+	answer, status := response(e.Method(), e.Response), ""
+	if e.HTTP != nil {
+		status = fmt.Sprintf("HTTP %d", e.HTTP.Status)
+	}
+	switch e.Status {
+	case excerpt.OK, excerpt.Error, excerpt.ToolError:
+		return joinSome(": ", status, answer)
+	case excerpt.Status(cassette.Omitted):
+		return "too large to record"
+	}
+	return joinSome(": ", string(e.Status), status, answer)
+}
+
+func response(method string, message ljson.Value) string {
+	if !message.Exists() {
+		return ""
+	}
+	if failure := message.Get("error"); failure.Exists() {
+		return joinSome(": ", words("error", briefJSON(failure.Get("code"))), brief(failure.Get("message").Str()))
+	}
+	result := message.Get("result")
+	summary := cmp.Or(knownResult(method, result), briefJSON(result.Without("_meta", "resultType", "ttlMs", "cacheScope")), "ok")
+	if result.Get("isError").True() {
+		return "tool error: " + summary
+	}
+	return summary
+}
+
+func knownResult(method string, result ljson.Value) string {
+	if result.Get("resultType").Is("input_required") {
+		var methods []string
+		for _, request := range result.Get("inputRequests").Members() {
+			methods = append(methods, request.Get("method").Str())
+		}
+		return joinSome(": ", "input required", brief(strings.Join(methods, ", ")))
+	}
+	if revision.IsHandshake(method) {
+		return cmp.Or(program(result.Get("serverInfo")), program(result.Get("_meta", revision.MetaServerInfo)))
+	}
+	for i, l := range revision.Listings {
+		if l.Method == method && result.Get("nextCursor").Kind() == ljson.String {
+			return term.Count(result.Get(l.Field).Len(), listNouns[i]) + " and more"
+		} else if l.Method == method {
+			return term.Count(result.Get(l.Field).Len(), listNouns[i])
+		}
+	}
+	var parts []string
+	for _, block := range blocks(result) {
+		parts = append(parts, blockSummary(block))
+	}
+	return brief(words(parts...))
+}
+
+// listNouns is in the order of revision.Listings.
+var listNouns = [...]string{"tool", "prompt", "resource", "template"}
+
+// blocks returns the content of a tool's result, a resource, a prompt or a
+// sampled message.
+func blocks(result ljson.Value) []ljson.Value {
+	var list []ljson.Value
+	for key, v := range result.Members() {
+		switch {
+		case key == "messages":
+			for _, message := range v.Elements() {
+				list = append(list, blocks(message)...)
+			}
+		case key == "content" && v.Get("type").Exists():
+			list = append(list, v)
+		case key == "content", key == "contents":
+			list = append(list, v.List()...)
+		}
+	}
+	return list
+}
+
+func blockSummary(block ljson.Value) string {
+	if resource := block.Get("resource"); resource.Exists() {
+		block = resource
+	}
+	if text := block.Get("text"); text.Exists() {
+		return brief(text.Str())
+	}
+	about := block.Get("uri").Str()
+	if encoded := len(block.Get("data")) + len(block.Get("blob")); encoded > 0 {
+		about = size((encoded - 2) * 3 / 4)
+	}
+	return "[" + words(cmp.Or(block.Get("mimeType").Str(), block.Get("type").Str()), about) + "]"
+}
+
+// happened sums up an event: an arrow that points to who received it, as the
+// client is on the left, what it is, and what it says.
+func happened(e cassette.Event) (arrow, name, detail string) {
+	switch {
+	case e.Notify.Exists():
+		return "←", e.Notify.Get("method").Str(), notified(e.Notify)
+	case e.Client.Exists():
+		return "→", e.Client.Get("method").Str(), notified(e.Client)
+	case e.Ask.Exists():
+		method, params := e.Ask.Get("method").Str(), e.Ask.Get("params")
+		question := cmp.Or(brief(params.Get("message").Str()), knownResult("", params), briefJSON(params.Without("_meta")))
+		return "←", method, words(question, "→", cmp.Or(response(method, e.Reply), "no reply"))
+	case e.Stray.Exists():
+		return "←", "stray response", response("", e.Stray)
+	}
+	return "←", "noise on stdout", brief(e.Noise)
+}
+
+func notified(message ljson.Value) string {
+	params := message.Get("params")
+	switch message.Get("method").Str() {
+	case revision.Progress:
+		return words(joinSome("/", briefJSON(params.Get("progress")), briefJSON(params.Get("total"))), brief(params.Get("message").Str()))
+	case revision.LogMessage:
+		data := params.Get("data")
+		return joinSome(": ", brief(params.Get("level").Str()), cmp.Or(brief(data.Str()), briefJSON(data)))
+	case revision.Cancelled:
+		return brief(params.Get("reason").Str())
+	}
+	return briefJSON(params.Without("_meta"))
+}
+
+// ending says how a session's server ended abnormally, or "".
+func ending(end *cassette.End) string {
+	switch {
+	case end == nil:
+		return ""
+	case end.Error != "":
+		return "the connection was lost: " + end.Error
+	case end.Signal != "":
+		return "the server was ended by signal: " + end.Signal
+	}
+	return fmt.Sprintf("the server exited with status %d", end.Exit)
+}
+
+func size(bytes int) string {
+	switch {
+	case bytes < 1000:
+		return fmt.Sprintf("%d B", bytes)
+	case bytes < 1000_000:
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}
+
+// elapsed spells a duration, and gives "" for one that was not recorded.
+func elapsed(d time.Duration) string {
+	switch {
+	case d == 0:
+		return ""
+	case d < 10*time.Millisecond:
+		return fmt.Sprintf("%.1f ms", milliseconds(d))
+	case d < time.Second:
+		return fmt.Sprintf("%.0f ms", milliseconds(d))
+	}
+	return fmt.Sprintf("%.1f s", d.Seconds())
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
