@@ -1,0 +1,137 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/suggest"
+)
+
+// reportFlags say how a verb prints its findings, and which of them fail it.
+type reportFlags struct {
+	cmd     *cobra.Command
+	format  string
+	outputs []string
+	failOn  string
+
+	files []reportFile
+}
+
+// reportFile is one --output.
+type reportFile struct {
+	format report.Format
+	path   string
+}
+
+const failNever = "never"
+
+var failLevels = []string{string(finding.Error), string(finding.Warning), string(finding.Info), failNever}
+
+// addReportFlags adds the flags of every verb that has findings. It sets the
+// verb's PreRunE, so that a mistake in them is known before any work is done.
+func addReportFlags(cmd *cobra.Command) *reportFlags {
+	r := &reportFlags{cmd: cmd}
+	flags := cmd.Flags()
+	flags.StringVar(&r.format, "format", string(report.Text), "print as `FORMAT`: "+strings.Join(report.Formats(), ", "))
+	flags.StringArrayVar(&r.outputs, "output", nil, "also write the report to a file, as `FORMAT=FILE` (repeatable)")
+	flags.StringVar(&r.failOn, "fail-on", string(finding.Error), "exit 1 on a finding of this `LEVEL` or above: "+strings.Join(failLevels, ", "))
+	cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(failLevels, cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		inputs, _ := splitArgs(cmd, args)
+		return r.check(inputs)
+	}
+	return r
+}
+
+func (r *reportFlags) check(inputs []string) error {
+	if _, err := report.ParseFormat(r.format); err != nil {
+		return fmt.Errorf("--format: %w", err)
+	}
+	if !slices.Contains(failLevels, r.failOn) {
+		return fmt.Errorf("--fail-on: unknown level %q (there are %s)%s", r.failOn, strings.Join(failLevels, ", "), suggest.Hint(r.failOn, failLevels))
+	}
+	for _, output := range r.outputs {
+		name, path, _ := strings.Cut(output, "=")
+		if path == "" {
+			return fmt.Errorf("--output %s: give a format and a file, as in --output sarif=mcpreel.sarif", output)
+		}
+		format, err := report.ParseFormat(name)
+		if err == nil {
+			err = checkOutputPath(path, inputs)
+		}
+		if err != nil {
+			return fmt.Errorf("--output %s: %w", output, err)
+		}
+		r.files = append(r.files, reportFile{format, path})
+		inputs = append(slices.Clip(inputs), path)
+	}
+	return nil
+}
+
+// checkOutputPath refuses to write over a file that the command also uses.
+func checkOutputPath(path string, used []string) error {
+	info, statErr := os.Stat(path)
+	switch {
+	case statErr == nil && info.IsDir():
+		return fmt.Errorf("%s is a folder; name a file in it", path)
+	case statErr == nil && !info.Mode().IsRegular():
+		return nil
+	}
+	for _, other := range used {
+		otherInfo, err := os.Stat(other)
+		if filepath.Clean(other) == filepath.Clean(path) || err == nil && statErr == nil && os.SameFile(info, otherInfo) {
+			return fmt.Errorf("this command already uses %s; name another file", other)
+		}
+	}
+	return nil
+}
+
+// print sorts the findings, prints the report and writes each --output. Return
+// its result from RunE: nil, exitFindings or an error.
+func (r *reportFlags) print(rep report.Report) error {
+	finding.Sort(rep.Findings)
+	if err := rep.Write(r.cmd.OutOrStdout(), report.Format(r.format)); err != nil {
+		return err
+	}
+	for _, file := range r.files {
+		if err := writeOutput(file.path, func(w io.Writer) error { return rep.Write(w, file.format) }); err != nil {
+			return err
+		}
+	}
+	if r.failOn != failNever && rep.Fails(finding.Level(r.failOn)) {
+		return exitFindings
+	}
+	return nil
+}
+
+// writeOutput replaces a file that a flag names, and makes its folder. A device
+// or a pipe, such as /dev/stdout, is written to instead.
+func writeOutput(path string, fill func(io.Writer) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot write %s: %w", path, err)
+		}
+	}()
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/")) {
+		stream, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		return fill(stream)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return atomicfile.Stream(path, "", 0o666, fill)
+}

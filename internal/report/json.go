@@ -1,0 +1,60 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// document is a report as the json format spells it.
+type document struct {
+	Findings   []finding.Finding   `json:"findings"`
+	Tests      []Test              `json:"tests,omitzero"`
+	Deductions []finding.Deduction `json:"deductions,omitzero"`
+	Summary    summary             `json:"summary"`
+}
+
+type summary struct {
+	Error    int  `json:"error"`
+	Warning  int  `json:"warning"`
+	Info     int  `json:"info"`
+	Accepted int  `json:"accepted,omitempty"`
+	Score    *int `json:"score,omitempty"`
+}
+
+func writeJSON(w *bufio.Writer, r Report, _ term.Style) error {
+	doc := document{
+		Findings: append([]finding.Finding{}, r.Findings...),
+		Tests:    r.Tests,
+		Summary:  summary{Error: r.count(finding.Error), Warning: r.count(finding.Warning), Info: r.count(finding.Info), Accepted: r.Accepted},
+	}
+	if r.Score != nil {
+		doc.Summary.Score = &r.Score.Points
+		doc.Deductions = append([]finding.Deduction{}, r.Score.Deductions...)
+	}
+	return encode(w, doc, "  ")
+}
+
+// writeNDJSON prints one finding on each line, and nothing else.
+func writeNDJSON(w *bufio.Writer, r Report, _ term.Style) error {
+	for _, f := range r.Findings {
+		if err := encode(w, f, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func encode[T any](w *bufio.Writer, v T, indent string) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	_, err := w.WriteString(safeJSON(text.Bytes()))
+	return err
+}

@@ -1,0 +1,127 @@
+// Package report prints findings, test outcomes and a score in every format
+// that mcpreel offers, and reads a saved report again.
+//
+// Any text of a finding may be a server's own. Each format escapes it, so that
+// no markup, mention, workflow command or terminal escape gets through.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// Report is what one run of a verb found.
+type Report struct {
+	// Findings are printed in this order; see finding.Sort.
+	Findings []finding.Finding
+	// Tests holds the outcome of every test. It is nil unless suites ran.
+	Tests []Test
+	// Score is nil unless a server was scored.
+	Score *Score
+	// Accepted counts the findings that a baseline took out.
+	Accepted int
+}
+
+// Test is the outcome of one test of a suite.
+type Test struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// File and Line are where the suite defines the test.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Reason says why the test was skipped.
+	Reason string `json:"reason,omitempty"`
+	// Findings are the fingerprints of the findings that failed the test.
+	Findings []string `json:"findings,omitempty"`
+}
+
+// Status is how a test ended.
+type Status string
+
+// The statuses.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Score is a server's points out of 100, and where it lost the rest.
+type Score struct {
+	Points     int
+	Deductions []finding.Deduction
+}
+
+// Fails reports whether a finding is as grave as threshold, or graver.
+func (r Report) Fails(threshold finding.Level) bool {
+	return slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Level.AtLeast(threshold) })
+}
+
+func (r Report) count(level finding.Level) int {
+	n := 0
+	for _, f := range r.Findings {
+		if f.Level == level {
+			n++
+		}
+	}
+	return n
+}
+
+func (r Report) countTests(status Status) int {
+	n := 0
+	for _, t := range r.Tests {
+		if t.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// verdict sums the report up in one line, none of which is a server's text.
+func (r Report) verdict() string {
+	var sentences []string
+	if r.Tests != nil {
+		tests := fmt.Sprintf("%s: %d passed, %d failed", term.Count(len(r.Tests), "test"), r.countTests(Passed), r.countTests(Failed))
+		if n := r.countTests(Skipped); n > 0 {
+			tests += fmt.Sprintf(", %d skipped", n)
+		}
+		sentences = append(sentences, tests)
+	}
+	if r.Tests == nil || len(r.Findings) > 0 {
+		sentences = append(sentences, r.tally())
+	}
+	if r.Accepted > 0 {
+		sentences = append(sentences, fmt.Sprintf("%d accepted by the baseline", r.Accepted))
+	}
+	if r.Score != nil {
+		sentences = append(sentences, fmt.Sprintf("Score %d/100", r.Score.Points))
+	}
+	return strings.Join(sentences, ". ")
+}
+
+func (r Report) tally() string {
+	if len(r.Findings) == 0 {
+		return "No findings"
+	}
+	breaks := 0
+	for _, f := range r.Findings {
+		if breaking(f) {
+			breaks++
+		}
+	}
+	var parts []string
+	add := func(n int, text string) {
+		if n > 0 {
+			parts = append(parts, text)
+		}
+	}
+	errors, warnings, infos := r.count(finding.Error)-breaks, r.count(finding.Warning), r.count(finding.Info)
+	add(breaks, term.Count(breaks, "breaking change"))
+	add(errors, term.Count(errors, "error"))
+	add(warnings, term.Count(warnings, "warning"))
+	add(infos, fmt.Sprintf("%d info", infos))
+	return strings.Join(parts, ", ")
+}

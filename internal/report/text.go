@@ -1,0 +1,67 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// writeText prints for a person at a terminal, with the verdict last.
+func writeText(w *bufio.Writer, r Report, style term.Style) error {
+	for _, t := range r.Tests {
+		fmt.Fprintln(w, testLine(t, style))
+	}
+	if len(r.Tests) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, f := range r.Findings {
+		fmt.Fprintf(w, "%s %s %s\n", paintLevel(f, style), style.Bold(safeLine(subject(f))),
+			style.Dim(safeLine(fmt.Sprintf("(%s, %s)", f.Rule, f.Category))))
+		fmt.Fprintf(w, "  %s\n", indent(safe(message(f)), "  "))
+		for _, d := range details(f) {
+			fmt.Fprintf(w, "  %s %s\n", style.Dim(fmt.Sprintf("%-9s", d.Label+":")), indent(d.styled(style), "            "))
+		}
+		if at := place(f); at != "" {
+			fmt.Fprintf(w, "  %s %s\n", style.Dim("at:      "), safeLine(at))
+		}
+		fmt.Fprintln(w)
+	}
+	if r.Score != nil && len(r.Score.Deductions) > 0 {
+		fmt.Fprintln(w, style.Bold("Deductions"))
+		for _, d := range r.Score.Deductions {
+			fmt.Fprintf(w, "  %4d  %s\n", -d.Points, deductionLine(d))
+		}
+		fmt.Fprintln(w)
+	}
+	fmt.Fprintln(w, style.Bold(r.verdict()+"."))
+	return nil
+}
+
+func paintLevel(f finding.Finding, style term.Style) string {
+	switch f.Level {
+	case finding.Error:
+		return style.Red(label(f))
+	case finding.Warning:
+		return style.Yellow(label(f))
+	}
+	return style.Cyan(label(f))
+}
+
+func testLine(t Test, style term.Style) string {
+	name := safeLine(t.Name)
+	switch {
+	case t.Status == Passed:
+		return style.Green("ok  ") + " " + name
+	case t.Status == Failed:
+		return style.Red("FAIL") + " " + name + " " + style.Dim(safeLine(location(t.File, t.Line)))
+	case t.Reason != "":
+		name += style.Dim(" (" + safeLine(t.Reason) + ")")
+	}
+	return style.Yellow("skip") + " " + name
+}
+
+func deductionLine(d finding.Deduction) string {
+	return safeLine(fmt.Sprintf("%s (%s, %s)", d.Rule, d.Category, term.Count(d.Count, "finding")))
+}

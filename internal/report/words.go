@@ -1,0 +1,147 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// MaxFieldLength is the number of characters of a message, witness or word diff
+// that the formats for people show. JSON and NDJSON keep everything.
+const MaxFieldLength = 4000
+
+// maxNameLength is the same for a name or a path.
+const maxNameLength = 200
+
+// breaking reports whether f is an error of drift.
+func breaking(f finding.Finding) bool {
+	switch f.Category {
+	case finding.Contract, finding.Host, finding.Model, finding.Behaviour:
+		return f.Level == finding.Error
+	}
+	return false
+}
+
+// label is the level as people read it.
+func label(f finding.Finding) string {
+	if breaking(f) {
+		return "breaking"
+	}
+	return string(f.Level)
+}
+
+// subject names what f is about, such as "tool search".
+func subject(f finding.Finding) string {
+	return strings.TrimSpace(string(f.Kind) + " " + term.Clip(f.Name, maxNameLength))
+}
+
+// location is "file:line", or as much of it as is known.
+func location(file string, line int) string {
+	if file == "" || line <= 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// place is where f is, in its file and in the thing that it is about.
+func place(f finding.Finding) string {
+	return strings.TrimSpace(location(f.File, f.Line) + " " + term.Clip(f.Path, maxNameLength))
+}
+
+// detail is one labelled fact of a finding. Its text is not yet escaped.
+type detail struct {
+	Label string
+	Text  string // a sentence
+	Code  string // a value, which follows the sentence
+	Diff  []span
+}
+
+// details lists what there is to say about f besides its message and place.
+func details(f finding.Finding) []detail {
+	var list []detail
+	switch {
+	case f.Change == nil:
+	case f.Category == finding.Test && len(f.Change.Old)+len(f.Change.New) <= shortComparison:
+		list = append(list, detail{Label: "expected", Code: f.Change.Old}, detail{Label: "actual", Code: f.Change.New})
+	case f.Category == finding.Test:
+		list = append(list,
+			detail{Label: "expected", Code: term.Clip(f.Change.Old, shortComparison)},
+			detail{Label: "actual", Code: term.Clip(f.Change.New, shortComparison)},
+			detail{Label: "diff", Diff: wordDiff(f.Change.Old, f.Change.New)})
+	default:
+		list = append(list, detail{Label: "diff", Diff: wordDiff(f.Change.Old, f.Change.New)})
+	}
+	if len(f.Witness) > 0 {
+		list = append(list, detail{Label: "witness", Text: witnessCaption(f.Direction), Code: value(f.Witness)})
+	}
+	if i := f.Impact; i != nil {
+		d := detail{Label: "impact", Text: fmt.Sprintf("breaks %d of %s", i.Broken, term.Count(i.Calls, "recorded call"))}
+		if len(i.Example) > 0 {
+			d.Text, d.Code = d.Text+", such as", value(i.Example)
+		}
+		list = append(list, d)
+	}
+	if f.Hint != "" {
+		list = append(list, detail{Label: "hint", Text: term.Clip(f.Hint, MaxFieldLength)})
+	}
+	return list
+}
+
+// shortComparison is the length up to which an expected and an actual value can
+// be compared by eye.
+const shortComparison = 400
+
+func witnessCaption(direction finding.Direction) string {
+	switch direction {
+	case finding.Input:
+		return "was valid, is now rejected:"
+	case finding.Output:
+		return "may now be returned, was invalid:"
+	}
+	return ""
+}
+
+func value(raw []byte) string { return term.Clip(ljson.Value(raw).String(), MaxFieldLength) }
+
+func message(f finding.Finding) string { return term.Clip(f.Message, MaxFieldLength) }
+
+// plain spells a detail's content with no colour.
+func (d detail) plain() string { return d.styled(false) }
+
+// styled spells a detail's content, escaped, on one line or several.
+func (d detail) styled(style term.Style) string {
+	var b strings.Builder
+	b.WriteString(term.Safe(d.Text))
+	if d.Text != "" && d.Code != "" {
+		b.WriteByte(' ')
+	}
+	b.WriteString(term.Safe(d.Code))
+	for _, s := range d.Diff {
+		switch text := term.Safe(s.Text); {
+		case s.Removed:
+			b.WriteString(style.Red("[-" + text + "-]"))
+		case s.Added:
+			b.WriteString(style.Green("{+" + text + "+}"))
+		default:
+			b.WriteString(text)
+		}
+	}
+	return defuse(b.String())
+}
+
+// body is f's message and details as lines of plain, escaped text.
+func body(f finding.Finding) string {
+	lines := []string{safe(message(f))}
+	for _, d := range details(f) {
+		lines = append(lines, d.Label+": "+d.plain())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// title tells f from other findings in a list of checks.
+func title(f finding.Finding) string {
+	return safeLine(strings.TrimSpace(f.Rule + ": " + subject(f) + " " + term.Clip(f.Path, maxNameLength)))
+}
