@@ -1,0 +1,158 @@
+// Package journal is where a recorder puts each message before it passes it on:
+// an append-only file for each session, in a git-ignored folder beside the
+// cassette, and the locks that let many processes share that folder.
+package journal
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
+)
+
+// Folder holds one cassette's journals, leases and lock.
+type Folder string
+
+const (
+	journalSuffix = ".journal"
+	leaseSuffix   = ".lease"
+)
+
+// FolderOf returns the folder of the cassette at path. It may not exist yet.
+func FolderOf(path string) Folder {
+	path = atomicfile.Resolve(path)
+	return Folder(filepath.Join(filepath.Dir(path), ".mcpreel", filepath.Base(path)+".d"))
+}
+
+func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// create makes the folder, and has git ignore it.
+func (f Folder) create() error {
+	if err := os.MkdirAll(string(f), 0o777); err != nil {
+		return err
+	}
+	ignore := f.path("../.gitignore")
+	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
+		return nil
+	}
+	return os.WriteFile(ignore, []byte("*\n"), 0o666)
+}
+
+// Lock waits for the right to change the cassette. It also clears away the
+// temporary files of a writer that was killed while it had that right.
+func (f Folder) Lock() (unlock func(), err error) {
+	if err := f.create(); err != nil {
+		return nil, err
+	}
+	lock := flock.New(f.path("lock"), flock.SetPermissions(0o666))
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	for _, name := range f.names(".tmp") {
+		os.Remove(f.path(name + ".tmp"))
+	}
+	return func() { lock.Unlock() }, nil
+}
+
+// names returns the files that have the suffix, less the suffix, in order.
+func (f Folder) names(suffix string) []string {
+	entries, _ := os.ReadDir(string(f))
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), suffix); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Journals returns the ids of the journals, oldest first.
+func (f Folder) Journals() []string { return f.names(journalSuffix) }
+
+// Read returns a journal's content, or nothing if it has gone or is another
+// user's.
+func (f Folder) Read(id string) ([]byte, error) {
+	data, err := os.ReadFile(f.path(id + journalSuffix))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// Remove deletes a journal whose session is in the cassette for good.
+func (f Folder) Remove(id string) {
+	// One that stays, as on Windows while it is being read, folds to nothing.
+	os.Remove(f.path(id + journalSuffix))
+	os.Remove(f.path(id + rewriteSuffix))
+}
+
+// OwnerOf returns the name of the lease under which a journal was written.
+func OwnerOf(id string) string {
+	_, owner, _ := strings.Cut(id, "-")
+	return owner
+}
+
+// Lease shows that a recorder lives: it holds a lock, which the system takes
+// away however the process ends.
+type Lease struct {
+	Folder Folder
+	Name   string
+	lock   *flock.Flock
+}
+
+// Lease creates the folder, and takes a new lease in it.
+func (f Folder) Lease() (*Lease, error) {
+	if err := f.create(); err != nil {
+		return nil, err
+	}
+	for range 10 {
+		name := strings.ToLower(rand.Text()[:10])
+		lock := flock.New(f.path(name+leaseSuffix), flock.SetPermissions(0o666))
+		if err := lock.Lock(); err != nil {
+			return nil, err
+		}
+		// Between its creation and its locking, Living may have swept it away.
+		if _, err := os.Stat(lock.Path()); err == nil {
+			return &Lease{f, name, lock}, nil
+		}
+		lock.Unlock()
+	}
+	return nil, fmt.Errorf("%s: lock files keep vanishing", f)
+}
+
+// Release gives the lease up. Its journals are then anyone's to fold.
+func (l *Lease) Release() {
+	l.lock.Unlock()
+	os.Remove(l.lock.Path())
+}
+
+// Living returns the names of the leases that are held, and removes the others.
+func (f Folder) Living() map[string]bool {
+	living := map[string]bool{}
+	for _, name := range f.names(leaseSuffix) {
+		lock := flock.New(f.path(name+leaseSuffix), flock.SetPermissions(0o666))
+		if free, _ := lock.TryLock(); !free {
+			living[name] = true
+			continue
+		}
+		err := os.Remove(lock.Path())
+		lock.Unlock()
+		if err != nil {
+			os.Remove(lock.Path()) // Windows removes no open file
+		}
+	}
+	return living
+}
+
+// newID returns an id that sorts by age.
+func (l *Lease) newID(started time.Time) string {
+	return fmt.Sprintf("%016x%s-%s", started.UnixNano(), strings.ToLower(rand.Text()[:4]), l.Name)
+}
