@@ -100,6 +100,7 @@ func checkOutputPath(path string, used []string) error {
 // its result from RunE: nil, exitFindings or an error.
 func (r *reportFlags) print(rep report.Report) error {
 	finding.Sort(rep.Findings)
+	rep.FailOn = finding.Level(r.failOn)
 	if err := rep.Write(r.cmd.OutOrStdout(), report.Format(r.format)); err != nil {
 		return err
 	}

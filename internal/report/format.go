@@ -31,6 +31,14 @@ var printers = []printer{
 	{Text, writeText},
 	{"json", writeJSON},
 	{NDJSON, writeNDJSON},
+	{"markdown", writeMarkdown},
+	{"github", writeGitHub},
+	{"sarif", writeSARIF},
+	{"junit", writeJUnit},
+	{"gitlab", writeGitLab},
+	{"tap", writeTAP},
+	{"html", writeHTML},
+	{"agent", writeAgent},
 }
 
 // Formats returns the names of all formats.

@@ -24,6 +24,9 @@ type Report struct {
 	Score *Score
 	// Accepted counts the findings that a baseline took out.
 	Accepted int
+	// FailOn is the mildest level that JUnit and TAP mark as a failure. Errors
+	// always are.
+	FailOn finding.Level
 }
 
 // Test is the outcome of one test of a suite.

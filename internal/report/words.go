@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -144,4 +146,29 @@ func body(f finding.Finding) string {
 // title tells f from other findings in a list of checks.
 func title(f finding.Finding) string {
 	return safeLine(strings.TrimSpace(f.Rule + ": " + subject(f) + " " + term.Clip(f.Path, maxNameLength)))
+}
+
+// portablePath spells a file as a code host knows it: with slashes, and relative
+// to the working folder if it lies below that.
+func portablePath(file string) string {
+	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(file) {
+		if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {
+			file = relative
+		}
+	}
+	return filepath.ToSlash(filepath.Clean(file))
+}
+
+// uniqueFingerprints returns a fingerprint for each finding that no other has.
+// Two files can hold the same finding, and code hosts would show only one.
+func uniqueFingerprints(findings []finding.Finding) []string {
+	unique := make([]string, len(findings))
+	seen := map[string]int{}
+	for i, f := range findings {
+		unique[i] = f.Fingerprint
+		if seen[f.Fingerprint]++; seen[f.Fingerprint] > 1 {
+			unique[i] = fmt.Sprintf("%s-%d", f.Fingerprint, seen[f.Fingerprint])
+		}
+	}
+	return unique
 }

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/textfile"
+)
+
+func init() { verbs = append(verbs, newReportVerb) }
+
+func newReportVerb() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report FILE",
+		Short: "Print saved findings again, in any format",
+		Long: `Print a report that was saved as JSON or NDJSON again, in any format. A FILE of
+"-" is stdin. The exit status follows the findings, as in the verb that saved them.`,
+		Example: `  mcpreel diff old.json new.json --output json=drift.json
+  mcpreel report drift.json --format markdown --fail-on never`,
+		GroupID: groupCheck,
+		Args:    ownArgs(1, 1),
+	}
+	out := addReportFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name, text, err := readSavedReport(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		saved, err := report.Parse(name, text)
+		if err != nil {
+			return err
+		}
+		return out.print(saved)
+	}
+	return cmd
+}
+
+func readSavedReport(cmd *cobra.Command, path string) (name string, text []byte, err error) {
+	if path != "-" {
+		if text, err = textfile.Read(path); errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%w; check the name, or save a report with --output json=%s", err, path)
+		}
+		return path, text, err
+	}
+	name = "stdin"
+	if text, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), textfile.MaxSize+1)); err != nil {
+		return name, nil, err
+	}
+	if len(text) > textfile.MaxSize {
+		return name, nil, fmt.Errorf("stdin holds more than the limit of %d MiB; split the report", textfile.MaxSize>>20)
+	}
+	text, err = textfile.Decode(name, text)
+	return name, text, err
+}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+)
+
+// check is one line of a format that knows only tests: a test of a suite with
+// its findings, or a finding by itself.
+type check struct {
+	suite, name string // both escaped
+	status      Status
+	reason      string
+	findings    []finding.Finding
+}
+
+// checks lists every test, and then every finding that belongs to none. There is
+// always one, since CI systems take an empty list for a broken job.
+func (r Report) checks() []check {
+	byFingerprint := map[string][]int{}
+	for i, f := range r.Findings {
+		byFingerprint[f.Fingerprint] = append(byFingerprint[f.Fingerprint], i)
+	}
+	var list []check
+	taken := make([]bool, len(r.Findings))
+	for _, t := range r.Tests {
+		c := check{suite: safeLine(cmp.Or(t.File, "mcpreel")), name: safeLine(t.Name), status: t.Status, reason: safeLine(t.Reason)}
+		for _, fingerprint := range t.Findings {
+			if same := byFingerprint[fingerprint]; len(same) > 0 {
+				c.findings, taken[same[0]] = append(c.findings, r.Findings[same[0]]), true
+				byFingerprint[fingerprint] = same[1:]
+			}
+		}
+		list = append(list, c)
+	}
+	for i, f := range r.Findings {
+		if taken[i] {
+			continue
+		}
+		c := check{suite: safeLine(cmp.Or(f.File, "mcpreel")), name: title(f), status: Passed, findings: r.Findings[i : i+1]}
+		if f.Level == finding.Error || f.Level.AtLeast(r.FailOn) {
+			c.status = Failed
+		}
+		list = append(list, c)
+	}
+	if len(list) == 0 {
+		return []check{{suite: "mcpreel", name: "no findings", status: Passed}}
+	}
+	return list
+}
+
+// summary is one escaped line that says why the check did not pass.
+func (c check) summary() string {
+	if len(c.findings) == 0 {
+		return cmp.Or(c.reason, string(c.status))
+	}
+	return safeLine(message(c.findings[0]))
+}
+
+// text is all that the check's findings say, escaped.
+func (c check) text() string {
+	var parts []string
+	for _, f := range c.findings {
+		part := label(f) + ": " + body(f)
+		if at := place(f); at != "" {
+			part += "\nat: " + safeLine(at)
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "\n\n")
+}

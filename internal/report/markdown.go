@@ -1,0 +1,176 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// MaxMarkdownSize is the size, in bytes, that a Markdown report stays within. A
+// comment on GitHub holds 65,536 characters, which leaves room for a preamble.
+const MaxMarkdownSize = 60_000
+
+// markdownReserve is kept free for headings and closing lines.
+const markdownReserve = 1000
+
+// writeMarkdown prints a comment for a pull request: the verdict, and then as
+// many findings as fit, gravest first.
+func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
+	var b strings.Builder
+	fmt.Fprintf(&b, "## %s mcpreel: %s\n", r.mark(), r.verdict())
+	score := markdownScore(r.Score)
+	room := MaxMarkdownSize - markdownReserve - len(score)
+	shown, folded := 0, false
+	for i, f := range r.Findings {
+		item := markdownFinding(f)
+		if len(item) > room/4 {
+			item = markdownFinding(finding.Finding{Rule: term.Clip(f.Rule, maxNameLength), Level: f.Level, Kind: f.Kind,
+				Category: f.Category, Name: f.Name, Message: term.Clip(f.Message, maxNameLength)})
+		}
+		if b.Len()+len(item) > room {
+			break
+		}
+		if i == 0 || label(f) != label(r.Findings[i-1]) {
+			folded = markdownHeading(&b, r, f, folded)
+		}
+		b.WriteString(item)
+		shown++
+	}
+	if folded {
+		b.WriteString("\n</details>\n")
+	}
+	if left := len(r.Findings) - shown; left > 0 {
+		fmt.Fprintf(&b, "\n**%s did not fit.** `--format html` and `--format json` hold them all.\n", term.Count(left, "more finding"))
+	}
+	_, err := w.WriteString(b.String() + score)
+	return err
+}
+
+func (r Report) mark() string {
+	switch {
+	case r.Fails(finding.Error) || r.countTests(Failed) > 0:
+		return "❌"
+	case r.Fails(finding.Warning):
+		return "⚠️"
+	}
+	return "✅"
+}
+
+// markdownHeading starts the section of f. Info is folded away beside graver
+// findings; it returns whether a fold is open.
+func markdownHeading(b *strings.Builder, r Report, f finding.Finding, folded bool) bool {
+	switch {
+	case folded:
+	case f.Level == finding.Info && r.Fails(finding.Warning):
+		fmt.Fprintf(b, "\n<details><summary>%d info</summary>\n\n", r.count(finding.Info))
+		return true
+	default:
+		fmt.Fprintf(b, "\n### %s\n\n", heading(f))
+	}
+	return folded
+}
+
+func heading(f finding.Finding) string {
+	switch {
+	case breaking(f):
+		return "Breaking"
+	case f.Level == finding.Error:
+		return "Errors"
+	case f.Level == finding.Warning:
+		return "Warnings"
+	}
+	return "Info"
+}
+
+func markdownFinding(f finding.Finding) string {
+	var b strings.Builder
+	name := strings.TrimSpace(prose(string(f.Kind)) + " " + code(term.Clip(f.Name, maxNameLength)))
+	fmt.Fprintf(&b, "- **%s**: %s\n", name, prose(message(f)))
+	for _, d := range details(f) {
+		fmt.Fprintf(&b, "  - %s: %s", d.Label, strings.TrimSpace(prose(d.Text)+" "+code(d.Code)))
+		for _, s := range d.Diff {
+			switch {
+			case s.Removed:
+				b.WriteString("<del>" + prose(s.Text) + "</del>")
+			case s.Added:
+				b.WriteString("<ins>" + prose(s.Text) + "</ins>")
+			default:
+				b.WriteString(prose(s.Text))
+			}
+		}
+		b.WriteByte('\n')
+	}
+	fmt.Fprintf(&b, "  - rule %s", code(f.Rule))
+	if at := place(f); at != "" {
+		fmt.Fprintf(&b, " at %s", code(at))
+	}
+	return b.String() + "\n"
+}
+
+func markdownScore(score *Score) string {
+	if score == nil || len(score.Deductions) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	b.WriteString("\n### Deductions\n\n| Points | Rule | Category | Findings |\n|--:|---|---|--:|\n")
+	for _, d := range score.Deductions {
+		if b.Len() < MaxMarkdownSize/4 {
+			fmt.Fprintf(&b, "| %d | %s | %s | %d |\n", -d.Points, code(term.Clip(d.Rule, maxNameLength)), prose(term.Clip(string(d.Category), maxNameLength)), d.Count)
+		}
+	}
+	return b.String()
+}
+
+// prose returns text on one line, with each word that Markdown or a code host
+// might act on set as code. A backslash would not do: hosts look for mentions,
+// references and addresses after they have rendered the Markdown.
+func prose(text string) string {
+	words := strings.Split(safeLine(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text)), " ")
+	for i, word := range words {
+		core := strings.TrimRight(word, `,.;:!?"')`)
+		tail := word[len(core):]
+		core = strings.TrimLeft(core, `"'(`)
+		if !plainWord(core) {
+			words[i] = word[:len(word)-len(core)-len(tail)] + code(core) + tail
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func plainWord(word string) bool {
+	lower := strings.ToLower(word)
+	if strings.Contains(lower, "www.") || strings.Contains(lower, "gh-") {
+		return false
+	}
+	return !strings.ContainsFunc(word, func(r rune) bool {
+		return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`,.;?"'()-/+=`, r)
+	})
+}
+
+// code sets text as code, on one line. Backticks serve unless the text could end
+// a span, a table cell or a comment around it; then it is spelled in entities.
+func code(text string) string {
+	text = safeLine(text)
+	if strings.TrimSpace(text) == "" {
+		return text
+	}
+	if !strings.ContainsAny(text, "`|<@") && !strings.Contains(text, "](") {
+		return "`" + text + "`"
+	}
+	var b strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '@': // the comment keeps an address from becoming a link
+			b.WriteString("&#64;<!---->")
+		case strings.ContainsRune("\\`*_[]<>&|~!#$:.", r):
+			fmt.Fprintf(&b, "&#%d;", r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return "<code>" + b.String() + "</code>"
+}
