@@ -1,0 +1,122 @@
+package arguments
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+)
+
+// Bounds on the work that a recursive or explosive schema can cause.
+const (
+	maxParts = 256
+	maxDepth = 8 // of arrays within arrays
+)
+
+// shape is every schema that may describe one value: its own, and those that
+// $ref, anyOf, oneOf and allOf lead to. It only guides the typing of text, so it
+// need not tell a choice from a conjunction; the server validates.
+type shape struct {
+	root  ljson.Value
+	parts []ljson.Value
+	depth int
+}
+
+func shapeOf(root ljson.Value, schemas ...ljson.Value) shape {
+	s := shape{root: root}
+	for queue := schemas; len(queue) > 0 && len(s.parts) < maxParts; queue = queue[1:] {
+		part := queue[0]
+		if part.Kind() != ljson.Object {
+			continue
+		}
+		s.parts = append(s.parts, part)
+		queue = append(queue, resolve(root, part.Get("$ref").Str()))
+		for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
+			queue = append(queue, part.Get(keyword).List()...)
+		}
+	}
+	return s
+}
+
+// resolve follows a local $ref.
+func resolve(root ljson.Value, ref string) ljson.Value {
+	pointer, local := strings.CutPrefix(ref, "#")
+	if !local {
+		return nil
+	}
+	var found ljson.Value
+	ljson.Walk(root, func(path ljson.Path, v ljson.Value) bool {
+		at := path.Pointer()
+		if at == pointer {
+			found = v
+		}
+		return strings.HasPrefix(pointer, at+"/")
+	})
+	return found
+}
+
+func (s shape) inner(pick func(part ljson.Value) ljson.Value) shape {
+	var schemas []ljson.Value
+	for _, part := range s.parts {
+		schemas = append(schemas, pick(part))
+	}
+	return shapeOf(s.root, schemas...)
+}
+
+func (s shape) property(name string) shape {
+	return s.inner(func(part ljson.Value) ljson.Value {
+		if declared := part.Get("properties", name); declared.Exists() {
+			return declared
+		}
+		return part.Get("additionalProperties")
+	})
+}
+
+func (s shape) items() shape {
+	items := s.inner(func(part ljson.Value) ljson.Value { return part.Get("items") })
+	items.depth = s.depth + 1
+	return items
+}
+
+func (s shape) properties() []string {
+	var names []string
+	for _, part := range s.parts {
+		for name := range part.Get("properties").Members() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// constants returns the values of enum and const.
+func (s shape) constants() []ljson.Value {
+	var values []ljson.Value
+	for _, part := range s.parts {
+		values = append(values, part.Get("enum").List()...)
+		if v := part.Get("const"); v.Exists() {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+func (s shape) lists(v ljson.Value) bool {
+	return slices.ContainsFunc(s.constants(), func(c ljson.Value) bool { return ljson.Equal(c, v) })
+}
+
+// types returns the names of the types that are allowed, or nil for any.
+func (s shape) types() []string {
+	var types []string
+	for _, part := range s.parts {
+		for _, name := range append(part.Get("type").List(), part.Get("type")) {
+			if name.Kind() == ljson.String {
+				types = append(types, name.Str())
+			}
+		}
+	}
+	for _, v := range s.constants() {
+		types = append(types, v.Kind().String())
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
+}
