@@ -24,16 +24,12 @@ func addListenFlags(cmd *cobra.Command) *listenFlags {
 	flags.StringVar(&f.options.Addr, "listen", "", "serve HTTP on `ADDR`: PORT (on loopback; 0 is any free one) or HOST:PORT")
 	flags.StringArrayVar(&f.options.AllowHosts, "allow-host", nil, "with --listen, accept this Host `NAME` besides loopback (repeatable)")
 	flags.StringArrayVar(&f.options.AllowOrigins, "allow-origin", nil, "with --listen, accept this `ORIGIN` besides loopback (repeatable)")
-	earlier := cmd.PreRunE
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+	beforeRun(cmd, func() error {
 		if !f.given() && len(f.options.AllowHosts)+len(f.options.AllowOrigins) > 0 {
 			return errors.New("--allow-host and --allow-origin are for an HTTP listener; add --listen ADDR")
 		}
-		if earlier != nil {
-			return earlier(cmd, args)
-		}
 		return nil
-	}
+	})
 	return f
 }
 
