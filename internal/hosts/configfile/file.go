@@ -1,0 +1,160 @@
+// Package configfile reads a JSON file with comments, or a TOML file, into
+// nodes that know their place in the text, and edits that text so that every
+// other byte stays. Each edit has an inverse that gives the old bytes back.
+package configfile
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/textfile"
+)
+
+// MaxSize is the size, in bytes, of the largest file that is read.
+const MaxSize = 64 << 20
+
+// File is one version of a file. It never changes.
+type File struct {
+	Path string
+	// Root is the top object; nil for a file with no value in it.
+	Root *Node
+
+	text string
+	toml bool
+	disk []byte // the bytes that were read, before any edit
+}
+
+// Read reads and parses a file. If it is missing, the error wraps
+// fs.ErrNotExist.
+func Read(path string) (*File, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file; name the host's configuration file", path)
+	case info.Size() > MaxSize:
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a host's configuration", path, MaxSize>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse parses the bytes of a file: as TOML if path ends in .toml. An error
+// names the line, and quotes no value.
+func Parse(path string, data []byte) (*File, error) {
+	text, err := textfile.Decode(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return File{Path: path, toml: strings.EqualFold(filepath.Ext(path), ".toml"), disk: data}.with(string(text))
+}
+
+func (f File) with(text string) (*File, error) {
+	f.text = text
+	parse, syntax := parseJSON, "JSON"
+	if f.toml {
+		parse, syntax = parseTOML, "TOML"
+	}
+	var fault *syntaxError
+	if f.Root, fault = parse(text); fault == nil {
+		return &f, nil
+	}
+	if err := textfile.Conflict(f.Path, []byte(text)); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s:%d: not valid %s: %s; fix that line", f.Path, fault.line, syntax, fault.cause)
+}
+
+type syntaxError struct {
+	line  int
+	cause string
+}
+
+// Text returns the file's text, with no byte order mark.
+func (f *File) Text() string { return f.text }
+
+// Line returns the line on which a member or element starts.
+func (f *File) Line(n *Node) int { return lineAt(f.text, n.lead) }
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+
+// Bytes returns the text in the encoding that the file was read in.
+func (f *File) Bytes() ([]byte, error) {
+	old, err := textfile.Decode(f.Path, f.disk)
+	if err != nil {
+		return nil, err
+	}
+	for _, order := range []binary.AppendByteOrder{nil, binary.LittleEndian, binary.BigEndian} {
+		for _, mark := range []string{"", "\uFEFF"} {
+			if bytes.Equal(encode(mark+string(old), order), f.disk) {
+				return encode(mark+f.text, order), nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("%s: its encoding cannot be written back; save it as UTF-8", f.Path)
+}
+
+// encode gives UTF-16 in a byte order, and with none UTF-8.
+func encode(text string, order binary.AppendByteOrder) []byte {
+	if order == nil {
+		return []byte(text)
+	}
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return data
+}
+
+// ErrChanged is wrapped by Save's error when someone else wrote the file.
+var ErrChanged = errors.New("the file changed while it was being edited, and is left as it is now; run the command again")
+
+// Save replaces the file atomically, through any symbolic link and with its
+// permissions, unless it no longer holds the bytes that were read.
+func (f *File) Save() error {
+	data, err := f.Bytes()
+	if err != nil {
+		return err
+	}
+	target := atomicfile.Resolve(f.Path)
+	info, err := os.Stat(target)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Path, ErrChanged)
+	}
+	// The slow write comes before the comparison, and only a rename after it.
+	staged := target + "." + rand.Text()[:8] + ".tmp"
+	defer os.Remove(staged)
+	if err := atomicfile.Write(staged, data, 0o600); err != nil {
+		return fmt.Errorf("%s cannot be replaced; check that its folder is writable: %w", f.Path, err)
+	}
+	keepOwner(staged, info)
+	if err := os.Chmod(staged, info.Mode().Perm()); err != nil {
+		return err
+	}
+	// The lock keeps two of our own edits apart. Hosts take none, and on Windows
+	// it would block the rename.
+	if runtime.GOOS != "windows" {
+		lock := flock.New(target, flock.SetFlag(os.O_RDONLY))
+		lock.Lock() // where locks don't work, the comparison still does
+		defer lock.Close()
+	}
+	if now, err := os.ReadFile(target); err != nil || !bytes.Equal(now, f.disk) {
+		return fmt.Errorf("%s: %w", f.Path, ErrChanged)
+	}
+	return atomicfile.Rename(staged, target)
+}

@@ -1,0 +1,128 @@
+package hosts
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"os/exec"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// Listing is what may be printed of an entry. It has no argument, variable,
+// header or path of a URL, since any of those can be a secret.
+type Listing struct {
+	Host      string `json:"host"`
+	Scope     string `json:"scope"`
+	Name      string `json:"name"`
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Transport string `json:"transport,omitempty"`
+	Command   string `json:"command,omitempty"`
+	URL       string `json:"url,omitempty"`
+	Disabled  bool   `json:"disabled"`
+	Wrapped   bool   `json:"wrapped"`
+	Mode      string `json:"mode,omitempty"`
+	Cassette  string `json:"cassette,omitempty"`
+	// Problems say why the host will fail to start the server.
+	Problems []string `json:"problems"`
+}
+
+// Listing describes the entry, and checks its programs.
+func (e *Entry) Listing() Listing {
+	l := Listing{Host: e.host.name, Scope: e.scope, Name: e.Name, File: e.path, Line: e.file.Line(e.node()), Disabled: e.disabled(), Problems: []string{}}
+	if w := e.wrapper(); w != nil {
+		l.Wrapped, l.Mode, l.Cassette = true, w.args[0], e.Cassette()
+		if !e.canStart(e.command()) {
+			l.Problems = append(l.Problems, fmt.Sprintf("the wrapper's binary is gone (%s not found); wrap it again, or unwrap it", e.command()))
+		}
+	}
+	plain, _, err := e.Unwrap()
+	switch {
+	case err != nil:
+	case plain.url() != nil:
+		l.Transport, l.URL = "http", origin(plain.url().Text())
+	case plain.command() != "":
+		l.Transport, l.Command = "stdio", program(plain.command())
+		if l.Mode != verbReplay && !plain.canStart(plain.command()) {
+			l.Problems = append(l.Problems, "command not found: "+l.Command)
+		}
+	}
+	return l
+}
+
+// program returns a command less any arguments or variables written into it.
+func program(command string) string {
+	first, _, spaced := strings.Cut(command, " ")
+	if _, err := exec.LookPath(command); !spaced || err == nil {
+		return command
+	}
+	if strings.Contains(first, "=") {
+		return "..."
+	}
+	return first + " ..."
+}
+
+// origin returns the scheme and host of a URL.
+func origin(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return "..."
+	}
+	return u.Scheme + "://" + u.Host
+}
+
+// WriteJSON prints the entries, and the files that could not be read.
+func (v *Inventory) WriteJSON(w io.Writer) error {
+	document := struct {
+		Servers []Listing `json:"servers"`
+		Errors  []string  `json:"errors"`
+	}{[]Listing{}, []string{}}
+	for _, e := range v.Entries {
+		document.Servers = append(document.Servers, e.Listing())
+	}
+	for _, err := range v.Unreadable {
+		document.Errors = append(document.Errors, err.Error())
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
+// WriteText prints the entries under the names of their files.
+func (v *Inventory) WriteText(w io.Writer) error {
+	table, style := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), term.StyleFor(w)
+	if len(v.Entries) == 0 {
+		fmt.Fprintln(table, "No servers are configured here, for this user or this project.")
+	}
+	for i, e := range v.Entries {
+		if i == 0 || e.file != v.Entries[i-1].file || e.scope != v.Entries[i-1].scope {
+			fmt.Fprintf(table, "%s%s (%s)  %s\n", strings.Repeat("\n", min(i, 1)), style.Bold(e.host.name), e.scope, style.Dim(term.SafeLine(e.path)))
+		}
+		l := e.Listing()
+		columns := []string{"  " + term.SafeLine(l.Name), term.SafeLine(cmp.Or(l.Command, l.URL, "-"))}
+		if state := l.state(style); state != "" {
+			columns = append(columns, state)
+		}
+		fmt.Fprintln(table, strings.Join(columns, "\t"))
+	}
+	return table.Flush()
+}
+
+func (l Listing) state(style term.Style) string {
+	var parts []string
+	if l.Wrapped {
+		parts = append(parts, style.Green("wrapped: "+term.SafeLine(l.Mode+" "+l.Cassette)))
+	}
+	if l.Disabled {
+		parts = append(parts, style.Dim("disabled"))
+	}
+	for _, problem := range l.Problems {
+		parts = append(parts, style.Red("✗ "+term.SafeLine(problem)))
+	}
+	return strings.Join(parts, "  ")
+}

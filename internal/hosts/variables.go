@@ -1,0 +1,100 @@
+package hosts
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// dialect is the kind of variables that a host fills in.
+type dialect uint8
+
+const (
+	noVariables     dialect = iota
+	bracedVariables         // ${V} and ${V:-default}
+	shellVariables          // those and $V
+	editorVariables         // ${env:V}, ${workspaceFolder} and their like
+)
+
+var variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]+\}|\$[A-Za-z_]\w*`) })
+
+// expand fills in the variables in text as the entry's host would. It fails on
+// one whose value it cannot know.
+func (e *Entry) expand(text string) (string, error) {
+	if e.host.variables == noVariables || !strings.Contains(text, "$") {
+		return text, nil
+	}
+	var failure error
+	expanded := variablePattern().ReplaceAllStringFunc(text, func(spelled string) string {
+		value, err := e.variable(spelled)
+		failure = cmp.Or(failure, err)
+		return value
+	})
+	return expanded, failure
+}
+
+func (e *Entry) variable(spelled string) (string, error) {
+	name, braced := strings.CutPrefix(strings.TrimSuffix(spelled, "}"), "${")
+	switch {
+	case !braced:
+		// An unset $word is as likely to be part of a password.
+		if value, set := e.machine.LookupEnv(spelled[1:]); set && e.host.variables == shellVariables {
+			return value, nil
+		}
+		return spelled, nil
+	case e.host.variables == editorVariables:
+		return e.editorVariable(name)
+	}
+	return e.environment(name)
+}
+
+// environment looks up NAME or NAME:-DEFAULT.
+func (e *Entry) environment(name string) (string, error) {
+	name, fallback, optional := strings.Cut(name, ":-")
+	value, set := e.machine.LookupEnv(name)
+	if !set && !optional {
+		return "", fmt.Errorf("needs the variable %s, which is not set; set it", name)
+	}
+	return cmp.Or(value, fallback), nil
+}
+
+func (e *Entry) editorVariable(name string) (string, error) {
+	workspace := cmp.Or(e.project, e.machine.Dir)
+	switch kind, rest, _ := strings.Cut(name, ":"); kind {
+	case "env":
+		return e.environment(rest)
+	case "userHome":
+		return e.machine.Home, nil
+	case "workspaceFolder":
+		return workspace, nil
+	case "workspaceFolderBasename":
+		return filepath.Base(workspace), nil
+	case "pathSeparator", "/":
+		return string(filepath.Separator), nil
+	case "file":
+		data, err := os.ReadFile(e.absolute(rest))
+		if err != nil {
+			return "", fmt.Errorf("needs a file: %w", err)
+		}
+		return strings.TrimSpace(string(data)), nil
+	case "input", "config", "command":
+		return "", fmt.Errorf("needs ${%s}, which only %s knows; describe the server under servers: in mcpreel.yaml", name, e.host.title)
+	}
+	// The host leaves any other for the server, as in mcp-remote's --header.
+	return "${" + name + "}", nil
+}
+
+// absolute takes a path in the entry from the home folder or the project's.
+func (e *Entry) absolute(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(e.machine.Home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(cmp.Or(e.project, e.machine.Dir), path)
+}
