@@ -1,0 +1,58 @@
+package selector
+
+import "github.com/mcpreel/mcpreel/internal/ljson"
+
+// Set is several selectors. The empty Set selects nothing, at no cost.
+type Set []*Selector
+
+// ParseAll reads each of texts.
+func ParseAll(texts []string) (Set, error) {
+	var set Set
+	for _, text := range texts {
+		s, err := Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		set = append(set, s)
+	}
+	return set, nil
+}
+
+// Places are values within one JSON text, known by where they start. The nil
+// Places is empty.
+type Places map[*byte]bool
+
+// Has reports whether v, a slice of the same text, is one of the places.
+func (p Places) Has(v ljson.Value) bool { return len(p) > 0 && v.Exists() && p[&v[0]] }
+
+// In returns the places that the selectors pick in any of roots.
+func (set Set) In(roots ...ljson.Value) Places {
+	var places Places
+	for _, s := range set {
+		for _, root := range roots {
+			s.visit(root, func(_ ljson.Path, v ljson.Value) {
+				if places == nil {
+					places = Places{}
+				}
+				places[&v[0]] = true
+			})
+		}
+	}
+	return places
+}
+
+// InMessage returns the places that the selectors pick in a JSON-RPC message or
+// body, whether they were written against the whole message or against its
+// params, result or error. The envelope's own fields are never among them.
+func (set Set) InMessage(message ljson.Value) Places {
+	if len(set) == 0 {
+		return nil
+	}
+	places := set.In(message, message.Get("params"), message.Get("result"), message.Get("error"))
+	for _, key := range [...]string{"jsonrpc", "id", "method"} {
+		if v := message.Get(key); v.Exists() {
+			delete(places, &v[0])
+		}
+	}
+	return places
+}
