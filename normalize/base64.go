@@ -1,0 +1,123 @@
+package normalize
+
+import (
+	"bytes"
+	"encoding/base64"
+	"iter"
+	"unicode/utf8"
+)
+
+// blob is a stretch of base64 in a text. An edit inside one is made to the bytes
+// that it stands for, which are then encoded again: clients refuse a blob that is
+// not valid base64.
+type blob struct{ start, end int }
+
+const (
+	// leastBlob is the shortest run that is tried as base64 when nothing known
+	// points to it.
+	leastBlob = 16
+	// leastLine is the shortest line of wrapped base64.
+	leastLine = 60
+)
+
+// blobs yields the runs of text that may be base64.
+func blobs(text []byte) iter.Seq[blob] {
+	return func(yield func(blob) bool) {
+		// Look back from the last byte that a run would need, so that most bytes of
+		// ordinary text are never read.
+		for start := 0; start+leastBlob <= len(text); {
+			if from := start + backward(text[start:], leastBlob, base64Char); from > start {
+				start = from
+				continue
+			}
+			b := blobFrom(text, start)
+			if !yield(b) {
+				return
+			}
+			start = b.end + 1
+		}
+	}
+}
+
+// blobFrom returns the blob that starts at start, with its further lines and its
+// padding.
+func blobFrom(text []byte, start int) blob {
+	end := forward(text, start, base64Char)
+	for line, width := start, end-start; end-line == width && width >= leastLine && width%4 == 0; {
+		line = end + len(lineEndAt(text, end))
+		next := forward(text, line, base64Char)
+		if line == end || next == line || next-line > width || next-line < width && isAt(text, next, blank|dot|symbol) {
+			break
+		}
+		end = next
+	}
+	return blob{start, forward(text[:min(len(text), end+2)], end, equalsSign)}
+}
+
+func lineEndAt(text []byte, i int) string {
+	for _, end := range [...]string{"\n", "\r\n"} {
+		if hasAt(text, i, end) {
+			return end
+		}
+	}
+	return ""
+}
+
+// encoding returns the alphabet that b is in, with no padding.
+func (b blob) encoding(text []byte) *base64.Encoding {
+	if run := text[b.start:b.end]; bytes.IndexByte(run, '-') >= 0 || bytes.IndexByte(run, '_') >= 0 {
+		return base64.RawURLEncoding
+	}
+	return base64.RawStdEncoding
+}
+
+// decode returns the bytes of b, as far as it is valid, and the part of b that
+// they come from.
+func (b blob) decode(text []byte) ([]byte, blob) {
+	run := bytes.TrimRight(text[b.start:b.end], "=")
+	data, err := b.encoding(text).AppendDecode(nil, run)
+	if err == nil {
+		return data, b
+	}
+	// Whole groups of four are left.
+	end := b.start
+	for chars := len(data) / 3 * 4; chars > 0; end++ {
+		if is(text[end], base64Char) {
+			chars--
+		}
+	}
+	return data[:len(data)/3*3], blob{b.start, end}
+}
+
+// wrapped reports whether b has several lines.
+func (b blob) wrapped(text []byte) bool { return bytes.IndexByte(text[b.start:b.end], '\n') >= 0 }
+
+// holdsText reports whether b starts as text would.
+func (b blob) holdsText(text []byte) bool {
+	var buffer [leastBlob / 4 * 3]byte
+	head := blob{b.start, b.start + leastBlob}
+	n, err := head.encoding(text).Decode(buffer[:], text[head.start:head.end])
+	for rest := buffer[:n]; len(rest) >= utf8.UTFMax; {
+		r, size := utf8.DecodeRune(rest)
+		if r == utf8.RuneError || r < ' ' && r != '\n' && r != '\r' && r != '\t' {
+			return false
+		}
+		rest = rest[size:]
+	}
+	return err == nil
+}
+
+// replace returns the edit that puts data in b's place, spelled as b is.
+func (b blob) replace(text, data []byte) edit {
+	run, encoding := text[b.start:b.end], b.encoding(text)
+	width := forward(run, 0, base64Char)
+	if run[len(run)-1] == '=' || encoding == base64.RawStdEncoding && (len(run)%4 == 0 || b.wrapped(text)) {
+		encoding = encoding.WithPadding(base64.StdPadding)
+	}
+	encoded := encoding.AppendEncode(nil, data)
+	var out []byte
+	for end := lineEndAt(run, width); end != "" && len(encoded) > width; encoded = encoded[width:] {
+		out = append(append(out, encoded[:width]...), end...)
+	}
+	return edit{start: b.start, end: b.end, text: string(append(out, encoded...))}
+}

@@ -1,0 +1,140 @@
+package normalize
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+)
+
+// escaping is a way to spell characters, known by the byte that starts an escape.
+// Edits to decoded text are carried back to the text as it was spelled, so that
+// every other byte of it stays.
+type escaping byte
+
+const (
+	backslashes escaping = '\\'
+	percents    escaping = '%'
+)
+
+// at decodes the escape that starts text into char[:n], and returns its size. A
+// byte that starts no valid escape stands for itself.
+func (e escaping) at(text []byte) (char [utf8.UTFMax]byte, n, size int) {
+	char[0] = text[0]
+	if e == percents {
+		if c, ok := hexAt(text, 1, 2); ok {
+			char[0] = byte(c)
+			return char, 1, 3
+		}
+		return char, 1, 1
+	}
+	if len(text) < 2 {
+		return char, 1, 1
+	}
+	if i := strings.IndexByte(`"n\/trbf'`, text[1]); i >= 0 {
+		char[0] = "\"\n\\/\t\r\b\f'"[i]
+		return char, 1, 2
+	}
+	r, ok := hexAt(text, 2, 4)
+	if !ok || text[1] != 'u' {
+		return char, 1, 1
+	}
+	size = 6
+	if low, ok := hexAt(text, 8, 4); ok && hasAt(text, 6, `\u`) && utf16.DecodeRune(r, low) != utf8.RuneError {
+		r, size = utf16.DecodeRune(r, low), 12
+	}
+	return char, utf8.EncodeRune(char[:], r), size
+}
+
+func hexAt(text []byte, i, digits int) (r rune, ok bool) {
+	if i+digits > len(text) {
+		return 0, false
+	}
+	for _, c := range text[i : i+digits] {
+		switch {
+		case is(c, digit):
+			r = r<<4 | rune(c-'0')
+		case c|0x20 >= 'a' && c|0x20 <= 'f':
+			r = r<<4 | rune(c|0x20-'a'+10)
+		default:
+			return 0, false
+		}
+	}
+	return r, true
+}
+
+// decode returns text with its escapes undone. It is shorter than text if there
+// were any.
+func (e escaping) decode(text []byte) []byte {
+	next := bytes.IndexByte(text, byte(e))
+	if next < 0 {
+		return text
+	}
+	out := make([]byte, 0, len(text))
+	for ; next >= 0; next = bytes.IndexByte(text, byte(e)) {
+		char, n, size := e.at(text[next:])
+		out, text = append(append(out, text[:next]...), char[:n]...), text[next+size:]
+	}
+	return append(out, text...)
+}
+
+// carry turns settled edits to the decoded text into edits to text.
+func (e escaping) carry(text []byte, edits []edit) []edit {
+	spelled, decoded := 0, 0
+	seek := func(offset int) int {
+		for decoded < offset {
+			n, size := 1, 1
+			if text[spelled] == byte(e) {
+				_, n, size = e.at(text[spelled:])
+			}
+			spelled, decoded = spelled+size, decoded+n
+		}
+		return spelled
+	}
+	for i := range edits {
+		d := &edits[i]
+		d.start, d.end = seek(d.start), seek(d.end)
+		d.text = e.respell(d.text, text[d.start:d.end])
+	}
+	return edits
+}
+
+// respell returns replacement as it is written in the place of old.
+func (e escaping) respell(replacement string, old []byte) string {
+	if e == backslashes {
+		quoted := ljson.NewString(replacement)
+		return string(quoted[1 : len(quoted)-1])
+	}
+	m, ok := markAt([]byte(replacement), 0)
+	switch {
+	case !ok || !strings.HasPrefix(m.id, varPrefix) || bytes.IndexByte(old, '%') < 0:
+		return replacement
+	case bytes.IndexByte(old, '/') >= 0:
+		return "<" + m.id + ":path>"
+	}
+	return "<" + m.id + ":query>"
+}
+
+// decodeString returns the text of a JSON string.
+func decodeString(v JSON) []byte { return backslashes.decode(v[1 : len(v)-1]) }
+
+// editString returns the JSON string v with settled edits to its text.
+func editString(v JSON, edits []edit) JSON {
+	edits = backslashes.carry(v[1:len(v)-1], edits)
+	for i := range edits {
+		edits[i].start++
+		edits[i].end++
+	}
+	return applyEdits(v, edits)
+}
+
+// nestedJSON returns the object or array that text consists of, if it does.
+func nestedJSON(text []byte) JSON {
+	if JSON(bytes.TrimLeft(text, " \t\r\n")).Kind() < ljson.Array {
+		return nil
+	}
+	v, _ := ljson.Parse(text)
+	return v
+}

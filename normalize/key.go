@@ -1,0 +1,102 @@
+package normalize
+
+import (
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/selector"
+)
+
+// Key returns a text that two requests share if they ask for exactly the same.
+// It leaves out the id, the handshake's params, the keys of _meta that the
+// protocol defines, and the places of Rules.Ignore. Key order and number spelling
+// don't count, and a variable counts as its value. A placeholder or a volatile
+// value counts as the text that it is: Match and Index know what those stand for.
+//
+// A client's reply to a server's request has a key too, as does any other body.
+func (n *Normalizer) Key(request JSON) string { return keyOf(n.essence(request)) }
+
+func keyOf(essence JSON) string { return string(essence.Canonical()) }
+
+// essence returns what counts of a request: its method and params, or of a reply
+// its result or error.
+func (n *Normalizer) essence(message JSON) JSON {
+	if len(n.vars) > 0 {
+		message = n.Expand(message, Bindings{})
+	}
+	if ignored := n.ignore.InMessage(message); len(ignored) > 0 {
+		message = without(message, ignored)
+	}
+	var method, params, result, failure JSON
+	for key, v := range ljson.RawMembers(message) {
+		switch {
+		case key.Is("method"):
+			method = v
+		case key.Is("params"):
+			params = v
+		case key.Is("result"):
+			result = v
+		case key.Is("error"):
+			failure = v
+		}
+	}
+	if method.Is(revision.Initialize) || method.Is(revision.Discover) {
+		params = nil
+	}
+	return ljson.NewObject(ljson.M("method", method), ljson.M("params", trimmed(params)), ljson.M("result", trimmed(result)), ljson.M("error", failure))
+}
+
+// trimmed returns params less the protocol's _meta, and less what clients spell
+// as they please: empty or null params, arguments and _meta count as none.
+func trimmed(params JSON) JSON {
+	if meta := params.Get("_meta"); meta.Exists() {
+		var own []ljson.Member
+		for key, v := range meta.Members() {
+			if !strings.HasPrefix(key, revision.MetaPrefix) && !oneOf(key, revision.MetaProgressToken, "traceparent", "tracestate", "baggage") {
+				own = append(own, ljson.M(key, v))
+			}
+		}
+		params = params.With("_meta", unlessEmpty(ljson.NewObject(own...)))
+	}
+	if arguments := params.Get("arguments"); arguments.Exists() && !unlessEmpty(arguments).Exists() {
+		params = params.Without("arguments")
+	}
+	return unlessEmpty(params)
+}
+
+func unlessEmpty(v JSON) JSON {
+	if v.Kind() == ljson.Null {
+		return nil
+	}
+	for range ljson.RawMembers(v) {
+		return v
+	}
+	if v.Kind() == ljson.Object {
+		return nil
+	}
+	return v
+}
+
+// without returns v less the members and elements at the places.
+func without(v JSON, places selector.Places) JSON {
+	switch v.Kind() {
+	case ljson.Object:
+		var members []ljson.Member
+		for key, member := range v.Members() {
+			if !places.Has(member) {
+				members = append(members, ljson.M(key, without(member, places)))
+			}
+		}
+		return ljson.NewObject(members...)
+	case ljson.Array:
+		var elements []JSON
+		for _, element := range v.Elements() {
+			if !places.Has(element) {
+				elements = append(elements, without(element, places))
+			}
+		}
+		return ljson.NewArray(elements...)
+	}
+	return v
+}

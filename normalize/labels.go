@@ -1,0 +1,140 @@
+package normalize
+
+import (
+	"bytes"
+	"strings"
+)
+
+// This file finds the secrets in text that their surroundings give away:
+// "password": "x", PASSWORD=x, Authorization: Bearer x, and user:x@host.
+
+// maxLabelled is the longest value that is found by its label.
+const maxLabelled = 8 << 10
+
+func (s *scanner) labelled(text []byte, edits []edit) []edit {
+	for _, separator := range [...]byte{':', '='} {
+		for i := range positions(text, separator) {
+			if hasAt(text, i, "://") {
+				edits = s.inURL(text, i+len("://"), edits)
+			} else if s.caution == free {
+				edits = s.assigned(text, i, edits)
+			}
+		}
+	}
+	return edits
+}
+
+// inURL finds the password in the authority that starts at start.
+func (s *scanner) inURL(text []byte, start int, edits []edit) []edit {
+	colon, at := -1, -1
+	for i := start; i < len(text) && text[i] > ' ' && strings.IndexByte("/?#\"`<>\\", text[i]) < 0; i++ {
+		if text[i] == ':' && colon < 0 && at < 0 {
+			colon = i
+		} else if text[i] == '@' {
+			at = i
+		}
+	}
+	if colon < 0 || at <= colon+1 {
+		return edits
+	}
+	password := percents.decode(text[colon+1 : at])
+	example := s.caution == described && s.n.vault.byValue[string(password)] == nil && !looksGenerated(password)
+	port := forward(password, 0, digit) > 0 && bytes.ContainsAny(password, ",;'()") // host:80,me@example.com
+	if isStandIn(password) || example || port {
+		return edits
+	}
+	return append(edits, s.found("password", password, colon+1, at))
+}
+
+// assigned finds the value that the ":" or "=" at i gives to a credential's name.
+func (s *scanner) assigned(text []byte, i int, edits []edit) []edit {
+	nameEnd := backward(text, i, blank)
+	quotedName := isAt(text, nameEnd-1, quoteMark)
+	if quotedName {
+		nameEnd--
+	}
+	if !mayBeCredential(text[:nameEnd]) && len(s.n.vault.ownKeys) == 0 && !isAt(text, nameEnd-1, upperCase) {
+		return edits
+	}
+	nameStart := backward(text, nameEnd, wordChar)
+	flag := hasAt(text, nameStart, "--")
+	name := bytes.TrimLeft(text[nameStart:nameEnd], "-")
+	variable := len(name) > 0 && madeOf(name, upperCase|digit|underscore)
+	suspicion := keySuspicion(name)
+	if variable {
+		suspicion = variableSuspicion(string(name))
+	}
+	if suspicion == innocent && !s.n.vault.ownKeys[string(name)] {
+		return edits
+	}
+	start, end, quoted := valueAfter(text, i+1)
+	start += credentialIn(text[start:end])
+	value := text[start:end]
+	if quoted {
+		value = backslashes.decode(value)
+	}
+	// In prose and in code, "token: " and "password = " are followed by all sorts.
+	tight := text[i] == '=' && nameEnd == i && !isAt(text, i+1, blank)
+	parameter := nameStart > 0 && strings.IndexByte("?&;", text[nameStart-1]) >= 0
+	data := quotedName && quoted && text[i] == ':' || tight && (variable || flag || parameter)
+	if tight && parameter && !quoted {
+		value = percents.decode(value)
+	}
+	switch known := s.n.vault.byValue[string(value)]; {
+	case isStandIn(value) || hasMark(value):
+	case known != nil:
+		return append(edits, quoteIfNumber(text, redaction(start, end, known)))
+	case suspicion == certain && data && !(variable && looksLikePath(value)),
+		suspicion != innocent && looksGenerated(value) && (quoted || data || !looksLikeCode(text, start, end)):
+		return append(edits, s.found(string(name), value, start, end))
+	}
+	return edits
+}
+
+// valueAfter returns the value that follows a separator, less its quotes. It is
+// empty if there is none.
+func valueAfter(text []byte, i int) (start, end int, quoted bool) {
+	start = forward(text, i, blank)
+	text = text[:min(len(text), start+maxLabelled)]
+	if !isAt(text, start, quoteMark) {
+		if hasAt(text, start, "=") || hasAt(text, start, ":") { // == and ::
+			return start, start, false
+		}
+		end = forward(text, start+credentialIn(text[start:]), valueChar)
+		if hasAt(text, end, "{") || hasAt(text, end, "<") { // ${NAME}, or a mark
+			return start, start, false
+		}
+		return start, max(start, backward(text, end, dot)), false
+	}
+	for end = start + 1; end < len(text) && text[end] != '\n'; end++ {
+		if text[end] == '\\' {
+			end++
+		} else if text[end] == text[start] {
+			return start + 1, end, true
+		}
+	}
+	return start, start, false
+}
+
+// looksLikeCode is true of a call, an index or a field: sha256(x), oauth2.token.
+func looksLikeCode(text []byte, start, end int) bool {
+	value := text[start:end]
+	return hasAt(text, end, "(") || hasAt(text, end, "[") || madeOf(value, alnum|underscore|dot) && bytes.IndexByte(value, '.') >= 0 && len(value) < 40
+}
+
+// labelBefore returns the word that introduces the value at start, as in
+// `password is "x"` and `--token x`.
+func labelBefore(text []byte, start int) []byte {
+	const reach = 2 * maxNameSize
+	text = text[max(0, start-reach):start]
+	for end := len(text); ; {
+		for end > 0 && (is(text[end-1], blank|quoteMark|equalsSign) || strings.IndexByte(`:,\(`, text[end-1]) >= 0) {
+			end--
+		}
+		from := backward(text, end, wordChar)
+		if word := string(text[from:end]); word != "is" && word != "was" {
+			return bytes.TrimLeft(text[from:end], "-")
+		}
+		end = from
+	}
+}

@@ -1,0 +1,99 @@
+// Package normalize makes the copy of a message that is stored, matched and
+// compared: it takes secrets and machine-specific values out, knows which values
+// differ from run to run, and says whether two requests are the same.
+//
+// It does no input or output, and never changes the message that it is given.
+// docs/secrets.md says what it finds and what it cannot.
+package normalize
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/selector"
+)
+
+// JSON is the text of one JSON value, as it was spelled; empty if missing.
+type JSON = ljson.Value
+
+// Rules add to what a Normalizer does by itself. A place is a JSONPath (RFC
+// 9535), written against the whole message or against its params or result.
+type Rules struct {
+	// SecretEnv names variables that LearnEnv takes for secrets, whatever their
+	// names suggest.
+	SecretEnv []string
+	// Redact names places that hold secrets.
+	Redact []string
+	// Keep names places that are never redacted. It wins over Redact.
+	Keep []string
+	// Volatile names places whose values differ from run to run.
+	Volatile []string
+	// VolatilePatterns are regular expressions for text that does so.
+	VolatilePatterns []string
+	// Ignore names places that play no part in matching.
+	Ignore []string
+	// Vars are machine-specific values by name. Each is stored as <var:NAME>.
+	Vars map[string]string
+	// Exact turns the renaming of volatile values off.
+	Exact bool
+}
+
+// Normalizer applies Rules, and remembers the secrets that it has seen. It is
+// safe for concurrent use.
+type Normalizer struct {
+	secretEnv                      []string
+	redact, keep, volatile, ignore selector.Set
+	volatilePatterns               []*regexp.Regexp
+	vars                           []variable // longest value first
+	exact                          bool
+
+	vault vault
+}
+
+type variable struct{ name, value string }
+
+// New checks the rules. The Normalizer knows no secret by value until it is told
+// of some, with LearnEnv and the like.
+func New(rules Rules) (*Normalizer, error) {
+	n := &Normalizer{secretEnv: slices.Clone(rules.SecretEnv), exact: rules.Exact}
+	for _, name := range rules.SecretEnv {
+		if name == "" || strings.Contains(name, "=") {
+			return nil, fmt.Errorf("secret-env takes the name of a variable, with no value")
+		}
+	}
+	for _, list := range []struct {
+		name  string
+		texts []string
+		into  *selector.Set
+	}{{"redact", rules.Redact, &n.redact}, {"keep", rules.Keep, &n.keep}, {"volatile", rules.Volatile, &n.volatile}, {"ignore", rules.Ignore, &n.ignore}} {
+		var err error
+		if *list.into, err = selector.ParseAll(list.texts); err != nil {
+			return nil, fmt.Errorf("%s: %w", list.name, err)
+		}
+	}
+	for _, text := range rules.VolatilePatterns {
+		pattern, err := regexp.Compile(text)
+		if err != nil {
+			return nil, fmt.Errorf("volatile-pattern: %w; the syntax is RE2's", err)
+		}
+		if pattern.MatchString("") {
+			return nil, fmt.Errorf("volatile-pattern: %q matches empty text; use + in place of *", text)
+		}
+		n.volatilePatterns = append(n.volatilePatterns, pattern)
+	}
+	for _, name := range slices.Sorted(maps.Keys(rules.Vars)) {
+		if name != markName(name) {
+			return nil, fmt.Errorf("var: %q is not a name; use letters, digits, _ and -", name)
+		}
+		if rules.Vars[name] == "" {
+			return nil, fmt.Errorf("var: %s is empty; give it a value", name)
+		}
+		n.vars = append(n.vars, variable{name, rules.Vars[name]})
+	}
+	slices.SortStableFunc(n.vars, func(a, b variable) int { return len(b.value) - len(a.value) })
+	return n, nil
+}

@@ -1,0 +1,81 @@
+package normalize
+
+import (
+	"bytes"
+	"strings"
+)
+
+// This file judges a value by its looks.
+
+// looksGenerated reports whether a value is more likely a key or a password than
+// a word, a name or a piece of code.
+func looksGenerated(value []byte) bool {
+	found, only := charsIn(value)
+	if !only || found&(blank|quoteMark) != 0 || found&letter == 0 || len(value) < 8 || looksLikePath(value) {
+		return false
+	}
+	changes := 0
+	for i := 1; i < len(value); i++ {
+		if is(value[i-1], lowerCase) && is(value[i], upperCase) {
+			changes++
+		}
+	}
+	return found&digit != 0 || len(value) >= 16 && changes*5 >= len(value)
+}
+
+func looksLikePath(value []byte) bool {
+	found, _ := charsIn(value)
+	switch {
+	case hasAt(value, 0, "/"): // or base64
+		return found&dot != 0 || found&upperCase == 0 || hasAt(value, 0, "/Users/") || hasAt(value, 0, "/home/") || hasAt(value, 0, "/tmp/")
+	case hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`):
+		return true
+	}
+	return hasAt(value, 0, "http://") || hasAt(value, 0, "https://")
+}
+
+// isStandIn reports whether a value only says where a secret would go, or that
+// there is none: ${TOKEN}, <your key>, ****.
+func isStandIn(value []byte) bool {
+	value = bytes.TrimSpace(value)
+	if len(bytes.Trim(value, "*xX.•…")) == 0 && (len(value) == 0 || len(value) >= 3) {
+		return true
+	}
+	switch string([]byte{value[0], value[len(value)-1]}) {
+	case "<>", "{}", "$}", "$)", "%%":
+		return len(value) > 2 && !bytes.Contains(value, []byte(`"`))
+	}
+	if value[0] == '$' && len(value) > 3 && madeOf(value[1:], upperCase|underscore) {
+		return true
+	}
+	return len(value) <= 10 && oneOf(strings.ToLower(string(value)), "true", "false", "null", "none", "undefined", "string", "[redacted]", "redacted")
+}
+
+// isCommon reports whether a password is one that ordinary text is full of.
+func isCommon(value string) bool {
+	return len(value) < anchorSize || len(value) <= 16 && oneOf(strings.ToLower(value),
+		"postgres", "postgresql", "mysql", "mariadb", "mongo", "mongodb", "redis", "rabbitmq", "neo4j", "elastic", "elasticsearch",
+		"clickhouse", "cassandra", "minioadmin", "oracle", "docker", "test", "testing", "demo", "example", "sample", "dummy",
+		"default", "local", "localhost", "development", "production", "staging", "admin", "administrator", "root", "user",
+		"guest", "anonymous", "password", "pass", "secret", "token", "changeme", "database", "placeholder", "x-oauth-basic",
+		"1234", "12345", "123456", "0000")
+}
+
+// isPlain reports whether a secret could well turn up as something else: a short
+// word or number, or a common password.
+func isPlain(value string) bool {
+	text := []byte(value)
+	word := madeOf(text[min(1, len(text)):], lowerCase) && isAt(text, 0, letter) || madeOf(text, upperCase)
+	return isCommon(value) || len(value) < 6 || len(value) <= 8 && word || len(value) < 8 && madeOf(text, digit|dot)
+}
+
+// credentialIn returns where the credential starts in a value such as "Bearer
+// abc", and 0 if the value names no scheme.
+func credentialIn(value []byte) int {
+	end := forward(value, 0, letter)
+	if start := forward(value, end, blank); start > end && start < len(value) && end <= 6 &&
+		oneOf(strings.ToLower(string(value[:end])), "bearer", "basic", "token", "apikey", "bot", "dpop") {
+		return start
+	}
+	return 0
+}

@@ -1,0 +1,185 @@
+package normalize
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// maxSecrets is the number of found values that a Normalizer remembers. Further
+// ones are redacted where they are found, and not looked for elsewhere.
+const maxSecrets = 10_000
+
+// source is how a secret came to be known, least sure first.
+type source int
+
+const (
+	guessed  source = iota // by its key or its shape
+	declared               // by the name of a variable, flag or header
+	named                  // by a rule of the user's
+)
+
+// secret is a value to keep out. It never changes.
+type secret struct {
+	name   string // what its placeholder says, such as "password.2"
+	key    string // the name that it was found under
+	value  string
+	source source
+	// plain: it could be an ordinary word, so it is redacted only where it
+	// follows its key or another credential's.
+	plain bool
+	// distinct: it is no guess even in a schema or another protocol field.
+	distinct bool
+}
+
+// needle is one spelling of a secret.
+type needle struct {
+	secret *secret
+	// lead is negative for the value itself. For a stretch of base64, it is the
+	// number of characters before the stretch in its group of four.
+	lead int
+}
+
+// A scan hashes the anchorSize bytes at each offset of a text, and looks further
+// only where some needle or shape starts with bytes of that hash. So its cost
+// does not grow with the number of secrets.
+const (
+	anchorSize = 4
+	filterBits = 18
+)
+
+type filter [1 << filterBits / 64]uint64
+
+func anchorOf(text []byte) uint32 { return binary.LittleEndian.Uint32(text) }
+
+func slot(anchor uint32) uint32 { return anchor * 0x9E3779B1 >> (32 - filterBits) }
+
+func (f *filter) add(anchor uint32) { f[slot(anchor)/64] |= 1 << (slot(anchor) % 64) }
+
+// next returns the first offset from i on where something may start, or -1.
+func (f *filter) next(text []byte, i int) int {
+	for ; i+anchorSize <= len(text); i++ {
+		if s := slot(anchorOf(text[i : i+anchorSize])); f[s/64]&(1<<(s%64)) != 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// vault holds the secrets that are known. Its mutex guards all but size.
+type vault struct {
+	sync.Mutex
+	size    atomic.Int64
+	byValue map[string]*secret
+	keys    map[string]int  // how many values were found under each key
+	ownKeys map[string]bool // the keys of plain secrets that a rule named
+	filter  *filter
+	lengths map[uint32][]int // of the needles with each anchor
+	needles map[string]needle
+	counts  map[string]int    // redactions by key
+	given   map[string]string // the values of Rules.SecretEnv, by name
+	spaced  bool              // some secret has a space in it
+}
+
+// open locks the vault, and makes its tables on first use.
+func (v *vault) open() {
+	v.Lock()
+	if v.filter != nil {
+		return
+	}
+	v.byValue, v.keys, v.ownKeys, v.counts = map[string]*secret{}, map[string]int{}, map[string]bool{}, map[string]int{}
+	v.given = map[string]string{}
+	v.filter, v.lengths, v.needles = new(filter), map[uint32][]int{}, map[string]needle{}
+	for anchor := range shapesByAnchor() {
+		v.filter.add(anchor)
+	}
+}
+
+// learn returns the secret with that value, which is named after key if it is
+// new. The vault must be open.
+func (v *vault) learn(key, value string, from source) *secret {
+	known := v.byValue[value]
+	if known != nil && (known.source >= from || !known.plain && known.distinct) {
+		return known
+	}
+	key = markName(key)
+	s := &secret{name: key, key: key, value: value, source: from}
+	switch {
+	case known != nil: // it is now known more surely
+		s.name, s.key = known.name, known.key
+	case len(v.byValue) >= maxSecrets && from != declared:
+		return s
+	default:
+		if v.keys[key]++; v.keys[key] > 1 {
+			s.name = fmt.Sprintf("%s.%d", key, v.keys[key])
+		}
+	}
+	s.plain = isCommon(value) || from != named && isPlain(value)
+	s.distinct = !s.plain && (looksGenerated([]byte(value)) && (len(value) >= 12 || from > guessed) || from > guessed && len(value) >= 16)
+	if s.plain && from == named {
+		v.ownKeys[key] = true
+	}
+	v.byValue[value] = s
+	v.size.Add(1)
+	v.addNeedles(s)
+	return s
+}
+
+func (v *vault) addNeedles(s *secret) {
+	v.addNeedle(s.value, needle{s, -1})
+	if s.plain {
+		return
+	}
+	v.spaced = v.spaced || strings.Contains(s.value, " ")
+	v.addNeedle(strings.ReplaceAll(s.value, " ", "+"), needle{s, -1})
+	// In base64, a value has three spellings, by its offset in a group of three
+	// bytes. The characters at each end also depend on its neighbours.
+	for offset, lead := range [...]int{0, 2, 3} {
+		padded := append(make([]byte, offset), s.value...)
+		for _, encoding := range [...]*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+			if stretch := encoding.EncodeToString(padded)[lead : len(padded)*8/6]; len(stretch) >= 7 {
+				v.addNeedle(stretch, needle{s, lead})
+			}
+		}
+	}
+}
+
+func (v *vault) addNeedle(text string, n needle) {
+	if old, taken := v.needles[text]; len(text) < anchorSize || taken && old.lead < 0 && n.lead >= 0 {
+		return
+	}
+	anchor := anchorOf([]byte(text[:anchorSize]))
+	v.needles[text] = n
+	v.filter.add(anchor)
+	if !slices.Contains(v.lengths[anchor], len(text)) {
+		v.lengths[anchor] = append(v.lengths[anchor], len(text))
+	}
+}
+
+// Known returns a number that grows whenever a secret is learned. What was
+// scrubbed while it was smaller may still hold that secret.
+func (n *Normalizer) Known() int { return int(n.vault.size.Load()) }
+
+// Summary counts the redactions so far by name, on one line, such as "redacted 3
+// values: API_KEY (2), password (1)". It is "" if there were none.
+func (n *Normalizer) Summary() string {
+	n.vault.Lock()
+	defer n.vault.Unlock()
+	total, parts := 0, []string(nil)
+	for _, key := range slices.Sorted(maps.Keys(n.vault.counts)) {
+		total += n.vault.counts[key]
+		parts = append(parts, fmt.Sprintf("%s (%d)", key, n.vault.counts[key]))
+	}
+	switch total {
+	case 0:
+		return ""
+	case 1:
+		return "redacted 1 value: " + parts[0]
+	}
+	return fmt.Sprintf("redacted %d values: %s", total, strings.Join(parts, ", "))
+}
