@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/internal/config"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// settingsGroup says which settings a verb takes as flags, besides --config. The
+// file's rules apply whichever they are.
+type settingsGroup int
+
+const (
+	settingsSecrets  settingsGroup = 1 << iota // --secret-env, --redact, --keep, --var
+	settingsVolatile                           // --volatile, --volatile-pattern, --exact
+	settingsMatching                           // --ignore
+	// settingsRecord and settingsReplay add no flag. They let that section of the
+	// file set the verb's own flags.
+	settingsRecord
+	settingsReplay
+
+	settingsRules = settingsSecrets | settingsVolatile | settingsMatching
+)
+
+// settingsFlags are the flags that mcpreel.yaml can stand in for.
+type settingsFlags struct {
+	cmd    *cobra.Command
+	groups settingsGroup
+	path   string
+	vars   []string
+	rules  normalize.Rules
+}
+
+// addSettingsFlags gives a verb --config and the flags of the groups.
+func addSettingsFlags(cmd *cobra.Command, groups settingsGroup) *settingsFlags {
+	s := &settingsFlags{cmd: cmd, groups: groups}
+	flags := cmd.Flags()
+	flags.StringVar(&s.path, "config", "", "read settings from `FILE` (default: the nearest mcpreel.yaml at or above the cassette)")
+	if groups&settingsSecrets != 0 {
+		flags.StringArrayVar(&s.rules.SecretEnv, "secret-env", nil, "treat the value of the environment variable `NAME` as a secret (repeatable)")
+		flags.StringArrayVar(&s.rules.Redact, "redact", nil, "treat the values at `JSONPATH` as secrets (repeatable)")
+		flags.StringArrayVar(&s.rules.Keep, "keep", nil, "never redact the values at `JSONPATH` (repeatable)")
+		flags.StringArrayVar(&s.vars, "var", nil, "with `NAME=VALUE`, a cassette's <var:NAME> stands for VALUE (repeatable)")
+	}
+	if groups&settingsVolatile != 0 {
+		flags.StringArrayVar(&s.rules.Volatile, "volatile", nil, "the values at `JSONPATH` differ from run to run (repeatable)")
+		flags.StringArrayVar(&s.rules.VolatilePatterns, "volatile-pattern", nil, "text that matches `REGEXP` differs from run to run (repeatable)")
+		flags.BoolVar(&s.rules.Exact, "exact", false, "take ids and times as they come, with no renaming")
+	}
+	if groups&settingsMatching != 0 {
+		flags.StringArrayVar(&s.rules.Ignore, "ignore", nil, "leave `JSONPATH`, relative to params, out of matching (repeatable)")
+	}
+	return s
+}
+
+// load reads the settings for a cassette, or with "" for the working directory.
+// It sets the verb's flags that the file has values for, so call it before
+// reading those. The Normalizer knows the secrets in our environment.
+func (s *settingsFlags) load(cassettePath string) (*config.Config, *normalize.Normalizer, error) {
+	file, err := config.For(s.path, cassettePath)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; check the name of the settings file", err)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.setFlags(file); err != nil {
+		return nil, nil, err
+	}
+	rules, err := s.merge(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	n, err := normalize.New(rules)
+	if err != nil {
+		return nil, nil, err
+	}
+	n.LearnEnv(os.Environ())
+	return file, n, nil
+}
+
+func (s *settingsFlags) merge(file *config.Config) (normalize.Rules, error) {
+	s.rules.Vars = map[string]string{}
+	for _, pair := range s.vars {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return normalize.Rules{}, fmt.Errorf("--var %s has no value; write --var NAME=VALUE", pair)
+		}
+		s.rules.Vars[name] = value
+	}
+	rules, err := file.Rules(s.rules)
+	if s.cmd.Flags().Changed("exact") {
+		rules.Exact = s.rules.Exact
+	}
+	return rules, err
+}
+
+// setFlags gives the file's values to the flags that the command line left out.
+func (s *settingsFlags) setFlags(file *config.Config) error {
+	var settings []config.Setting
+	if s.groups&settingsRecord != 0 {
+		settings = append(settings, file.Record...)
+	}
+	if s.groups&settingsReplay != 0 {
+		settings = append(settings, file.Replay...)
+	}
+	for _, setting := range settings {
+		flag := s.cmd.Flags().Lookup(setting.Flag)
+		if flag == nil || flag.Changed {
+			continue
+		}
+		for _, value := range setting.Values {
+			if err := s.cmd.Flags().Set(setting.Flag, value); err != nil {
+				return fmt.Errorf("%s: %w", setting.Where, err)
+			}
+		}
+	}
+	return nil
+}
