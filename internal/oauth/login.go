@@ -31,7 +31,6 @@ type Options struct {
 // Result describes a login that was stored.
 type Result struct {
 	Resource, Store string
-	Scopes          []string
 	// Lapses is set if the token expires and cannot be renewed without the user.
 	Lapses bool
 }
@@ -77,7 +76,7 @@ func Login(ctx context.Context, transport http.RoundTripper, serverURL string, o
 	} else if err != nil {
 		return Result{}, err
 	}
-	result := Result{Resource: l.Resource, Store: string(s), Scopes: l.Scopes,
+	result := Result{Resource: l.Resource, Store: string(s),
 		Lapses: l.Grant == grantCode && l.RefreshToken == "" && !l.Expiry.IsZero()}
 	return result, s.update(context.WithoutCancel(ctx), func(all logins) error {
 		all[d.server.String()] = l

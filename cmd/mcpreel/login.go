@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/internal/oauth"
+	"github.com/mcpreel/mcpreel/internal/remote"
+	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+func init() { verbs = append(verbs, newLogin) }
+
+type loginFlags struct {
+	options           oauth.Options
+	secretEnv, caFile string
+	noBrowser, check  bool
+	timeout           time.Duration
+	report            *reportFlags
+}
+
+func newLogin() *cobra.Command {
+	var f loginFlags
+	cmd := &cobra.Command{
+		Use:     "login URL",
+		Short:   "Log in to a remote server with OAuth",
+		GroupID: groupSetup,
+		Long: `Log in to the MCP server at URL with OAuth 2.1. Every verb then sends the token
+to that server, and renews it when it expires.
+
+Tokens are kept in mcpreel/tokens.json under the user's config folder, or in the
+file that MCPREEL_TOKEN_FILE names.`,
+		Example: `  mcpreel login https://mcp.example.com/mcp
+  mcpreel login https://mcp.example.com/mcp --client-credentials --client-id ci --client-secret-env CI_SECRET
+  mcpreel login https://mcp.example.com/mcp --check`,
+		Args: ownArgs(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.noBrowser, "no-browser", false, "print the address to visit on stdout, and open no browser")
+	flags.StringVar(&f.options.ClientID, "client-id", "", "use the pre-registered client `ID`, or the client metadata document at that https URL")
+	flags.StringVar(&f.secretEnv, "client-secret-env", "", "the client's secret is the value of the variable `NAME`")
+	flags.BoolVar(&f.options.ClientCredentials, "client-credentials", false, "log in as the client itself, with no user or browser")
+	flags.StringArrayVar(&f.options.Scopes, "scope", nil, "ask for `SCOPE`, not for those that the server suggests (repeatable)")
+	flags.StringVar(&f.options.Issuer, "issuer", "", "use only the authorization server at `URL`")
+	flags.StringVar(&f.options.RedirectURI, "redirect-uri", "", "the client's registered loopback `URL` (default: a free port)")
+	flags.StringVar(&f.caFile, "ca-file", "", "also trust the certificates in the PEM `FILE`")
+	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "give up after `DURATION`")
+	flags.BoolVar(&f.check, "check", false, "do not log in: report the server's flows and what is wrong in its metadata")
+	f.report = addReportFlags(cmd)
+	return cmd
+}
+
+func (f *loginFlags) run(cmd *cobra.Command, serverURL string) error {
+	if err := f.validate(cmd); err != nil {
+		return err
+	}
+	transport, err := remote.NewTransport(f.caFile)
+	if err != nil {
+		return err
+	}
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout,
+		fmt.Errorf("the login was not done within %s; try again, or raise --timeout", f.timeout))
+	defer cancel()
+	if !f.check {
+		return f.login(ctx, transport, serverURL)
+	}
+	findings, err := oauth.Check(ctx, transport, serverURL)
+	if err != nil {
+		return err
+	}
+	return f.report.print(report.Report{Findings: findings})
+}
+
+func (f *loginFlags) validate(cmd *cobra.Command) error {
+	for _, name := range []string{"format", "output", "fail-on", "baseline", "update-baseline"} {
+		if !f.check && cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s is for a report; add --check, or leave it out", name)
+		}
+	}
+	if f.secretEnv != "" {
+		if f.options.ClientSecret = strings.TrimSpace(os.Getenv(f.secretEnv)); f.options.ClientSecret == "" {
+			return errors.New("the variable that --client-secret-env names is empty or not set; give its name, not its value")
+		}
+	}
+	switch o := f.options; {
+	case f.timeout <= 0:
+		return errors.New("--timeout must be above zero, as in --timeout 10m")
+	case o.ClientCredentials && (o.ClientID == "" || o.ClientSecret == ""):
+		return errors.New("--client-credentials needs --client-id ID and --client-secret-env NAME")
+	case o.ClientSecret != "" && o.ClientID == "":
+		return errors.New("--client-secret-env needs --client-id ID")
+	}
+	return nil
+}
+
+func (f *loginFlags) login(ctx context.Context, transport http.RoundTripper, serverURL string) error {
+	f.options.Show = f.show
+	result, err := oauth.Login(ctx, transport, serverURL, f.options)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, term.SafeLine(fmt.Sprintf("Logged in to %s; the tokens are in %s", result.Resource, result.Store)))
+	if result.Lapses {
+		warn("the server gave no refresh token, so this login ends when its token expires")
+	}
+	return nil
+}
+
+func (f *loginFlags) show(address string) {
+	if f.noBrowser {
+		fmt.Fprintln(os.Stderr, "Open this address in a browser on this machine:")
+		fmt.Println(term.SafeLine(address))
+		return
+	}
+	fmt.Fprintf(os.Stderr, "Opening a browser. If none appears, open this address:\n%s\n", term.SafeLine(address))
+	if err := oauth.OpenBrowser(address); err != nil {
+		warn("cannot start a browser: " + err.Error())
+	}
+}
