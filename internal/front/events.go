@@ -1,11 +1,14 @@
 package front
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/mcpreel/mcpreel/internal/sse"
 )
 
 // keepAlive is how long a stream stays silent before it gets a comment.
@@ -37,24 +40,19 @@ func (e *events) start() {
 	e.w.WriteHeader(http.StatusOK)
 }
 
-func (e *events) text(text string) {
+func (e *events) write(event sse.Event) {
 	e.start()
-	io.WriteString(e.w, text)
+	e.w.Write(sse.Append(nil, event))
 }
 
-// event writes an event whose data is one line.
-func (e *events) event(name string, data []byte) {
-	e.text("event: " + name + "\ndata: ")
-	e.w.Write(data)
-	e.text("\n\n")
+func messageEvent(data []byte) sse.Event { return sse.Event{Name: "message", Data: data} }
+
+func (e *events) message(data []byte) { e.write(messageEvent(data)) }
+
+func (e *events) comment() {
+	e.start()
+	io.WriteString(e.w, ": keep-alive\n\n")
 }
-
-func (e *events) message(data []byte) { e.event("message", data) }
-
-func (e *events) comment() { e.text(": keep-alive\n\n") }
-
-// retry adds to the next event how long a client should wait to reconnect.
-func (e *events) retry() { e.text("retry: 1000\n") }
 
 func (e *events) flush() {
 	if e.started {
@@ -64,8 +62,8 @@ func (e *events) flush() {
 
 // breakOff writes half of a message and breaks the connection.
 func (e *events) breakOff(data []byte) {
-	e.text("event: message\ndata: ")
-	e.w.Write(data[:len(data)/2])
+	e.start()
+	e.w.Write(bytes.TrimRight(sse.Append(nil, messageEvent(data[:len(data)/2])), "\n"))
 	e.flush()
 	panic(http.ErrAbortHandler)
 }

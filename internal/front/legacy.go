@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/link"
+	"github.com/mcpreel/mcpreel/internal/sse"
 )
 
 // legacySessionKey is the query parameter that names a session in the endpoint.
@@ -36,7 +37,7 @@ func (h *Handler) openLegacy(w http.ResponseWriter, r *http.Request) *refusal {
 	}
 	defer h.sessions.end(s)
 	out := &events{w: w}
-	out.event("endpoint", []byte(r.URL.EscapedPath()+"?"+legacySessionKey+"="+s.id))
+	out.write(sse.Event{Name: sse.Endpoint, Data: []byte(r.URL.EscapedPath() + "?" + legacySessionKey + "=" + s.id)})
 	out.pump(r.Context(), s.feed)
 	return nil
 }

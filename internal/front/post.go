@@ -11,11 +11,12 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/sse"
 )
 
 const (
 	mediaJSON   = "application/json"
-	mediaEvents = "text/event-stream"
+	mediaEvents = sse.ContentType
 )
 
 // post is the body of a POST.

@@ -2,6 +2,7 @@ package front
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -78,7 +79,9 @@ func (h *Handler) finish(x *exchange) {
 	case x.cut:
 		x.out.breakOff(body)
 	case x.out.started, status == http.StatusOK && accepts(x.r, mediaEvents):
-		x.out.message(body)
+		last := messageEvent(body)
+		last.Retry = x.retry()
+		x.out.write(last)
 	default:
 		writeJSON(x.w, status, body)
 	}
@@ -86,7 +89,6 @@ func (h *Handler) finish(x *exchange) {
 
 // observe takes from a response what the transport needs, and returns its status.
 func (h *Handler) observe(x *exchange, request, response jsonrpc.Message) int {
-	code, _ := response.Error.Get("code").Int()
 	switch {
 	case x.opening && response.Result.Exists() && !x.cut:
 		x.agreed = true
@@ -94,10 +96,16 @@ func (h *Handler) observe(x *exchange, request, response jsonrpc.Message) int {
 		x.w.Header().Set(revision.HeaderSession, x.session.id)
 	case request.Method == revision.ListTools && x.session.router.shared:
 		h.params.learn(response.Result)
-	case code == jsonrpc.CodeUnanswered && x.stream.events && x.version == revision.V20251125:
-		// The recorded stream closed before its answer, which this revision has
-		// a server announce ("Sending Messages to the Server", 6).
-		x.out.retry()
 	}
 	return h.statusOf(request, response)
+}
+
+// retry returns the retry field of the last event. Revision 2025-11-25 has a server
+// send one when it closes a stream before the answer ("Sending Messages to the
+// Server", 6), which is what the recorded server did to an unanswered request.
+func (x *exchange) retry() time.Duration {
+	if code, _ := x.answers[0].message.Error.Get("code").Int(); code == jsonrpc.CodeUnanswered && x.version == revision.V20251125 {
+		return time.Second
+	}
+	return 0
 }

@@ -26,7 +26,6 @@ type session struct {
 	feed   *stream // one stream for everything
 	conn   link.Conn
 	stop   chan struct{} // closed to end the session
-	over   chan struct{} // closed when the server's side has ended
 	cause  error         // why it ended; read it after a stream says serverGone
 
 	// The lock of sessions guards the rest.
@@ -68,8 +67,7 @@ func (s *session) counts() bool { return s.router == nil || !s.router.shared }
 
 // open connects a new session, which is in use until release.
 func (t *sessions) open(ctx context.Context, dial link.Dialer, s *session) *refusal {
-	s.id, s.users = rand.Text(), 1
-	s.stop, s.over = make(chan struct{}), make(chan struct{})
+	s.id, s.users, s.stop = rand.Text(), 1, make(chan struct{})
 	if refused := t.reserve(s); refused != nil {
 		return refused
 	}
@@ -152,7 +150,6 @@ func (t *sessions) watch(s *session) {
 	} else {
 		s.feed.end(serverGone)
 	}
-	close(s.over)
 }
 
 var errSessionEnded = errors.New("the session was ended before the server answered")

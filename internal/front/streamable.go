@@ -29,7 +29,6 @@ func (h *Handler) serveStreamable(w http.ResponseWriter, r *http.Request) *refus
 		return serveGet(w, r, s)
 	}
 	h.sessions.end(s)
-	<-s.over
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
