@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-
-	"github.com/mcpreel/mcpreel/internal/remote"
 )
 
 // HeaderFlags are the ways to give headers on a command line. No error quotes a
@@ -127,26 +125,4 @@ func isToken(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
 		return r <= ' ' || r >= 0x7f || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 	})
-}
-
-// withHeader adds headers to the requests for one origin. Since it sits below
-// whatever follows redirects, they reach no other.
-type withHeader struct {
-	origin string
-	header http.Header
-	next   http.RoundTripper
-}
-
-func (w *withHeader) RoundTrip(r *http.Request) (*http.Response, error) {
-	if len(w.header) > 0 && remote.Origin(r.URL) == w.origin {
-		r = r.Clone(r.Context())
-		for name, values := range w.header {
-			if name == "Host" {
-				r.Host = values[0]
-			} else {
-				r.Header[name] = values
-			}
-		}
-	}
-	return w.next.RoundTrip(r)
 }

@@ -49,6 +49,7 @@ type Target struct {
 	plain      *http.Transport
 	authorized func() (http.RoundTripper, error)
 	denied     atomic.Pointer[remote.AuthError]
+	secrets    secrets
 }
 
 // New checks a Spec. It starts no process and makes no request.
@@ -96,8 +97,14 @@ func (t *Target) Dial(ctx context.Context, receive link.Receiver) (link.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	server := &remote.Server{URL: t.URL, Transport: transport, Warn: t.Warn, Denied: t.Deny}
+	server := &remote.Server{URL: t.URL, Transport: transport, Warn: t.warn, Denied: t.deny}
 	return server.Dial(ctx, receive)
+}
+
+func (t *Target) warn(message string) {
+	if t.Warn != nil {
+		t.Warn(t.secrets.scrub(message))
+	}
 }
 
 // Transport returns the transport of a URL. It adds the credentials to requests
@@ -107,14 +114,7 @@ func (t *Target) Transport() (http.RoundTripper, error) { return t.authorized() 
 // PlainTransport returns the transport of a URL, less the credentials.
 func (t *Target) PlainTransport() http.RoundTripper { return t.plain }
 
-func (t *Target) authorize() (http.RoundTripper, error) {
-	return &withHeader{origin: remote.Origin(t.URL), header: t.header, next: t.plain}, nil
-}
-
-// Deny notes that the server's credentials are missing or have expired.
-func (t *Target) Deny(err *remote.AuthError) { t.denied.CompareAndSwap(nil, err) }
-
-// Denied returns the first such failure on any connection, or nil.
+// Denied returns the first failure of authorization on any connection, or nil.
 func (t *Target) Denied() error {
 	if err := t.denied.Load(); err != nil {
 		return err

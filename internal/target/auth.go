@@ -1,0 +1,55 @@
+package target
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/mcpreel/mcpreel/internal/oauth"
+	"github.com/mcpreel/mcpreel/internal/remote"
+)
+
+// authorize builds the transport of a URL: the given headers, and unless one of
+// them is Authorization, the token that `mcpreel login` stored.
+func (t *Target) authorize() (http.RoundTripper, error) {
+	var next http.RoundTripper = t.plain
+	if t.header.Get("Authorization") == "" {
+		var err error
+		if next, err = oauth.Transport(t.plain, t.URL.String(), t.secrets.addToken); err != nil {
+			return nil, err
+		}
+	}
+	return &credentials{target: t, origin: remote.Origin(t.URL), next: next}, nil
+}
+
+// credentials adds a target's headers to the requests for its origin. Since it
+// sits below whatever follows redirects, they reach no other.
+type credentials struct {
+	target *Target
+	origin string
+	next   http.RoundTripper
+}
+
+func (c *credentials) RoundTrip(r *http.Request) (*http.Response, error) {
+	if len(c.target.header) > 0 && remote.Origin(r.URL) == c.origin {
+		r = r.Clone(r.Context())
+		for name, values := range c.target.header {
+			if name == "Host" {
+				r.Host = values[0]
+			} else {
+				r.Header[name] = values
+			}
+		}
+	}
+	resp, err := c.next.RoundTrip(r)
+	if errors.Is(err, oauth.ErrExpired) {
+		denied := &remote.AuthError{Cause: err}
+		c.target.deny(denied)
+		return nil, denied
+	}
+	if err == nil {
+		c.target.secrets.addCookies(resp.Header)
+	}
+	return resp, err
+}
+
+func (t *Target) deny(err *remote.AuthError) { t.denied.CompareAndSwap(nil, err) }
