@@ -59,7 +59,7 @@ func (h *Handler) postLegacy(w http.ResponseWriter, r *http.Request) *refusal {
 	if x.cut {
 		s.feed.push(item{data: jsonrpc.Encode(p.id(), jsonrpc.Success([]byte("{}"))), cut: true})
 	}
-	if err := s.conn.Send(p.frame); err != nil {
+	if err := s.send(r.Context(), p.frame); err != nil {
 		return unreachable(err).to(p.id())
 	}
 	w.WriteHeader(http.StatusAccepted)

@@ -147,7 +147,7 @@ func (h *Handler) relay(x *exchange) *refusal {
 		return refused
 	}
 	if len(p.requests) == 0 {
-		if err := s.conn.Send(p.frame); err != nil {
+		if err := s.send(x.r.Context(), p.frame); err != nil {
 			return unreachable(err)
 		}
 		x.w.WriteHeader(http.StatusAccepted)
@@ -161,7 +161,7 @@ func (h *Handler) relay(x *exchange) *refusal {
 	}
 	x.calls = calls
 	defer x.abandon()
-	if err := s.conn.Send(frame); err != nil {
+	if err := s.send(x.r.Context(), frame); err != nil {
 		// The watcher knows the cause, and the stream will tell it.
 		h.sessions.end(s)
 	}
@@ -174,7 +174,7 @@ func (x *exchange) abandon() {
 	for _, c := range x.session.router.abandon(x.calls) {
 		if x.session.router.shared {
 			params := ljson.NewObject(ljson.M("requestId", c.id))
-			x.session.conn.Send(jsonrpc.Encode(nil, jsonrpc.Call(revision.Cancelled, params))) // fails only if the server is gone
+			x.session.send(x.r.Context(), jsonrpc.Encode(nil, jsonrpc.Call(revision.Cancelled, params))) // fails only if the server is gone
 		}
 	}
 }
