@@ -102,6 +102,12 @@ func OfSession(s *cassette.Session) *Catalog {
 	if !described && !c.listed() {
 		return nil
 	}
+	// A snapshot asks for every list that the server announces.
+	for i, l := range revision.Listings {
+		if s.Snapshot && c.Capabilities.Kind() == ljson.Object && !c.Capabilities.Get(l.Capability).Exists() {
+			c.lists()[i].Known = true
+		}
+	}
 	return c
 }
 
@@ -125,6 +131,7 @@ func (c *Catalog) describe(handshake *cassette.Exchange) {
 // pager follows one listing from page to page.
 type pager struct {
 	entries []Entry
+	first   cassette.JSON // page
 	next    cassette.JSON // the cursor that continues it; "" is a valid one
 }
 
@@ -144,6 +151,11 @@ func (p *pager) add(l revision.Listing, e *cassette.Exchange) bool {
 	page := result.Get(l.Field)
 	if page.Kind() != ljson.Array && page.Kind() != ljson.Null {
 		return false
+	}
+	if !p.first.Exists() {
+		p.first = page
+	} else if cursor.Is("") && ljson.Equal(page, p.first) {
+		return true // to this server, an empty cursor means that there is no more
 	}
 	for _, definition := range page.Elements() {
 		p.entries = append(p.entries, Entry{Name: definition.Get(l.Key).Str(), Definition: definition})

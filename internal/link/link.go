@@ -18,6 +18,11 @@ type Frame struct {
 	// For is the id of the client's request that Data answers or belongs to,
 	// where the server's side knows. A child process never says.
 	For ljson.Value
+	// Refused is set on a response that is not the server's own: the transport
+	// turned the request down, or could not carry it.
+	Refused bool
+	// Status is the HTTP status that came with a response, unless it was 2xx.
+	Status int
 }
 
 // Receiver takes a server's frames, in order and one at a time. It may be
