@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
+	"github.com/mcpreel/mcpreel/internal/hosts"
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
@@ -31,7 +32,7 @@ const (
 
 func execute(args []string) int {
 	root := newRoot()
-	root.SetArgs(args)
+	root.SetArgs(hosts.ActiveArgs(args))
 	err := root.Execute()
 	var status exitStatus
 	if err != nil && !errors.As(err, &status) {
