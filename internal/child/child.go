@@ -238,12 +238,15 @@ func (p *Process) Signal(sig os.Signal) {
 	})
 }
 
+// Terminate sends SIGTERM, as Signal does.
+func (p *Process) Terminate() { p.Signal(syscall.SIGTERM) }
+
 // Stop closes the server's stdin, and signals it if that does not end it within
 // the grace period. It returns when all of its processes have gone.
 func (p *Process) Stop() Exit {
 	p.CloseStdin()
 	if !p.exitsWithin(p.grace) {
-		p.Signal(syscall.SIGTERM)
+		p.Terminate()
 	}
 	return p.Wait()
 }

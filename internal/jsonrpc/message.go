@@ -5,7 +5,6 @@ package jsonrpc
 import (
 	"bytes"
 	"errors"
-	"fmt"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
@@ -35,21 +34,19 @@ func (m Message) IsResponse() bool {
 	return m.Method == "" && (m.Result.Exists() || m.Error.Exists())
 }
 
-// Errors of Parse, besides a *ljson.SyntaxError.
-var (
-	ErrNotMessage = errors.New("not a JSON-RPC message")
-	ErrTooDeep    = fmt.Errorf("nested more than %d levels deep", MaxDepth)
-)
+// ErrNotMessage is Parse's error for JSON of another shape. Its other errors are
+// a *ljson.SyntaxError.
+var ErrNotMessage = errors.New("not a JSON-RPC message")
+
+// ErrTooDeep is wrapped by Parse's error for a message past MaxDepth.
+var ErrTooDeep = ljson.ErrTooDeep
 
 // Parse reads one frame: a message, or a batch of them. White space and a byte
 // order mark around it are passed over. The messages share frame's memory.
 func Parse(frame []byte) (messages []Message, batch bool, err error) {
-	v, err := ljson.Parse(bytes.TrimPrefix(frame, []byte("\uFEFF")))
+	v, err := ljson.ParseWithin(bytes.TrimPrefix(frame, []byte("\uFEFF")), MaxDepth)
 	if err != nil {
 		return nil, false, err
-	}
-	if ljson.DeeperThan(v, MaxDepth) {
-		return nil, false, ErrTooDeep
 	}
 	parts := []ljson.Value{v}
 	if batch = v.Kind() == ljson.Array; batch {

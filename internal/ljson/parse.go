@@ -25,19 +25,29 @@ type SyntaxError struct {
 	Line      int
 	Cause     string
 	Truncated bool // the text stops in the middle of a value
+	tooDeep   bool
 }
+
+// ErrTooDeep is wrapped by the error for JSON that nests past a limit.
+var ErrTooDeep = errors.New("nested too deeply")
+
+// Is makes an error about depth wrap ErrTooDeep.
+func (e *SyntaxError) Is(target error) bool { return e.tooDeep && target == ErrTooDeep }
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
 // Parse checks that text is one JSON value, and returns it without the white
 // space around it. The Value shares text's memory. An error is a *SyntaxError.
-func Parse(text []byte) (Value, error) {
+func Parse(text []byte) (Value, error) { return ParseWithin(text, MaxDepth) }
+
+// ParseWithin is Parse with a lower limit on nesting.
+func ParseWithin(text []byte, limit int) (Value, error) {
 	v := Value(bytes.Trim(text, " \t\r\n"))
+	if DeeperThan(v, limit) {
+		return nil, &SyntaxError{Line: 1, Cause: fmt.Sprintf("nested more than %d levels deep", limit), tooDeep: true}
+	}
 	if !jsontext.Value(v).IsValid(lenient...) {
 		return nil, diagnose(text)
-	}
-	if DeeperThan(v, MaxDepth) {
-		return nil, &SyntaxError{Line: 1, Cause: fmt.Sprintf("nested more than %d levels deep", MaxDepth)}
 	}
 	return v, nil
 }
