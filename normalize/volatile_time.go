@@ -1,0 +1,122 @@
+package normalize
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	monthPattern = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
+	dayPattern   = `(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)`
+	halfPattern  = `(?:[ \x{202f}\x{a0}]?[AaPp][Mm]\b)`
+	clockPattern = `\d\d?:\d\d:\d\d(?:[.,]\d+)?` + halfPattern + `?`
+	offsetShape  = `[+-]\d\d:?\d\d`
+
+	// timePattern matches the usual spellings of a time, longest first.
+	timePattern = `\b(?:` +
+		// ISO 8601, and logs in its manner, to Go's monotonic reading
+		`\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?` + offsetShape + `)?(?: [A-Z]{3,5} m=[+-][\d.]+)?)?` +
+		// HTTP and mail
+		`|` + dayPattern + `, \d\d? ` + monthPattern + ` \d{4} ` + clockPattern + `(?: ` + offsetShape + `)?` +
+		// JavaScript's Date.toString and toDateString
+		`|` + dayPattern + ` ` + monthPattern + ` \d\d \d{4}(?: ` + clockPattern + ` GMT` + offsetShape + `)?` +
+		// date(1) and ctime
+		`|` + dayPattern + ` ` + monthPattern + ` [ \d]?\d ` + clockPattern + `(?: [A-Z]{3,5})? \d{4}` +
+		// toLocaleString
+		`|\d\d?[/.]\d\d?[/.]\d{4}(?:,? ` + clockPattern + `)?` +
+		`|` + clockPattern + `|\d\d?:\d\d` + halfPattern +
+		// seconds, milliseconds, microseconds or nanoseconds since 1970
+		`|[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b)`
+)
+
+// dateLayouts read what is left of a time without its clock.
+var dateLayouts = []string{"2006-01-02", "2006/01/02", "Mon 2 Jan 2006", "Mon Jan 2 2006", "1/2/2006", "2/1/2006", "2.1.2006"}
+
+var clockParts = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`T?(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)?(` + halfPattern + `)?(?: ?(?:GMT)?([+-]\d\d):?(\d\d)|Z)?(?: [A-Z]{3,5}\b)?(?: m=.*)?`)
+})
+
+// epoch reads a number as a time since 1970, in the unit that its length
+// suggests. Only the years 2020 to 2039 count.
+func epoch(number string) (time.Time, bool) {
+	whole, _, _ := strings.Cut(number, ".")
+	if n := len(whole); n < 10 || n > 19 || n%3 != 1 {
+		return time.Time{}, false
+	}
+	seconds, err := strconv.ParseInt(whole[:10], 10, 64)
+	return time.Unix(seconds, 0), err == nil && seconds >= 1_577_836_800 && seconds < 2_208_988_800
+}
+
+// period is when a recording was made. The zero period is unknown.
+type period struct{ from, till time.Time }
+
+// explains reports whether a time in the recording can be the clock's doing: it
+// is within an hour of the recording, or a whole number of quarter hours from
+// it, as another time zone or an expiry gives. Any time can, if the period is
+// unknown.
+func (p period) explains(text string) bool {
+	if instant, ok := epoch(text); ok || strings.Trim(text, "0123456789.") == "" && strings.Count(text, ".") < 2 {
+		return ok && (p.from.IsZero() || p.near(instant, time.Hour) || p.inStep(instant))
+	}
+	if p.from.IsZero() {
+		return true
+	}
+	parts := clockParts().FindStringSubmatch(text)
+	if parts == nil {
+		return onDate(text, func(date time.Time) bool { return p.near(date.Add(12*time.Hour), 26*time.Hour) })
+	}
+	number := func(i int) time.Duration { n, _ := strconv.Atoi(parts[i]); return time.Duration(n) }
+	hour := number(1)
+	if parts[4] != "" {
+		if hour %= 12; strings.ContainsAny(parts[4], "Pp") {
+			hour += 12
+		}
+	}
+	zone := number(5)*time.Hour + number(6)*time.Minute
+	if strings.HasPrefix(parts[5], "-") {
+		zone -= 2 * number(6) * time.Minute
+	}
+	clock := hour*time.Hour + number(2)*time.Minute + number(3)*time.Second - zone
+	_, local := p.from.Zone()
+	fits := func(margin time.Duration) func(time.Time) bool {
+		return func(date time.Time) bool {
+			t := date.Add(clock)
+			return p.near(t, margin) || p.near(t.Add(-time.Duration(local)*time.Second), margin) || p.inStep(t)
+		}
+	}
+	if date := strings.Replace(text, parts[0], " ", 1); strings.TrimSpace(date) != "" {
+		return onDate(date, fits(time.Hour))
+	}
+	today, byClock := p.from.UTC().Truncate(24*time.Hour), fits(2*time.Minute)
+	return byClock(today) || byClock(today.AddDate(0, 0, 1)) || byClock(today.AddDate(0, 0, -1))
+}
+
+// onDate reports whether any reading of a date fits.
+func onDate(text string, fits func(time.Time) bool) bool {
+	text = strings.Join(strings.Fields(strings.ReplaceAll(text, ",", " ")), " ")
+	for _, layout := range dateLayouts {
+		if date, err := time.Parse(layout, text); err == nil && fits(date) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p period) near(t time.Time, margin time.Duration) bool {
+	return !t.Before(p.from.Add(-margin)) && !t.After(p.till.Add(margin))
+}
+
+// inStep reports whether t is a moment of the recording plus whole quarter
+// hours, from a day back to a year on. A time on the quarter hour itself is far
+// more often a fixed one.
+func (p period) inStep(t time.Time) bool {
+	const step, slack = 15 * time.Minute, 3 * time.Second
+	ahead := t.Sub(p.from)
+	if ahead < -26*time.Hour || ahead > 400*24*time.Hour || t.Equal(t.Truncate(step)) {
+		return false
+	}
+	return (ahead+slack+26*time.Hour)%step <= p.till.Sub(p.from)+2*slack
+}
