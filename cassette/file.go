@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/journal"
 	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
@@ -19,11 +20,60 @@ import (
 // journals. It writes nothing. If there is neither a file nor a journal, the
 // error wraps fs.ErrNotExist.
 func Open(path string) (*Cassette, error) {
-	c, err := read(path, true)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w; check the name, or make it with `mcpreel record %s -- COMMAND`", err, path)
+	// The journals are read first. One that is folded meanwhile is then found in
+	// the file, and one that is found in both adds nothing.
+	folder := journal.FolderOf(path)
+	var recordings []*recording
+	for _, id := range folder.Journals() {
+		data, err := folder.Read(id)
+		if err != nil {
+			return nil, err
+		}
+		if r, ok := assemble(id, data); ok && !r.Snapshot {
+			recordings = append(recordings, r)
+		}
 	}
-	return c, err
+	c, err := read(path, true)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && len(recordings) > 0:
+		c = &Cassette{}
+	case missing:
+		return nil, fmt.Errorf("%w; check the name, or make it with `mcpreel record %s -- COMMAND`", err, path)
+	case err != nil:
+		return nil, err
+	}
+	if len(recordings) > 0 {
+		m := newMerger(c, nil)
+		for _, r := range recordings {
+			m.add(r, r.ended)
+		}
+	}
+	return c, nil
+}
+
+// CheckWritable returns an error if path holds something that a recorder must
+// not replace, or is a place where it cannot write. It creates path's folder.
+func CheckWritable(path string) error {
+	if _, err := read(path, false); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only; make it writable, or record to another file", path)
+	}
+	dir := filepath.Dir(atomicfile.Resolve(path))
+	err := os.MkdirAll(dir, 0o777)
+	if err == nil {
+		var probe *os.File
+		if probe, err = os.CreateTemp(dir, ".mcpreel-*.tmp"); err == nil {
+			probe.Close()
+			return os.Remove(probe.Name())
+		}
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	dir, _ = filepath.Abs(dir)
+	return fmt.Errorf("cannot write %s in %s: %w; give the absolute path of a file in a folder that you can write to", filepath.Base(path), dir, err)
 }
 
 func read(path string, catalogs bool) (*Cassette, error) {
