@@ -1,0 +1,266 @@
+// Package proxy moves MCP messages between a host and a server, and records a
+// copy. It relays the bytes as they are, and knows no method names.
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/journal"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// RecordOptions are the settings of a Recorder.
+type RecordOptions struct {
+	// Replace drops, when the recorder closes, the sessions that had ended before
+	// it began.
+	Replace bool
+	// Session names the sessions. Replace then drops only those of that name.
+	Session string
+	// Snapshot marks the sessions as a snapshot. They replace the stored snapshot
+	// and nothing else, and only when the recorder closes.
+	Snapshot bool
+	// Timing stores clock times and durations.
+	Timing bool
+	// Stderr stores the tail of what is written to a session's Stderr.
+	Stderr bool
+	// Normalizer scrubs each message; nil means the default rules.
+	Normalizer *normalize.Normalizer
+	// Warn, if set, gets what the user should know. It is called from any
+	// goroutine.
+	Warn func(message string)
+}
+
+// Recorder writes sessions into one cassette, which other recorders may share.
+// Each message is in a journal before the call that gave it returns. Journals are
+// folded into the cassette when traffic pauses, and by Close.
+//
+// A failure to record is said once through Warn, and never stops traffic. A
+// Recorder is safe for concurrent use.
+type Recorder struct {
+	path    string
+	options RecordOptions
+	lease   *journal.Lease
+	began   time.Time
+
+	mu       sync.Mutex
+	sessions map[string]*Session // those whose journals are not folded for good
+	said     map[string]bool
+	failure  error
+
+	// chores is held while journals are folded or rewritten.
+	chores   sync.Mutex
+	scrubbed atomic.Int64 // how many secrets were known at the last rewrite
+	entries  atomic.Int64
+	wake     chan struct{}
+	stop     chan struct{}
+	stopped  chan struct{}
+	closing  sync.Once
+}
+
+// NewRecorder prepares to record into the cassette at path, which it creates
+// with the first session. It fails if path is not writable, or holds a file that
+// is no readable cassette.
+func NewRecorder(path string, options RecordOptions) (*Recorder, error) {
+	if options.Normalizer == nil {
+		options.Normalizer, _ = normalize.New(normalize.Rules{}) // only a rule can be wrong
+	}
+	if err := cassette.CheckWritable(path); err != nil {
+		return nil, err
+	}
+	lease, err := journal.FolderOf(path).Lease()
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep a journal beside %s: %w; record to a folder that you can write to", path, err)
+	}
+	r := &Recorder{path: path, options: options, lease: lease, began: time.Now(), sessions: map[string]*Session{}, said: map[string]bool{},
+		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
+	r.scrubbed.Store(int64(options.Normalizer.Known()))
+	r.stir() // checking the cassette took memory, and a dead recorder may have left a journal
+	go r.foldWhenIdle()
+	return r, nil
+}
+
+// once warns, unless it has already done so on that topic.
+func (r *Recorder) once(topic, message string) {
+	r.mu.Lock()
+	said := r.said[topic]
+	r.said[topic] = true
+	r.mu.Unlock()
+	if !said && r.options.Warn != nil {
+		r.options.Warn(r.options.Normalizer.ScrubText(message))
+	}
+}
+
+func (r *Recorder) fail(err error) {
+	r.mu.Lock()
+	r.failure = err
+	r.mu.Unlock()
+	r.once("failure", fmt.Sprintf("recording to %s failed: %v; traffic goes on, and the cassette keeps what it had", r.path, err))
+}
+
+func (r *Recorder) stir() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (r *Recorder) unfolded() []*Session {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Values(r.sessions))
+}
+
+const (
+	// quiet is how long traffic must pause before a fold.
+	quiet = time.Second
+	// restFactor is how many times as long as a fold took the next one waits, so
+	// that folds come less often as the cassette grows.
+	restFactor = 50
+)
+
+func (r *Recorder) foldWhenIdle() {
+	defer close(r.stopped)
+	var due time.Time
+	for {
+		select {
+		case <-r.stop:
+			return
+		case <-r.wake:
+		}
+		for seen := int64(-1); seen != r.entries.Load() || time.Now().Before(due); {
+			seen = r.entries.Load()
+			r.chores.Lock()
+			r.rescrub()
+			r.chores.Unlock()
+			select {
+			case <-r.stop:
+				return
+			case <-time.After(quiet):
+			}
+		}
+		select {
+		case <-r.wake:
+		default:
+		}
+		start := time.Now()
+		if !r.options.Snapshot && r.entries.Load() > 0 {
+			if err := r.fold(false); err != nil {
+				r.fail(err)
+			}
+		}
+		due = time.Now().Add(restFactor * time.Since(start))
+		debug.FreeOSMemory()
+	}
+}
+
+// smallJournals is the size up to which journals are scrubbed again before the
+// message that showed a secret is passed on. Larger ones follow within a second.
+const smallJournals = 256 << 10
+
+// afterLearning removes a secret that has just become known from the journals.
+func (r *Recorder) afterLearning() {
+	if int64(r.options.Normalizer.Known()) == r.scrubbed.Load() || !r.chores.TryLock() {
+		return
+	}
+	defer r.chores.Unlock()
+	var size int64
+	for _, s := range r.unfolded() {
+		size += s.size()
+	}
+	if size <= smallJournals {
+		r.rescrub()
+	}
+}
+
+// rescrub needs the chores lock.
+func (r *Recorder) rescrub() error {
+	known := int64(r.options.Normalizer.Known())
+	if known == r.scrubbed.Load() {
+		return nil
+	}
+	for _, s := range r.unfolded() {
+		if err := s.file.Rewrite(r.scrub); err != nil {
+			return err
+		}
+	}
+	r.scrubbed.Store(known)
+	return nil
+}
+
+func (r *Recorder) fold(closing bool) error {
+	r.chores.Lock()
+	defer r.chores.Unlock()
+	for _, s := range r.unfolded() {
+		s.flush()
+	}
+	if err := r.rescrub(); err != nil {
+		return err
+	}
+	options := cassette.FoldOptions{Normalizer: r.options.Normalizer, Owner: r.lease.Name, Closing: closing}
+	if r.options.Replace || r.options.Snapshot {
+		options.Replace = r.began
+	}
+	folded, err := cassette.Fold(r.path, options)
+	r.mu.Lock()
+	for _, id := range folded.Done {
+		delete(r.sessions, id)
+	}
+	r.mu.Unlock()
+	for _, note := range folded.Notes {
+		r.once(note, note)
+	}
+	return err
+}
+
+// Close ends the sessions that are still open, folds them into the cassette, and
+// reports the redactions through Warn. Its error says that something was not
+// recorded, or is still only in a journal; Warn has had that too.
+func (r *Recorder) Close() error {
+	r.closing.Do(func() {
+		r.halt()
+		if err := r.fold(true); err != nil {
+			r.fail(err)
+		}
+		r.lease.Release()
+		if summary := r.options.Normalizer.Summary(); summary != "" && r.options.Warn != nil {
+			r.options.Warn(summary)
+		}
+	})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.failure != nil {
+		return errors.Join(ErrIncomplete, r.failure)
+	}
+	return nil
+}
+
+// ErrIncomplete is wrapped by the error of Close.
+var ErrIncomplete = errors.New("the recording is incomplete")
+
+// Discard is Close for a recording that is not wanted: it deletes the journals.
+// Of a snapshot, nothing has reached the cassette by then.
+func (r *Recorder) Discard() {
+	r.closing.Do(func() {
+		r.halt()
+		for _, s := range r.unfolded() {
+			r.lease.Folder.Remove(s.file.ID)
+		}
+		r.lease.Release()
+	})
+}
+
+func (r *Recorder) halt() {
+	close(r.stop)
+	<-r.stopped
+	for _, s := range r.unfolded() {
+		s.End(nil)
+	}
+}

@@ -1,0 +1,178 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/child"
+	"github.com/mcpreel/mcpreel/internal/journal"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/link"
+)
+
+// Host is the stdio side of a relay.
+type Host struct {
+	In  io.Reader
+	Out io.WriteCloser
+	// Signals are passed on to a command, and end a bridge.
+	Signals <-chan os.Signal
+}
+
+// inFlightPatience is how many grace periods of silence a server gets after its
+// stdin has closed, if it still owes an answer.
+const inFlightPatience = 10
+
+const chunkSize = 64 << 10
+
+// Relay starts a server, copies bytes between it and the host until it ends, and
+// records them as one session. It closes host.Out as soon as the server's stdout
+// ends, and returns the server's exit status.
+func (r *Recorder) Relay(host Host, command child.Command) (int, error) {
+	s := r.NewSession()
+	command.Stderr = s.Stderr(command.Stderr)
+	server, err := command.Start()
+	if err != nil {
+		s.End(nil)
+		return 0, err
+	}
+	p := &pipes{session: s, host: host, server: server, hostDone: make(chan struct{}), serverDone: make(chan struct{})}
+	go p.toServer()
+	go p.toHost()
+	p.supervise(command.Patience())
+	exit := server.Wait()
+	var end *cassette.End
+	if exit.Crashed() || !exit.Asked && !p.hostEndedFirst.Load() && s.owed.Load() > 0 {
+		end = endOf(exit)
+	}
+	s.End(end)
+	return exit.Status, nil
+}
+
+// pipes is a relay at work.
+type pipes struct {
+	session              *Session
+	host                 Host
+	server               *child.Process
+	hostDone, serverDone chan struct{} // closed when each has no more to say
+	hostEndedFirst       atomic.Bool
+	relayed              atomic.Int64 // chunks from the server
+}
+
+// toServer sends first and records second, while the server works.
+func (p *pipes) toServer() {
+	s := p.session
+	lines := jsonrpc.Lines{Line: s.hold, TooLong: func() {
+		s.locked(func() { s.omit(journal.Client, fmt.Sprintf("over %d MiB", jsonrpc.MaxMessage>>20)) })
+	}}
+	for buffer := make([]byte, chunkSize); ; {
+		n, err := p.host.In.Read(buffer)
+		if lines.Write(buffer[:n]); err != nil {
+			lines.Flush()
+		}
+		// A server that has stopped reading may still have something to say.
+		p.server.Write(buffer[:n])
+		if s.locked(func() {}); err != nil {
+			break
+		}
+	}
+	select {
+	case <-p.serverDone:
+	default:
+		p.hostEndedFirst.Store(true)
+	}
+	p.server.CloseStdin()
+	close(p.hostDone)
+}
+
+// toHost records first and sends second, so that the journal has every answer
+// that the host has.
+func (p *pipes) toHost() {
+	defer close(p.serverDone)
+	defer p.host.Out.Close()
+	lines := jsonrpc.Lines{Line: p.session.FromServer, TooLong: p.session.Omit}
+	for buffer := make([]byte, chunkSize); ; {
+		n, err := p.server.Read(buffer)
+		if lines.Write(buffer[:n]); err != nil {
+			lines.Flush()
+			return
+		}
+		if _, err := p.host.Out.Write(buffer[:n]); err != nil {
+			p.server.CloseStdout()
+			return
+		}
+		p.relayed.Add(1)
+	}
+}
+
+// supervise passes signals on, and stops a server that outstays its host. It
+// returns when the server has ended and its output is with the host.
+func (p *pipes) supervise(grace time.Duration) {
+	hostDone, exited, serverDone := p.hostDone, p.server.Exited(), p.serverDone
+	var tick <-chan time.Time
+	var relayed int64
+	silent, signalled := 0, false
+	for exited != nil || serverDone != nil {
+		select {
+		case sig := <-p.host.Signals:
+			p.server.Signal(sig)
+			signalled, tick = true, time.After(grace)
+		case <-hostDone:
+			hostDone, relayed, tick = nil, p.relayed.Load(), time.After(grace)
+		case <-exited:
+			exited = nil
+		case <-serverDone:
+			serverDone = nil
+		case <-tick:
+			if tick = time.After(grace); signalled && exited == nil {
+				return // the host has stopped reading, and wants us gone
+			}
+			if silent++; relayed != p.relayed.Load() {
+				silent, relayed = 0, p.relayed.Load()
+			}
+			if p.session.owed.Load() <= 0 || silent >= inFlightPatience {
+				p.server.Terminate()
+			}
+		}
+	}
+}
+
+// Bridge connects the host to a server that is no child process, and records the
+// connection as one session. It returns when either side has ended, with the
+// connection's error.
+func (r *Recorder) Bridge(ctx context.Context, host Host, dial link.Dialer) error {
+	defer host.Out.Close()
+	conn, err := r.Tap(dial)(ctx, func(f link.Frame) {
+		host.Out.Write(append(f.Data[:len(f.Data):len(f.Data)], '\n')) // a host that has gone also closes its side
+	})
+	if err != nil {
+		return err
+	}
+	go func() {
+		lines := jsonrpc.Lines{Line: func(line []byte) {
+			if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
+				conn.Send(line) // a connection that fails says so by ending
+			}
+		}, TooLong: func() {
+			r.once("omitted", fmt.Sprintf("a message from the host is over the limit of %d MiB, and was not sent", jsonrpc.MaxMessage>>20))
+		}}
+		lines.Drain(host.In)
+		conn.Close()
+	}()
+	select {
+	case <-conn.Done():
+		return conn.Err()
+	case <-host.Signals:
+	}
+	go conn.Close()
+	select {
+	case <-conn.Done():
+	case <-time.After(child.DefaultGrace / 3):
+	}
+	return nil
+}

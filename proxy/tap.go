@@ -1,0 +1,124 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/child"
+	"github.com/mcpreel/mcpreel/internal/journal"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/link"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// Tap returns a dialer whose every connection is recorded as a session.
+func (r *Recorder) Tap(dial link.Dialer) link.Dialer {
+	return func(ctx context.Context, receive link.Receiver) (link.Conn, error) {
+		return r.NewSession().tap(ctx, dial, receive)
+	}
+}
+
+// TapCommand is Tap for a child process, whose stderr it can also store.
+func (r *Recorder) TapCommand(command child.Command) link.Dialer {
+	return func(ctx context.Context, receive link.Receiver) (link.Conn, error) {
+		s, command := r.NewSession(), command
+		command.Stderr = s.Stderr(command.Stderr)
+		return s.tap(ctx, command.Dial, receive)
+	}
+}
+
+func (s *Session) tap(ctx context.Context, dial link.Dialer, receive link.Receiver) (link.Conn, error) {
+	conn, err := dial(ctx, func(f link.Frame) {
+		s.locked(func() { s.received(f) })
+		receive(f)
+	})
+	if err != nil {
+		s.End(nil)
+		return nil, err
+	}
+	t := &tapped{Conn: conn, session: s, done: make(chan struct{})}
+	go func() {
+		<-conn.Done()
+		s.End(endOf(conn.Err()))
+		close(t.done)
+	}()
+	return t, nil
+}
+
+func (s *Session) received(f link.Frame) {
+	if f.Refused || f.Status != 0 {
+		messages, _, _ := jsonrpc.Parse(f.Data)
+		for _, m := range messages {
+			if id := m.ID; m.IsResponse() {
+				if f.For.Exists() && len(messages) == 1 {
+					id = f.For
+				}
+				s.status(cassette.HTTP{Status: f.Status}, f.Refused, id)
+			}
+		}
+	}
+	s.frame(journal.Server, f.Data, f.For)
+}
+
+func endOf(err error) *cassette.End {
+	var exit child.Exit
+	switch {
+	case err == nil:
+		return nil
+	case !errors.As(err, &exit):
+		return &cassette.End{Error: err.Error()}
+	}
+	return &cassette.End{Exit: exit.Status, Signal: exit.Signal}
+}
+
+type tapped struct {
+	link.Conn
+	session *Session
+	done    chan struct{}
+}
+
+func (t *tapped) Send(frame []byte) error {
+	t.session.FromClient(frame)
+	return t.Conn.Send(frame)
+}
+
+func (t *tapped) Close() error {
+	err := t.Conn.Close()
+	<-t.done
+	return err
+}
+
+func (t *tapped) Done() <-chan struct{} { return t.done }
+
+// Capture returns what record gives a recorder, as a cassette that is in no file.
+// Its sessions are marked as a snapshot.
+func Capture(n *normalize.Normalizer, record func(*Recorder) error) (*cassette.Cassette, error) {
+	dir, err := os.MkdirTemp("", "mcpreel-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "live.json")
+	r, err := NewRecorder(path, RecordOptions{Snapshot: true, Normalizer: n})
+	if err != nil {
+		return nil, err
+	}
+	if err := record(r); err != nil {
+		r.Discard()
+		return nil, err
+	}
+	if err := r.Close(); err != nil {
+		return nil, err
+	}
+	c, err := cassette.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return &cassette.Cassette{}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &cassette.Cassette{Sessions: c.Sessions}, nil // with no lines to point at
+}
