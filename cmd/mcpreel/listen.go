@@ -37,24 +37,24 @@ func addListenFlags(cmd *cobra.Command) *listenFlags {
 func (f *listenFlags) given() bool { return f.cmd.Flags().Changed("listen") }
 
 // open binds the address, and returns a context that ends on SIGINT or SIGTERM.
-// Signals are caught from here on, so before anyone can know the address.
-func (f *listenFlags) open() (*listen.Listener, context.Context, context.CancelFunc, error) {
+// Those are caught from before anyone can know the address until the program
+// ends, so that a second one cannot cut short the writing of a cassette.
+func (f *listenFlags) open() (*listen.Listener, context.Context, error) {
 	listener, err := listen.Open(f.options)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
-	ctx, stop := interruptible(f.cmd)
-	return listener, ctx, stop, nil
+	ctx, _ := interruptible(f.cmd)
+	return listener, ctx, nil
 }
 
 // serve says that it is listening at path, and answers with handler until
 // SIGINT or SIGTERM. It returns when every request has ended.
 func (f *listenFlags) serve(path string, handler http.Handler) error {
-	listener, ctx, stop, err := f.open()
+	listener, ctx, err := f.open()
 	if err != nil {
 		return err
 	}
-	defer stop()
 	announce(listener.URL() + path)
 	return listener.Serve(ctx, handler)
 }

@@ -22,16 +22,19 @@ func newRecord() *cobra.Command {
 every byte as it is, and adds the session to the cassette, with secrets removed.
 A session that repeats a stored one adds nothing.
 
-Around a command, it exits with the command's status.`,
+Around a command, it exits with the command's status. With --listen its clients
+connect over HTTP, and it runs until SIGINT or SIGTERM.`,
 		Example: `  mcpreel record memory.json -- npx -y @modelcontextprotocol/server-memory
   mcpreel record memory.json --session search --replace -- node server.js
   mcpreel record remote.json --url https://example.com/mcp --bearer-env TOKEN
-  mcpreel record remote.json --listen 8080 --url https://example.com/mcp`,
+  mcpreel record remote.json --listen 8080 --url https://example.com/mcp
+  mcpreel record memory.json --listen 8080 -- node server.js`,
 		Args: ownArgs(1, 1),
 	}
 	options := addRecordFlags(cmd)
 	settings := addSettingsFlags(cmd, settingsSecrets|settingsVolatile|settingsRecord)
 	server := addServerFlags(cmd)
+	listening := addListenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		_, normalizer, err := settings.load(args[0])
 		if err != nil {
@@ -41,7 +44,9 @@ Around a command, it exits with the command's status.`,
 		if err != nil {
 			return err
 		}
-		options.Normalizer = normalizer
+		if options.Normalizer = normalizer; listening.given() {
+			return recordHTTP(listening, args[0], *options, t)
+		}
 		return recordStdio(cmd, args[0], *options, t)
 	}
 	return cmd

@@ -70,7 +70,9 @@ func TestModernRequestsRepeatTheirBodyInHeaders(t *testing.T) {
 		t.Errorf("Mcp-Param-Region: %v", got)
 	}
 	h.send(call(2, "absent", modernMeta))
-	h.expect(`"id":2`, "-32602")
+	if frame := h.expect(`"id":2`, "-32602"); frame.Refused || frame.Status != 400 {
+		t.Errorf("the server's own error has status %d, refused: %v", frame.Status, frame.Refused)
+	}
 }
 
 func TestDiscoveryOnALegacyServerIsAnErrorToFallBackFrom(t *testing.T) {
@@ -185,8 +187,8 @@ func TestFailuresAreAnsweredWithTheirCause(t *testing.T) {
 		for range 2 { // the connection outlasts the failure
 			h.send(ping)
 			frame := h.expect(`"id":1`, fmt.Sprint(jsonrpc.CodeUnreachable), cause)
-			if strings.Contains(string(frame.Data), "hush") {
-				t.Errorf("the query is in %s", frame.Data)
+			if strings.Contains(string(frame.Data), "hush") || !frame.Refused {
+				t.Errorf("refused: %v; %s", frame.Refused, frame.Data)
 			}
 		}
 		if h.Close(); cause == "refused" && h.Err() == nil {

@@ -29,7 +29,7 @@ func (c *conn) deliver(from *post, data []byte, status int) {
 	if bytes.ContainsAny(data, "\r\n") {
 		data = ljson.Value(data).Compact()
 	}
-	frame := link.Frame{Data: data, For: from.id()}
+	frame := link.Frame{Data: data, For: from.id(), Status: status}
 	var finished []*post
 	for _, m := range messages {
 		if !m.IsResponse() {
@@ -37,7 +37,7 @@ func (c *conn) deliver(from *post, data []byte, status int) {
 		}
 		if p, last := c.claim(m.ID); p != nil {
 			c.learn(p, m)
-			frame.For = p.id()
+			frame.For, frame.Refused = p.id(), Refused(status, p.first, m)
 			if last {
 				finished = append(finished, p)
 			}
@@ -113,11 +113,10 @@ func (c *conn) fail(p *post, cause error) {
 			return
 		}
 	}
-	frame := link.Frame{For: p.id()}
-	status := 0
+	frame := link.Frame{For: p.id(), Refused: true}
 	body := jsonrpc.Failure(jsonrpc.CodeUnreachable, "mcpreel: "+cause.Error(), nil)
 	if refusal, ok := errors.AsType[*statusError](cause); ok {
-		if status = refusal.status; refusal.body.Exists() {
+		if frame.Status = refusal.status; refusal.body.Exists() {
 			body = refusal.body
 		}
 	}
@@ -139,7 +138,7 @@ func (c *conn) fail(p *post, cause error) {
 		c.note(cause)
 		c.emit(frame)
 	}
-	if status == http.StatusUnauthorized || status == 0 && isAuthError(cause) {
+	if frame.Status == http.StatusUnauthorized || frame.Status == 0 && isAuthError(cause) {
 		c.abort(cause)
 	}
 }

@@ -1,7 +1,9 @@
 package target
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/mcpreel/mcpreel/normalize"
@@ -13,7 +15,11 @@ func (t *Target) Teach(n *normalize.Normalizer) {
 	n.LearnEnv(t.spec.Env)
 	n.LearnArgs(t.spec.Args)
 	n.LearnURL(t.spec.URL)
-	n.LearnHeaders(t.header)
+	for _, name := range slices.Sorted(maps.Keys(t.header)) { // so that a value with two names always gets the same
+		for _, value := range t.header[name] {
+			n.LearnHeader(name, value)
+		}
+	}
 	t.secrets.mu.Lock()
 	defer t.secrets.mu.Unlock()
 	for _, token := range t.secrets.tokens {

@@ -88,6 +88,16 @@ func parseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
+// Check finds out what it can without dialling: whether a command exists, or
+// whether the stored logins can be read.
+func (t *Target) Check() error {
+	if t.Command != nil {
+		return t.Command.Check()
+	}
+	_, err := t.Transport()
+	return err
+}
+
 // Dial is a link.Dialer.
 func (t *Target) Dial(ctx context.Context, receive link.Receiver) (link.Conn, error) {
 	if t.Command != nil {
@@ -140,6 +150,8 @@ func lookupEnv(name, user string) (string, error) {
 	switch {
 	case !isVariableName(name): // it may be the secret itself, so it is not quoted
 		return "", fmt.Errorf("%s takes the name of an environment variable, not its value; leave out the $", user)
+	case value == "" && name != strings.ToUpper(name) && len(name) > 15: // so may this
+		return "", fmt.Errorf("%s needs an environment variable that is empty or not set; give its name, not its value", user)
 	case value == "":
 		return "", fmt.Errorf("%s needs the environment variable %s, which is empty or not set; set it, in a host under the server's \"env\"", user, name)
 	}

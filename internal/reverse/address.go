@@ -1,0 +1,65 @@
+package reverse
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/listen"
+	"github.com/mcpreel/mcpreel/internal/remote"
+)
+
+// pathKey identifies an MCP endpoint, with or without a final slash.
+func pathKey(u *url.URL) string { return remote.Origin(u) + strings.TrimSuffix(u.Path, "/") }
+
+// postKey identifies the address that an HTTP+SSE session posts to, however the
+// client spells its query.
+func postKey(u *url.URL) string { return pathKey(u) + "?" + u.Query().Encode() }
+
+// withQuery returns a client's query with those parameters of the server's URL
+// that it lacks, so that a key in the URL need not be given to clients.
+func withQuery(query, servers string) string {
+	if query == "" || servers == "" {
+		return query + servers
+	}
+	given, _ := url.ParseQuery(query) // what does parse is enough
+	for pair := range strings.SplitSeq(servers, "&") {
+		name, _, _ := strings.Cut(pair, "=")
+		if name, _ = url.QueryUnescape(name); !given.Has(name) {
+			query += "&" + pair
+		}
+	}
+	return query
+}
+
+// sameServer reports whether u, which the server at upstream gave out, leads
+// back to it. A server behind a TLS terminator says http for itself, and a
+// local one may use another name for loopback.
+func sameServer(u, upstream *url.URL) bool {
+	switch {
+	case remote.Origin(u) == remote.Origin(upstream):
+		return true
+	case u.Scheme == "http" && upstream.Scheme == "https":
+		return strings.EqualFold(u.Host, upstream.Host)
+	}
+	local := listen.IsLoopback(u.Hostname()) || u.Hostname() == "0.0.0.0"
+	return local && listen.IsLoopback(upstream.Hostname()) && u.Scheme == upstream.Scheme && u.Port() == upstream.Port()
+}
+
+// follow takes an address that the server gave in a redirect or an endpoint
+// event. It returns where a request for it will go upstream, or nil if that is
+// not through the proxy, and what to tell the client so that it stays.
+func (c *call) follow(given string) (to *url.URL, forClient string) {
+	reference, err := url.Parse(given)
+	if err != nil {
+		return nil, given
+	}
+	to = c.to.ResolveReference(reference)
+	switch {
+	case c.proxy.transparent(), reference.Host == "":
+		return to, given
+	case !sameServer(to, c.to):
+		return nil, given
+	}
+	to.Scheme, to.Host = c.to.Scheme, c.to.Host
+	return to, "http://" + c.in.Host + to.RequestURI()
+}
