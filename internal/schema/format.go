@@ -5,10 +5,13 @@ import (
 	"errors"
 	"math"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
 var errFormat = errors.New("wrong form")
@@ -75,3 +78,17 @@ func integerFormat(name string, least, most float64) *jsonschema.Format {
 		return nil
 	}}
 }
+
+// formatCheckers has a schema for each format that the TypeScript SDK checks and
+// that says more than a type does.
+var formatCheckers = sync.OnceValue(func() map[string]func() *Schema {
+	checkers := map[string]func() *Schema{}
+	for name := range strings.FieldsSeq(`date time date-time iso-time iso-date-time duration uri uri-reference uri-template
+		url email hostname ipv4 ipv6 regex uuid json-pointer relative-json-pointer byte int32`) {
+		checkers[name] = sync.OnceValue(func() *Schema {
+			s, _ := Compile(ljson.NewObject(ljson.M("format", ljson.NewString(name))), Options{AssertFormats: true})
+			return s
+		})
+	}
+	return checkers
+})

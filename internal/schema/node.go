@@ -17,6 +17,7 @@ import (
 // the written order, and spells all dialects alike.
 type node struct {
 	*jsonschema.Schema
+	owner   *Schema
 	raw     ljson.Value
 	pointer string
 
@@ -68,14 +69,14 @@ type graph struct {
 	open  map[string]bool        // the pointers whose members are in texts
 }
 
-// buildGraph makes the nodes of a compiled schema, and calls each on all of its
-// subschemas.
-func buildGraph(text ljson.Value, root *jsonschema.Schema, each func(*jsonschema.Schema)) (*node, error) {
+// buildGraph makes the nodes of a compiled schema, and puts the meter on each.
+func (s *Schema) buildGraph(text ljson.Value, root *jsonschema.Schema) (*node, error) {
 	g := graph{nodes: map[*jsonschema.Schema]*node{}, texts: map[string]ljson.Value{"": text}, open: map[string]bool{}}
 	top := g.node(root)
 	for i := 0; i < len(g.order); i++ {
 		g.link(g.order[i])
-		each(g.order[i].Schema)
+		g.order[i].owner = s
+		s.meter(g.order[i].Schema)
 	}
 	done := map[*node]bool{}
 	for _, n := range g.order {

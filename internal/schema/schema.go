@@ -69,7 +69,7 @@ func Compile(text ljson.Value, options Options) (*Schema, error) {
 		return nil, compileError(err)
 	}
 	s := &Schema{}
-	if s.root, err = buildGraph(text, compiled, s.meter); err != nil {
+	if s.root, err = s.buildGraph(text, compiled); err != nil {
 		return nil, err
 	}
 	return s, nil
