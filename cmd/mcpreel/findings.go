@@ -18,12 +18,14 @@ import (
 
 // reportFlags say how a verb prints its findings, and which of them fail it.
 type reportFlags struct {
-	cmd     *cobra.Command
-	format  string
-	outputs []string
-	failOn  string
+	cmd      *cobra.Command
+	format   string
+	outputs  []string
+	failOn   string
+	baseline baselineFlags
 
 	files []reportFile
+	used  []string // the files that the command reads or writes
 }
 
 // reportFile is one --output.
@@ -36,8 +38,8 @@ const failNever = "never"
 
 var failLevels = []string{string(finding.Error), string(finding.Warning), string(finding.Info), failNever}
 
-// addReportFlags adds the flags of every verb that has findings. It sets the
-// verb's PreRunE, so that a mistake in them is known before any work is done.
+// addReportFlags adds the flags of every verb that has findings. A mistake in
+// them is known before any work is done.
 func addReportFlags(cmd *cobra.Command) *reportFlags {
 	r := &reportFlags{cmd: cmd}
 	flags := cmd.Flags()
@@ -46,14 +48,20 @@ func addReportFlags(cmd *cobra.Command) *reportFlags {
 	flags.StringVar(&r.failOn, "fail-on", string(finding.Error), "exit 1 on a finding of this `LEVEL` or above: "+strings.Join(failLevels, ", "))
 	cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(failLevels, cobra.ShellCompDirectiveNoFileComp))
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		inputs, _ := splitArgs(cmd, args)
-		return r.check(inputs)
-	}
+	r.baseline.add(cmd)
+	beforeRun(cmd, r.check)
 	return r
 }
 
-func (r *reportFlags) check(inputs []string) error {
+func (r *reportFlags) check() error {
+	inputs, _ := splitArgs(r.cmd, r.cmd.Flags().Args())
+	r.used = append(slices.Clone(inputs), r.baseline.path)
+	if traffic, err := r.cmd.Flags().GetStringArray("traffic"); err == nil {
+		r.used = append(r.used, traffic...)
+	}
+	if recording := r.cmd.Flags().Lookup("cassette"); recording != nil {
+		r.used = append(r.used, recording.Value.String())
+	}
 	if _, err := report.ParseFormat(r.format); err != nil {
 		return fmt.Errorf("--format: %w", err)
 	}
@@ -67,19 +75,18 @@ func (r *reportFlags) check(inputs []string) error {
 		}
 		format, err := report.ParseFormat(name)
 		if err == nil {
-			err = checkOutputPath(path, inputs)
+			err = r.claim(path)
 		}
 		if err != nil {
 			return fmt.Errorf("--output %s: %w", output, err)
 		}
 		r.files = append(r.files, reportFile{format, path})
-		inputs = append(slices.Clip(inputs), path)
 	}
-	return nil
+	return r.baseline.open(r.cmd)
 }
 
-// checkOutputPath refuses to write over a file that the command also uses.
-func checkOutputPath(path string, used []string) error {
+// claim refuses to write over a file that the command also uses.
+func (r *reportFlags) claim(path string) error {
 	info, statErr := os.Stat(path)
 	switch {
 	case statErr == nil && info.IsDir():
@@ -87,20 +94,28 @@ func checkOutputPath(path string, used []string) error {
 	case statErr == nil && !info.Mode().IsRegular():
 		return nil
 	}
-	for _, other := range used {
+	for _, other := range r.used {
 		otherInfo, err := os.Stat(other)
 		if filepath.Clean(other) == filepath.Clean(path) || err == nil && statErr == nil && os.SameFile(info, otherInfo) {
 			return fmt.Errorf("this command already uses %s; name another file", other)
 		}
 	}
+	r.used = append(r.used, path)
 	return nil
 }
 
-// print sorts the findings, prints the report and writes each --output. Return
-// its result from RunE: nil, exitFindings or an error.
-func (r *reportFlags) print(rep report.Report) error {
+// print applies the baseline, prints the report and writes each --output. gates
+// are further findings, which no baseline accepts. Return the result from RunE:
+// nil, exitFindings or an error.
+func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 	finding.Sort(rep.Findings)
 	rep.FailOn = finding.Level(r.failOn)
+	rep, err := r.baseline.apply(rep)
+	if err != nil {
+		return err
+	}
+	rep.Findings = append(rep.Findings, gates...)
+	finding.Sort(rep.Findings)
 	if err := rep.Write(r.cmd.OutOrStdout(), report.Format(r.format)); err != nil {
 		return err
 	}
