@@ -1,28 +1,100 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/excerpt"
 	"github.com/mcpreel/mcpreel/internal/show"
+	"github.com/mcpreel/mcpreel/internal/term"
 )
 
 func init() { verbs = append(verbs, newShow) }
 
+type showFlags struct {
+	filter                       *filterFlags
+	format                       *choiceFlag
+	full, follow, catalog, stats bool
+}
+
 func newShow() *cobra.Command {
-	return &cobra.Command{
-		Use:     "show CASSETTE",
-		Short:   "Print what a cassette recorded",
+	cmd := &cobra.Command{
+		Use:   "show CASSETTE",
+		Short: "Print what a cassette recorded",
+		Long: `Prints a line for each request and its answer, with notifications and the
+server's questions below it, and errors marked. It includes sessions that are
+still being recorded.`,
 		GroupID: groupRead,
-		Example: "  mcpreel show memory.json",
-		Args:    ownArgs(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := cassette.Open(args[0])
-			if err != nil {
-				return err
-			}
-			return show.Timeline(cmd.OutOrStdout(), excerpt.Filter{}.Select(c), false)
-		},
+		Example: `  mcpreel show memory.json
+  mcpreel show memory.json --errors --since 2h --full
+  mcpreel show memory.json --follow
+  mcpreel show memory.json --stats
+  mcpreel show memory.json --format ndjson | jq .request.params
+  mcpreel show memory.json --format html > memory.html`,
+		Args: ownArgs(1, 1),
 	}
+	f := &showFlags{filter: addFilterFlags(cmd), format: addChoiceFlag(cmd, "format", "text", "json", "ndjson", "html")}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.full, "full", false, "print whole messages, or whole definitions")
+	flags.BoolVarP(&f.follow, "follow", "f", false, "keep printing calls as they are recorded, until interrupted")
+	flags.BoolVar(&f.catalog, "catalog", false, "list the tools, prompts and resources")
+	flags.BoolVar(&f.stats, "stats", false, "sum up calls, errors, bytes, tokens and latency for each tool")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := f.check(); err != nil {
+			return err
+		}
+		if f.follow {
+			ctx, stop := interruptible(cmd)
+			defer stop()
+			return show.Follow(ctx, cmd.OutOrStdout(), args[0], f.filter.Filter, f.view(), warn)
+		}
+		c, err := f.filter.open(args[0])
+		if err != nil {
+			return err
+		}
+		return f.write(cmd.OutOrStdout(), args[0], c)
+	}
+	return cmd
+}
+
+func (f *showFlags) check() error {
+	switch {
+	case f.catalog && f.stats, f.follow && (f.catalog || f.stats):
+		return errors.New("--catalog, --stats and --follow are different views; keep one")
+	case f.follow && (f.format.value == "json" || f.format.value == "html"):
+		return fmt.Errorf("--follow never ends, and --format %s is one document; use text or ndjson", f.format.value)
+	case f.follow && f.filter.span != "":
+		return errors.New("--range picks from what is already recorded; leave out --follow, or use --since")
+	case f.catalog && f.filter.Narrows():
+		return errors.New("--catalog lists what the server offers, whatever was called; of the filters it takes only --session")
+	}
+	return nil
+}
+
+func (f *showFlags) write(w io.Writer, path string, c *cassette.Cassette) error {
+	picked := f.filter.Select(c)
+	if len(picked) == 0 {
+		warn(path + ": " + f.filter.WhyNone(c))
+	}
+	switch {
+	case f.format.value == "html" && term.IsTerminal(w):
+		return errors.New("--format html writes a page; add `> FILE.html`, and open that file")
+	case f.format.value == "html":
+		return show.Page(w, filepath.Base(path), c, picked)
+	case f.catalog:
+		return show.Catalog(w, catalog.Of(excerpt.Whole(picked)), f.view())
+	case f.stats:
+		return show.NewStats(c, picked).Write(w, f.view())
+	}
+	return show.Timeline(w, picked, f.view())
+}
+
+func (f *showFlags) view() show.View {
+	return show.View{Format: show.Format(f.format.value), Full: f.full}
 }

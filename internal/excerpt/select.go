@@ -96,6 +96,15 @@ func (f Filter) Select(c *cassette.Cassette) []Session {
 	return sessions
 }
 
+// Whole returns a cassette of the sessions, with all of their exchanges.
+func Whole(sessions []Session) *cassette.Cassette {
+	c := &cassette.Cassette{}
+	for _, s := range sessions {
+		c.Sessions = append(c.Sessions, s.Session)
+	}
+	return c
+}
+
 // Pick applies the filter to the session with that number, which follows
 // `before` exchanges of other sessions. It reports whether anything is left.
 func (f Filter) Pick(s *cassette.Session, number, before int) (Session, bool) {

@@ -1,10 +1,9 @@
-// Package show presents a cassette to a reader: as a timeline, a catalog or
-// statistics, in text, JSON or one HTML page.
 package show
 
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -191,6 +190,18 @@ func notified(message ljson.Value) string {
 		return brief(params.Get("reason").Str())
 	}
 	return briefJSON(params.Without("_meta"))
+}
+
+func sessionTitle(s excerpt.Session) string { return words("session", strconv.Itoa(s.Number), s.Name) }
+
+func sessionKind(s excerpt.Session) string {
+	switch {
+	case s.Recording():
+		return "recording"
+	case s.Snapshot:
+		return "snapshot"
+	}
+	return ""
 }
 
 // ending says how a session's server ended abnormally, or "".

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,10 +16,15 @@ import (
 // stderrLines is how much of a failed server's stderr a compact timeline shows.
 const stderrLines = 5
 
-// Timeline prints a line for each exchange, with its events below it. With
-// full, every message follows its line.
-func Timeline(w io.Writer, sessions []excerpt.Session, full bool) error {
-	t := newTimeline(w, full)
+// Timeline prints a line for each exchange, with its events below it.
+func Timeline(w io.Writer, sessions []excerpt.Session, view View) error {
+	switch view.Format {
+	case JSON:
+		return timelineJSON(w, sessions)
+	case NDJSON:
+		return timelineNDJSON(w, sessions)
+	}
+	t := newTimeline(w, view.Full)
 	for _, s := range sessions {
 		t.heading(s)
 		if len(s.Picked) == len(s.Exchanges) {
@@ -63,17 +67,11 @@ func (t *timeline) heading(s excerpt.Session) {
 		t.line()
 	}
 	t.begun = true
-	var kind, started string
-	if s.Recording() {
-		kind = "recording"
-	} else if s.Snapshot {
-		kind = "snapshot"
-	}
+	started := ""
 	if t.day = ""; !s.Started.IsZero() {
 		started, t.day = s.Started.Local().Format(time.DateTime), s.Started.Local().Format(time.DateOnly)
 	}
-	title := words("session", strconv.Itoa(s.Number), term.SafeLine(s.Name))
-	t.line(joinSome("  ", t.style.Bold(title), t.style.Dim(joinSome("  ", term.SafeLine(s.Protocol), started, kind))))
+	t.line(joinSome("  ", t.style.Bold(term.SafeLine(sessionTitle(s))), t.style.Dim(joinSome("  ", term.SafeLine(s.Protocol), started, sessionKind(s)))))
 }
 
 func (t *timeline) exchange(e excerpt.Exchange) {

@@ -1,0 +1,167 @@
+package excerpt
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+)
+
+// Cut returns a cassette that replays the picked exchanges of c. Besides them
+// it has the other steps of their calls, the handshake and the catalog, and it
+// has no clock times.
+func Cut(c *cassette.Cassette, picked []Session) *cassette.Cassette {
+	kept := make([]*cassette.Session, len(c.Sessions))
+	have, eras := map[opening]bool{}, map[bool]bool{}
+	for _, s := range picked {
+		keep := wholeCalls(s)
+		for part, positions := range openings(s.Session) {
+			have[part] = true
+			keepAll(keep, positions)
+		}
+		eras[revision.IsModern(s.Protocol)] = true
+		kept[s.Number-1] = trim(s.Session, keep, sawEnd(s))
+	}
+	// A host may discover or list in one process, and call in another.
+	for i, s := range slices.Backward(c.Sessions) {
+		if kept[i] != nil || !eras[revision.IsModern(s.Protocol)] {
+			continue
+		}
+		keep, adds := make([]bool, len(s.Exchanges)), false
+		for part, positions := range openings(s) {
+			if adds = adds || !have[part]; !have[part] || revision.IsHandshake(part.method) {
+				keepAll(keep, positions)
+			}
+			have[part] = true
+		}
+		if adds {
+			kept[i] = trim(s, keep, false)
+		}
+	}
+	return &cassette.Cassette{Sessions: slices.DeleteFunc(kept, func(s *cassette.Session) bool { return s == nil })}
+}
+
+func keepAll(keep []bool, positions []int) {
+	for _, i := range positions {
+		keep[i] = true
+	}
+}
+
+// opening is a handshake or one list of the catalog, in one era.
+type opening struct {
+	method string
+	modern bool
+}
+
+// openings returns the positions of a session's handshake, and of the pages of
+// the first whole listing of each kind.
+func openings(s *cassette.Session) map[opening][]int {
+	whole, pages := map[opening][]int{}, map[opening][]int{}
+	for i, e := range s.Exchanges {
+		part := opening{e.Method(), revision.IsModern(s.Protocol)}
+		if !revision.IsHandshake(part.method) && !revision.IsListing(part.method) || !e.Answered() || whole[part] != nil {
+			continue
+		}
+		if e.Params().Get("cursor").Kind() != ljson.String {
+			pages[part] = nil
+		}
+		pages[part] = append(pages[part], i)
+		code, failed := e.Response.Get("error", "code").Int()
+		if code == jsonrpc.CodeMethodNotFound || !failed && e.Result().Get("nextCursor").Kind() != ljson.String {
+			whole[part] = pages[part]
+		}
+	}
+	return whole
+}
+
+// wholeCalls marks the picked exchanges, and the other steps of a call that
+// takes several: its input_required rounds, or the requests about its task.
+func wholeCalls(s Session) []bool {
+	first := make([]int, len(s.Exchanges)) // where each exchange's call began
+	awaited := map[string]int{}
+	for i, e := range s.Exchanges {
+		params, result := e.Params(), e.Result()
+		first[i] = i
+		if began, ok := awaited[continues(e.Method(), params)]; ok {
+			first[i] = began
+		}
+		if result.Get("resultType").Is("input_required") {
+			awaited[round(e.Method(), params)] = first[i]
+		}
+		for _, id := range []ljson.Value{result.Get("task", "taskId"), result.Get("taskId")} {
+			if id.Exists() {
+				awaited[id.String()] = first[i]
+			}
+		}
+	}
+	wanted, keep := make([]bool, len(first)), make([]bool, len(first))
+	for _, e := range s.Picked {
+		wanted[first[e.Index]] = true
+	}
+	for i := range keep {
+		keep[i] = wanted[first[i]]
+	}
+	return keep
+}
+
+// continues names the call that a request goes on with, or returns "".
+func continues(method string, params ljson.Value) string {
+	if ljson.HasAny(params, "inputResponses", "requestState") && !params.Get("taskId").Exists() {
+		return round(method, params)
+	}
+	return params.Get("taskId").String()
+}
+
+func round(method string, params ljson.Value) string {
+	return method + string(params.Without("_meta", "inputResponses", "requestState").Canonical())
+}
+
+// sawEnd reports whether the picked exchanges lead up to the session's end.
+func sawEnd(s Session) bool {
+	return len(s.Picked) == 0 || slices.ContainsFunc(s.Picked, func(e Exchange) bool {
+		return e.Index == len(s.Exchanges)-1 || e.Status == Status(cassette.Unanswered)
+	})
+}
+
+// trim copies the kept part of a session, without its times.
+func trim(s *cassette.Session, keep []bool, withEnd bool) *cassette.Session {
+	out := &cassette.Session{Name: s.Name, Snapshot: s.Snapshot, Protocol: s.Protocol, Before: untimed(s.Before)}
+	if withEnd && s.End != nil {
+		out.End, out.Stderr = s.End, s.Stderr
+	}
+	keptBefore := make([]int, len(keep)+1)
+	for i, kept := range keep {
+		if keptBefore[i+1] = keptBefore[i]; kept {
+			keptBefore[i+1]++
+		}
+	}
+	keptIn := func(from, count int) int { return keptBefore[min(from+count, len(keep))] - keptBefore[from] }
+	batch := 0 // the size of a batch whose first kept request is still to come
+	for i, original := range s.Exchanges {
+		if original.Batch > 0 {
+			batch = keptIn(i, original.Batch)
+		}
+		if !keep[i] {
+			continue
+		}
+		e := *original
+		e.At, e.Duration, e.During, e.After = time.Time{}, 0, untimed(e.During), untimed(e.After)
+		e.Overlaps, e.Batch, batch = keptIn(i+1, e.Overlaps), batch, 0
+		if !e.Response.Exists() && e.Outcome == "" {
+			e.Outcome = cassette.Unanswered
+		}
+		out.Exchanges = append(out.Exchanges, &e)
+	}
+	return out
+}
+
+func untimed(events []cassette.Event) []cassette.Event {
+	events = slices.Clone(events)
+	for i := range events {
+		events[i].Offset = 0
+	}
+	return events
+}

@@ -1,0 +1,104 @@
+package show
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/excerpt"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+)
+
+func timelineJSON(w io.Writer, sessions []excerpt.Session) error {
+	list := make([]ljson.Value, len(sessions))
+	for i, s := range sessions {
+		exchanges := make([]ljson.Value, len(s.Picked))
+		for j, e := range s.Picked {
+			exchanges[j] = exchangeJSON(s, e)
+		}
+		list[i] = marshal(struct {
+			Number    int              `json:"number"`
+			Name      string           `json:"name,omitempty"`
+			Protocol  string           `json:"protocol,omitempty"`
+			Snapshot  bool             `json:"snapshot,omitempty"`
+			Recording bool             `json:"recording,omitempty"`
+			Started   time.Time        `json:"started,omitzero"`
+			Before    []cassette.Event `json:"before,omitempty"`
+			End       *cassette.End    `json:"end,omitempty"`
+			Stderr    string           `json:"stderr,omitempty"`
+		}{s.Number, s.Name, s.Protocol, s.Snapshot, s.Recording(), s.Started, s.Before, s.End, s.Stderr}).With("exchanges", ljson.NewArray(exchanges...))
+	}
+	return writeJSON(w, ljson.NewObject(ljson.M("sessions", ljson.NewArray(list...))).Indent())
+}
+
+func timelineNDJSON(w io.Writer, sessions []excerpt.Session) error {
+	out := bufio.NewWriter(w)
+	for _, s := range sessions {
+		for _, e := range s.Picked {
+			writeJSON(out, exchangeJSON(s, e).Compact()) // Flush reports a failure
+		}
+	}
+	return out.Flush()
+}
+
+// exchangeJSON is the exchange as it is stored, behind fields to select it by.
+func exchangeJSON(s excerpt.Session, e excerpt.Exchange) ljson.Value {
+	members := []ljson.Member{
+		ljson.M("number", ljson.NewInt(int64(e.Number))),
+		ljson.M("session", ljson.NewInt(int64(s.Number))),
+		ljson.M("sessionName", optional(s.Name)),
+		ljson.M("method", ljson.NewString(e.Method())),
+		ljson.M("tool", optional(e.Tool())),
+		ljson.M("status", ljson.NewString(string(e.Status))),
+		ljson.M("failed", ljson.NewBool(e.Status.Failed())),
+	}
+	stored, _ := e.MarshalJSON() // it cannot fail
+	for key, v := range ljson.Value(stored).Members() {
+		members = append(members, ljson.M(key, v))
+	}
+	return ljson.NewObject(members...)
+}
+
+func optional(text string) ljson.Value {
+	if text == "" {
+		return nil
+	}
+	return ljson.NewString(text)
+}
+
+// marshal encodes one of this package's own structures, which cannot fail.
+func marshal[T any](v T) ljson.Value {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.Encode(v)
+	return bytes.TrimSpace(b.Bytes())
+}
+
+// writeJSON prints a value and a line end. JSON allows in a string characters
+// that drive a terminal or hide text; they are escaped, which keeps the value.
+func writeJSON(w io.Writer, v ljson.Value) error {
+	out, done := make([]byte, 0, len(v)+1), 0
+	for i := 0; i < len(v); i++ {
+		if v[i] < 0x7f {
+			continue
+		}
+		r, width := utf8.DecodeRune(v[i:])
+		if width == 1 || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
+			out, done = append(out, v[done:i]...), i+width
+			for _, unit := range utf16.AppendRune(nil, r) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
+		}
+		i += width - 1
+	}
+	_, err := w.Write(append(append(out, v[done:]...), '\n'))
+	return err
+}

@@ -1,0 +1,246 @@
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/internal/excerpt"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// bytesPerToken is the rule of thumb behind every estimate of tokens.
+const bytesPerToken = 4
+
+func tokens(bytes int) int { return (bytes + bytesPerToken - 1) / bytesPerToken }
+
+// Stats is what the tools of a cassette were used for, and what they cost.
+type Stats struct {
+	// Tools are those that were called, the most called first.
+	Tools []*ToolStats `json:"tools"`
+	Total ToolStats    `json:"total"`
+	// Catalog is nil if no list of tools was recorded.
+	Catalog *CatalogCost `json:"catalog"`
+	// NeverCalled looks at the whole cassette, whatever was picked from it.
+	NeverCalled []string `json:"neverCalled"`
+}
+
+// ToolStats sums up the calls of a tool. Bytes are those of compact JSON.
+type ToolStats struct {
+	Name          string `json:"name,omitempty"`
+	Calls         int    `json:"calls"`
+	Errors        int    `json:"errors"`
+	RequestBytes  int    `json:"requestBytes"`
+	ResponseBytes int    `json:"responseBytes"`
+	// Tokens covers requests and responses, less their images and other blobs.
+	Tokens int `json:"tokens"`
+	// Latency is nil if no call was timed.
+	Latency *Latency `json:"latencyMs,omitempty"`
+
+	durations []time.Duration
+}
+
+// Latency is in milliseconds, by nearest rank.
+type Latency struct {
+	P50 float64 `json:"p50"`
+	P95 float64 `json:"p95"`
+	Max float64 `json:"max"`
+}
+
+// CatalogCost is what a host puts before its model even if no tool is called:
+// the definitions of the tools, and the server's instructions.
+type CatalogCost struct {
+	Tools             int `json:"tools"`
+	Bytes             int `json:"bytes"`
+	Tokens            int `json:"tokens"`
+	InstructionTokens int `json:"instructionTokens"`
+	NeverCalledTokens int `json:"neverCalledTokens"`
+}
+
+// NewStats sums up the picked exchanges of c.
+func NewStats(c *cassette.Cassette, picked []excerpt.Session) *Stats {
+	stats, byName := &Stats{Tools: []*ToolStats{}, NeverCalled: []string{}}, map[string]*ToolStats{}
+	for _, s := range picked {
+		for _, e := range s.Picked {
+			name := e.Tool()
+			if name == "" {
+				continue
+			}
+			if byName[name] == nil {
+				byName[name] = &ToolStats{Name: name}
+				stats.Tools = append(stats.Tools, byName[name])
+			}
+			call := measure(e)
+			byName[name].add(call)
+			stats.Total.add(call)
+		}
+	}
+	slices.SortFunc(stats.Tools, func(a, b *ToolStats) int { return cmp.Or(b.Calls-a.Calls, strings.Compare(a.Name, b.Name)) })
+	for _, tool := range stats.Tools {
+		tool.rank()
+	}
+	stats.Total.rank()
+	stats.addCatalog(c)
+	return stats
+}
+
+func measure(e excerpt.Exchange) ToolStats {
+	call := ToolStats{Calls: 1, RequestBytes: len(e.Request.Compact()), ResponseBytes: len(e.Response.Compact())}
+	text := call.RequestBytes + call.ResponseBytes
+	for _, block := range blocks(e.Result()) {
+		text -= len(block.Get("data").Compact()) + len(block.Get("resource", "blob").Compact())
+	}
+	if call.Tokens = tokens(text); e.Status.Failed() {
+		call.Errors = 1
+	}
+	if e.Duration > 0 && e.Response.Exists() {
+		call.durations = []time.Duration{e.Duration}
+	}
+	return call
+}
+
+func (t *ToolStats) add(call ToolStats) {
+	t.Calls += call.Calls
+	t.Errors += call.Errors
+	t.RequestBytes += call.RequestBytes
+	t.ResponseBytes += call.ResponseBytes
+	t.Tokens += call.Tokens
+	t.durations = append(t.durations, call.durations...)
+}
+
+func (t *ToolStats) rank() {
+	if slices.Sort(t.durations); len(t.durations) > 0 {
+		at := func(percent int) float64 { return milliseconds(t.durations[(len(t.durations)*percent+99)/100-1]) }
+		t.Latency = &Latency{at(50), at(95), at(100)}
+	}
+}
+
+func (s *Stats) addCatalog(c *cassette.Cassette) {
+	offered := catalog.Of(c)
+	if !offered.Tools.Known {
+		return
+	}
+	called := map[string]bool{}
+	for _, session := range c.Sessions {
+		for _, e := range session.Exchanges {
+			called[e.Tool()] = true
+		}
+	}
+	instructions := len(offered.Instructions.Str())
+	s.Catalog = &CatalogCost{Tools: len(offered.Tools.Entries), Bytes: instructions, Tokens: tokens(instructions), InstructionTokens: tokens(instructions)}
+	for _, tool := range offered.Tools.Entries {
+		bytes := definitionBytes(tool.Definition)
+		s.Catalog.Bytes += bytes
+		s.Catalog.Tokens += tokens(bytes)
+		if !called[tool.Name] {
+			s.NeverCalled = append(s.NeverCalled, tool.Name)
+			s.Catalog.NeverCalledTokens += tokens(bytes)
+		}
+	}
+}
+
+// definitionBytes leaves out what is meant for the host and not for its model.
+func definitionBytes(definition ljson.Value) int {
+	return len(definition.Without("icons", "_meta").Compact())
+}
+
+// Write prints the statistics.
+func (s *Stats) Write(w io.Writer, view View) error {
+	switch view.Format {
+	case JSON:
+		return writeJSON(w, marshal(s).Indent())
+	case NDJSON:
+		return s.writeNDJSON(w)
+	}
+	return s.writeText(w)
+}
+
+func (s *Stats) writeNDJSON(w io.Writer) error {
+	for _, tool := range s.Tools {
+		if err := writeJSON(w, marshal(tool)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// table has a heading, a row for each tool, and the total.
+func (s *Stats) table() [][]string {
+	rows := [][]string{{"tool", "calls", "errors", "sent", "received", "~tokens"}}
+	if s.Total.Latency != nil {
+		rows[0] = append(rows[0], "p50", "p95", "max")
+	}
+	for _, t := range append(slices.Clip(s.Tools), &s.Total) {
+		row := []string{term.SafeLine(brief(cmp.Or(t.Name, "total"))), strconv.Itoa(t.Calls), strconv.Itoa(t.Errors), size(t.RequestBytes), size(t.ResponseBytes), strconv.Itoa(t.Tokens)}
+		if t.Latency != nil {
+			for _, ms := range []float64{t.Latency.P50, t.Latency.P95, t.Latency.Max} {
+				row = append(row, elapsed(time.Duration(ms*float64(time.Millisecond))))
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// remarks are the sentences below the table.
+func (s *Stats) remarks() []string {
+	var remarks []string
+	if s.Total.Calls == 0 {
+		remarks = append(remarks, "No tool was called.")
+	} else if s.Total.Latency == nil {
+		remarks = append(remarks, "No latency was recorded; record with --timing.")
+	}
+	if s.Catalog == nil {
+		return append(remarks, "No list of tools was recorded; `mcpreel snapshot` adds one.")
+	}
+	cost := fmt.Sprintf("The catalog of %s costs about %d tokens", term.Count(s.Catalog.Tools, "tool"), s.Catalog.Tokens)
+	if s.Catalog.InstructionTokens > 0 {
+		cost += fmt.Sprintf(", %d of them for the instructions", s.Catalog.InstructionTokens)
+	}
+	if remarks = append(remarks, cost+"."); len(s.NeverCalled) == 0 {
+		return append(remarks, "Every tool was called.")
+	}
+	return append(remarks, fmt.Sprintf("Never called (%s, about %d tokens): %s",
+		term.Count(len(s.NeverCalled), "tool"), s.Catalog.NeverCalledTokens, term.SafeLine(strings.Join(s.NeverCalled, ", "))))
+}
+
+func (s *Stats) writeText(w io.Writer) error {
+	t := newTimeline(w, false)
+	if s.Total.Calls > 0 {
+		t.table(s.table())
+		t.line()
+	}
+	for _, remark := range s.remarks() {
+		t.line(remark)
+	}
+	return t.out.Flush()
+}
+
+// table aligns the first column to the left and the others to the right, which
+// text/tabwriter cannot mix.
+func (t *timeline) table(rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for i, row := range rows {
+		line := fmt.Sprintf("%-*s", widths[0], row[0])
+		for j, cell := range row[1:] {
+			line += fmt.Sprintf("  %*s", widths[j+1], cell)
+		}
+		if i == 0 {
+			line = t.style.Bold(line)
+		}
+		t.line(line)
+	}
+}
