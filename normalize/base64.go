@@ -20,17 +20,17 @@ const (
 	leastLine = 60
 )
 
-// blobs yields the runs of text that may be base64.
-func blobs(text []byte) iter.Seq[blob] {
+// blobs yields the runs of text, of at least that length, that may be base64.
+func blobs(text []byte, least int) iter.Seq[blob] {
 	return func(yield func(blob) bool) {
 		// Look back from the last byte that a run would need, so that most bytes of
 		// ordinary text are never read.
-		for start := 0; start+leastBlob <= len(text); {
-			if from := start + backward(text[start:], leastBlob, base64Char); from > start {
+		for start := 0; start+least <= len(text); {
+			if from := start + backward(text[start:], least, base64Char); from > start {
 				start = from
 				continue
 			}
-			b := blobFrom(text, start)
+			b := blobFrom(text, start, base64Char)
 			if !yield(b) {
 				return
 			}
@@ -41,17 +41,33 @@ func blobs(text []byte) iter.Seq[blob] {
 
 // blobFrom returns the blob that starts at start, with its further lines and its
 // padding.
-func blobFrom(text []byte, start int) blob {
-	end := forward(text, start, base64Char)
+func blobFrom(text []byte, start int, alphabet charset) blob {
+	end := forward(text, start, alphabet)
 	for line, width := start, end-start; end-line == width && width >= leastLine && width%4 == 0; {
 		line = end + len(lineEndAt(text, end))
-		next := forward(text, line, base64Char)
+		next := forward(text, line, alphabet)
 		if line == end || next == line || next-line > width || next-line < width && isAt(text, next, blank|dot|symbol) {
 			break
 		}
 		end = next
 	}
 	return blob{start, forward(text[:min(len(text), end+2)], end, equalsSign)}
+}
+
+// blobAround returns the longest blob that holds text[start:end], where a group of
+// four begins at start.
+func blobAround(text []byte, start, end int) (longest blob, ok bool) {
+	for _, alphabet := range [...]charset{alnum | plusOrSlash, wordChar} {
+		if start < 0 || !madeOf(text[start:end], alphabet) {
+			continue
+		}
+		b := blobFrom(text, start-(start-backward(text, start, alphabet))/4*4, alphabet)
+		// The last group must be whole, or have enough characters for a byte.
+		if run := forward(text, start, alphabet); ((run-start)%4 != 1 || run > end) && b.end-b.start > longest.end-longest.start {
+			longest, ok = b, true
+		}
+	}
+	return longest, ok
 }
 
 func lineEndAt(text []byte, i int) string {

@@ -56,7 +56,7 @@ func (b *Bindings) renameAll(stored, live JSON) {
 	ljson.Walk(stored, func(path ljson.Path, v JSON) bool {
 		text := leafText(v)
 		if other := ljson.At(live, path); len(text) > 0 && len(leafText(other)) > 0 {
-			if m, ok := markAt(text, 0); ok && text[0] == '<' && m.end == len(text) {
+			if m, ok := soleMark(text); ok {
 				b.fillValue(m.id, other)
 			} else {
 				b.renameTo(string(text), other)
@@ -126,7 +126,7 @@ func (x *expansion) leaf(v JSON) JSON {
 	if v.Kind() != ljson.String {
 		return nil
 	}
-	if m, ok := markAt(text, 0); ok && text[0] == '<' && m.end == len(text) && x.marks[m.id].Kind() == ljson.Number {
+	if m, ok := soleMark(text); ok && x.marks[m.id].Kind() == ljson.Number {
 		return x.marks[m.id]
 	}
 	if edits := x.inText(text); len(edits) > 0 {
@@ -197,7 +197,7 @@ func (x *expansion) valueOf(text []byte, m mark) (string, bool) {
 // markedBlobs yields the base64 in text that holds a mark, and its bytes.
 func markedBlobs(text []byte) iter.Seq2[blob, []byte] {
 	return func(yield func(blob, []byte) bool) {
-		for run := range blobs(text) {
+		for run := range blobs(text, len("<var:X>")) {
 			if !mayHoldMark(text[run.start:run.end]) && !run.wrapped(text) {
 				continue
 			}

@@ -107,7 +107,7 @@ func (e escaping) respell(replacement string, old []byte) string {
 		quoted := ljson.NewString(replacement)
 		return string(quoted[1 : len(quoted)-1])
 	}
-	m, ok := markAt([]byte(replacement), 0)
+	m, ok := soleMark([]byte(replacement))
 	switch {
 	case !ok || !strings.HasPrefix(m.id, varPrefix) || bytes.IndexByte(old, '%') < 0:
 		return replacement

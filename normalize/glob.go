@@ -74,6 +74,10 @@ func (g *glob) outline() []byte {
 	return applyEdits(g.text, edits)
 }
 
+// maxTries bounds the ways of filling the holes of one text that are tried and
+// given up.
+const maxTries = 10_000
+
 // match reports whether live is the text with its holes filled, and adds what
 // fills them to b. Each hole takes as little as it can, and the last the rest.
 func (g *glob) match(live []byte, b *Bindings) bool {
@@ -84,42 +88,36 @@ func (g *glob) match(live []byte, b *Bindings) bool {
 	if live, ok = bytes.CutSuffix(live, g.text[g.holes[len(g.holes)-1].end:]); !ok {
 		return false
 	}
-	for i, h := range g.holes {
-		filling := live
-		if i+1 < len(g.holes) {
-			least := h.least(live)
-			between := g.text[h.end:g.holes[i+1].start]
-			at := bytes.Index(live[least:], between)
-			if at < 0 {
-				return false
-			}
-			filling, live = live[:least+at], live[least+at+len(between):]
-		}
-		if !h.fill(g.text[h.start:h.end], filling, b) {
-			return false
-		}
-	}
-	return true
+	tries := maxTries
+	return g.fillFrom(0, live, b, &tries)
 }
 
-// least returns how much of live the hole must take.
-func (h hole) least(live []byte) int {
-	if h.inner != nil {
-		return blobFrom(live, 0).end
+// fillFrom matches live against hole i and all that follows it.
+func (g *glob) fillFrom(i int, live []byte, b *Bindings, tries *int) bool {
+	h := g.holes[i]
+	fits := func(filling []byte, b *Bindings) bool { return h.fill(g.text[h.start:h.end], filling, b) }
+	if i+1 == len(g.holes) {
+		return fits(live, &Bindings{}) && fits(live, b)
 	}
-	if h.pattern != nil {
-		if at := h.pattern.FindIndex(live); at != nil && at[0] == 0 {
-			return at[1]
+	between := g.text[h.end:g.holes[i+1].start]
+	for end := 0; end <= len(live) && *tries > 0; end++ {
+		at := bytes.Index(live[end:], between)
+		if end += at; at < 0 {
+			break
 		}
+		if fits(live[:end], &Bindings{}) && g.fillFrom(i+1, live[end+len(between):], b, tries) {
+			return fits(live[:end], b)
+		}
+		*tries--
 	}
-	return 0
+	return false
 }
 
 func (h hole) fill(stored, live []byte, b *Bindings) bool {
 	switch {
 	case h.inner != nil:
-		data, _ := blob{0, len(live)}.decode(live)
-		return h.inner.match(data, b)
+		data, valid := blob{0, len(live)}.decode(live)
+		return valid.end == len(live) && h.inner.match(data, b)
 	case h.pattern != nil:
 		b.rename(string(stored), string(live))
 		return bytes.Equal(stored, live) || len(h.pattern.Find(live)) == len(live) && len(live) > 0

@@ -3,6 +3,8 @@ package normalize
 import (
 	"bytes"
 	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
 // This file finds the secrets in text that their surroundings give away:
@@ -26,15 +28,8 @@ func (s *scanner) labelled(text []byte, edits []edit) []edit {
 
 // inURL finds the password in the authority that starts at start.
 func (s *scanner) inURL(text []byte, start int, edits []edit) []edit {
-	colon, at := -1, -1
-	for i := start; i < len(text) && text[i] > ' ' && strings.IndexByte("/?#\"`<>\\", text[i]) < 0; i++ {
-		if text[i] == ':' && colon < 0 && at < 0 {
-			colon = i
-		} else if text[i] == '@' {
-			at = i
-		}
-	}
-	if colon < 0 || at <= colon+1 {
+	colon, at := userInfo(text[:min(len(text), start+maxLabelled)], start)
+	if colon < 0 || at <= colon+1 || hasAt(text, at, "@sha256:") {
 		return edits
 	}
 	password := percents.decode(text[colon+1 : at])
@@ -43,7 +38,32 @@ func (s *scanner) inURL(text []byte, start int, edits []edit) []edit {
 	if isStandIn(password) || example || port {
 		return edits
 	}
+	if string(text[start:colon]) == string(password) && len(s.n.vault.ordinary) < maxSecrets {
+		s.n.vault.ordinary[string(password)] = true
+	}
 	return append(edits, s.found("password", password, colon+1, at))
+}
+
+// userInfo returns the offsets of the ":" and the "@" around a URL's password, or
+// -1. People leave a / ? or # in a password unescaped, so those end the authority
+// only where what came before could be a host and port.
+func userInfo(text []byte, start int) (colon, at int) {
+	colon, at = -1, -1
+	for i := start; i < len(text) && text[i] > ' ' && strings.IndexByte("\"`<>\\[", text[i]) < 0; i++ {
+		switch text[i] {
+		case ':':
+			if colon < 0 && at < 0 {
+				colon = i
+			}
+		case '@':
+			at = i
+		case '/', '?', '#':
+			if colon < 0 || at >= 0 || madeOf(text[colon+1:i], digit|upperCase|underscore) || bytes.ContainsAny(text[colon:i], "{,") || text[i-1] == ':' {
+				return colon, at
+			}
+		}
+	}
+	return colon, at
 }
 
 // assigned finds the value that the ":" or "=" at i gives to a credential's name.
@@ -122,13 +142,31 @@ func looksLikeCode(text []byte, start, end int) bool {
 	return hasAt(text, end, "(") || hasAt(text, end, "[") || madeOf(value, alnum|underscore|dot) && bytes.IndexByte(value, '.') >= 0 && len(value) < 40
 }
 
-// labelBefore returns the word that introduces the value at start, as in
-// `password is "x"` and `--token x`.
+// isIntroduced reports whether the word text[start:end] is given as the value of
+// key or of another credential, as in `password is "test"` and `--password test`,
+// and not as in "the password test passed".
+func isIntroduced(text []byte, start, end int, key string) bool {
+	label := labelBefore(text, start)
+	if !standsAlone(text, start, end) || isAt(text, end, hyphen|plusOrSlash) || hasAt(text, end, ":/") ||
+		keySuspicion(label) != certain && string(label) != key {
+		return false
+	}
+	labelStart, _ := ljson.Offset(text, label)
+	gap := string(text[labelStart+len(label) : start])
+	if hasAt(text, labelStart-2, "--") || strings.ContainsAny(gap, "=:") && !strings.ContainsAny(gap, ",\n") {
+		return true
+	}
+	next := forward(text, end, blank)
+	following := string(text[next:forward(text, next, letter)])
+	return !strings.ContainsAny(gap, ",\n") && oneOf(following, "", "for", "is", "was", "at", "on", "to", "and")
+}
+
+// labelBefore returns the word before the value at start, past any punctuation.
 func labelBefore(text []byte, start int) []byte {
 	const reach = 2 * maxNameSize
 	text = text[max(0, start-reach):start]
 	for end := len(text); ; {
-		for end > 0 && (is(text[end-1], blank|quoteMark|equalsSign) || strings.IndexByte(`:,\(`, text[end-1]) >= 0) {
+		for end > 0 && (is(text[end-1], blank|quoteMark|equalsSign) || strings.IndexByte(":,\\(\n", text[end-1]) >= 0) {
 			end--
 		}
 		from := backward(text, end, wordChar)

@@ -17,7 +17,11 @@ func (n *Normalizer) LearnEnv(environ []string) {
 	// Sorted, so that a value with two names always gets the same one.
 	environ = slices.Sorted(slices.Values(environ))
 	for _, pair := range environ {
-		if name, value, _ := strings.Cut(pair, "="); n.isSecretEnv(name) && strings.TrimSpace(value) != "" {
+		name, value, _ := strings.Cut(pair, "=")
+		if list := words([]byte(name)); len(list) > 0 && oneOf(list[len(list)-1], "user", "username", "pguser", "db", "database") {
+			n.vault.ordinary[value] = true
+		}
+		if n.isSecretEnv(name) && strings.TrimSpace(value) != "" {
 			n.learnCredential(name, value, named)
 			value = strings.TrimSpace(value)
 			n.vault.given[markName(name)] = value[credentialIn([]byte(value)):]

@@ -68,6 +68,12 @@ func markAt(text []byte, i int) (mark, bool) {
 	return m, end > name && hasAt(text, end, ">")
 }
 
+// soleMark returns the mark that text consists of, if it does.
+func soleMark(text []byte) (mark, bool) {
+	m, ok := markAt(text, 0)
+	return m, ok && text[0] == '<' && m.end == len(text)
+}
+
 func hasMark(text []byte) bool {
 	for range marks(text) {
 		return true

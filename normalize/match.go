@@ -94,17 +94,27 @@ func (m *matcher) members(path ljson.Path, stored, live JSON) {
 	keys = slices.DeleteFunc(keys, func(key string) bool { return !unpaired[key].Exists() })
 	for _, member := range absent {
 		var other JSON
-		if g := m.n.globOf([]byte(member.Key)); g != nil { // the key itself has a hole
-			if i := slices.IndexFunc(keys, func(key string) bool { return g.match([]byte(key), &Bindings{}) }); i >= 0 {
-				g.match([]byte(keys[i]), &m.bindings)
-				other, keys = unpaired[keys[i]], slices.Delete(keys, i, i+1)
-			}
+		if i := m.filledKey(member.Key, keys); i >= 0 {
+			other = unpaired[keys[i]]
+			keys = slices.Delete(keys, i, i+1)
 		}
 		m.value(append(path, ljson.Step{Key: member.Key, Index: -1}), member.Value, other)
 	}
 	for _, key := range keys {
 		m.value(append(path, ljson.Step{Key: key, Index: -1}), nil, unpaired[key])
 	}
+}
+
+// filledKey returns the first of keys that fills the holes of a stored key, or -1.
+func (m *matcher) filledKey(stored string, keys []string) int {
+	g := m.n.globOf([]byte(stored))
+	for i := 0; g != nil && i < len(keys); i++ {
+		if bindings := (Bindings{}); g.match([]byte(keys[i]), &bindings) {
+			m.bindings.Merge(bindings)
+			return i
+		}
+	}
+	return -1
 }
 
 // fits reports whether live fills the holes of a stored string. A string that is

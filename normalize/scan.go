@@ -83,11 +83,13 @@ func (s *scanner) anchored(text []byte, layers int, edits []edit) []edit {
 			case !ok || i+size > len(text):
 			case n.lead < 0:
 				edits = s.known(text, i, i+size, n.secret, edits)
-			case start < 0 || !madeOf(text[start:i], base64Char): // cut off, so no longer valid base64
-				edits = s.known(text, i, i+size, n.secret, edits)
-			case i >= decoded[start%4] && layers < maxLayers:
-				b := blobFrom(text, start-(start-backward(text, start, base64Char))/4*4)
-				edits, decoded[start%4] = s.inBlob(text, b, layers, edits), b.end
+			case i < decoded[start&3]:
+			default:
+				if b, ok := blobAround(text, start, i+size); ok && layers < maxLayers {
+					edits, decoded[start&3] = s.inBlob(text, b, layers, edits), b.end
+				} else { // cut off, so it was no valid base64 to begin with
+					edits = s.known(text, i, i+size, n.secret, edits)
+				}
 			}
 		}
 		if s.caution > described || i < shaped {
@@ -111,11 +113,10 @@ func (s *scanner) known(text []byte, start, end int, secret *secret, edits []edi
 	case s.caution == opaque && (secret.plain || whole && secret.source == guessed),
 		(s.caution == described || s.caution == fixed) && !secret.distinct:
 		return edits
-	case (end-start < leastInWord || !secret.distinct && madeOf(text[start:end], letter)) && !standsAlone(text, start, end):
+	case (end-start < leastInWord || secret.source == guessed && madeOf(text[start:end], letter)) && !standsAlone(text, start, end):
 		return edits
 	case secret.plain:
-		label := labelBefore(text, start)
-		if !standsAlone(text, start, end) || keySuspicion(label) != certain && string(label) != secret.key {
+		if !isIntroduced(text, start, end, secret.key) {
 			return edits
 		}
 	}
@@ -143,7 +144,7 @@ func (s *scanner) encoded(text []byte, layers int, edits []edit) []edit {
 		decoded := percents.decode(spaced)
 		edits = append(edits, percents.carry(spaced, settle(decoded, only.anchored(decoded, maxLayers, nil)))...)
 	}
-	for b := range blobs(text) {
+	for b := range blobs(text, leastBlob) {
 		if b.holdsText(text) || b.wrapped(text) {
 			edits = s.inBlob(text, b, layers, edits)
 		}

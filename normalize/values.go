@@ -58,11 +58,12 @@ func isCommon(value string) bool {
 		"clickhouse", "cassandra", "minioadmin", "oracle", "docker", "test", "testing", "demo", "example", "sample", "dummy",
 		"default", "local", "localhost", "development", "production", "staging", "admin", "administrator", "root", "user",
 		"guest", "anonymous", "password", "pass", "secret", "token", "changeme", "database", "placeholder", "x-oauth-basic",
+		"enabled", "disabled", "required", "optional", "unused", "invalid", "expired", "missing", "hidden", "not-needed",
 		"1234", "12345", "123456", "0000")
 }
 
-// isPlain reports whether a secret could well turn up as something else: a short
-// word or number, or a common password.
+// isPlain reports whether a value could well turn up as something else: it is a
+// short word or number, or a common password.
 func isPlain(value string) bool {
 	text := []byte(value)
 	word := madeOf(text[min(1, len(text)):], lowerCase) && isAt(text, 0, letter) || madeOf(text, upperCase)

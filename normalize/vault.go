@@ -74,16 +74,17 @@ func (f *filter) next(text []byte, i int) int {
 // vault holds the secrets that are known. Its mutex guards all but size.
 type vault struct {
 	sync.Mutex
-	size    atomic.Int64
-	byValue map[string]*secret
-	keys    map[string]int  // how many values were found under each key
-	ownKeys map[string]bool // the keys of plain secrets that a rule named
-	filter  *filter
-	lengths map[uint32][]int // of the needles with each anchor
-	needles map[string]needle
-	counts  map[string]int    // redactions by key
-	given   map[string]string // the values of Rules.SecretEnv, by name
-	spaced  bool              // some secret has a space in it
+	size     atomic.Int64
+	byValue  map[string]*secret
+	keys     map[string]int  // how many values were found under each key
+	ownKeys  map[string]bool // the keys of plain secrets that a rule named
+	filter   *filter
+	lengths  map[uint32][]int // of the needles with each anchor
+	needles  map[string]needle
+	counts   map[string]int    // redactions by key
+	given    map[string]string // the values of Rules.SecretEnv, by name
+	ordinary map[string]bool   // names of users and databases, which people reuse as passwords
+	spaced   bool              // some secret has a space in it
 }
 
 // open locks the vault, and makes its tables on first use.
@@ -93,7 +94,7 @@ func (v *vault) open() {
 		return
 	}
 	v.byValue, v.keys, v.ownKeys, v.counts = map[string]*secret{}, map[string]int{}, map[string]bool{}, map[string]int{}
-	v.given = map[string]string{}
+	v.given, v.ordinary = map[string]string{}, map[string]bool{}
 	v.filter, v.lengths, v.needles = new(filter), map[uint32][]int{}, map[string]needle{}
 	for anchor := range shapesByAnchor() {
 		v.filter.add(anchor)
@@ -119,7 +120,7 @@ func (v *vault) learn(key, value string, from source) *secret {
 			s.name = fmt.Sprintf("%s.%d", key, v.keys[key])
 		}
 	}
-	s.plain = isCommon(value) || from != named && isPlain(value)
+	s.plain = v.isPlain(key, value, from)
 	s.distinct = !s.plain && (looksGenerated([]byte(value)) && (len(value) >= 12 || from > guessed) || from > guessed && len(value) >= 16)
 	if s.plain && from == named {
 		v.ownKeys[key] = true
@@ -128,6 +129,20 @@ func (v *vault) learn(key, value string, from source) *secret {
 	v.size.Add(1)
 	v.addNeedles(s)
 	return s
+}
+
+// isPlain weighs a leak against a false alarm: the surer it is that a value is a
+// secret, the more ordinary it must be to stay in other text.
+func (v *vault) isPlain(key, value string, from source) bool {
+	switch {
+	case isCommon(value):
+		return true
+	case from == named:
+		return false
+	case len(value) < 6 || v.ordinary[value] && !looksGenerated([]byte(value)):
+		return true
+	}
+	return from == guessed && isPlain(value) && !strings.Contains(strings.ToLower(key), "pass")
 }
 
 func (v *vault) addNeedles(s *secret) {

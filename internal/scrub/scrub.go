@@ -1,0 +1,164 @@
+// Package scrub applies a Normalizer's rules to a cassette that is already stored.
+package scrub
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// Place is where a secret was. It says nothing of the secret's value.
+type Place struct {
+	// Line is 0 where it is not known, as in a journal.
+	Line int
+	// Pointer is a JSON Pointer into the cassette.
+	Pointer string
+}
+
+// Result is what scrubbing did.
+type Result struct {
+	Places []Place
+	// Changed is also true if only variables were put in.
+	Changed bool
+}
+
+// Cassette scrubs c in memory. A secret that shows itself anywhere in c goes from
+// all of it.
+func Cassette(c *cassette.Cassette, n *normalize.Normalizer) Result {
+	known := n.Known()
+	if first := pass(c, n, true); !first.Changed && n.Known() == known {
+		return first
+	}
+	return pass(c, n, false)
+}
+
+func pass(c *cassette.Cassette, n *normalize.Normalizer, learning bool) Result {
+	s := scrubber{c: c, n: n, learning: learning}
+	for i, session := range c.Sessions {
+		s.session(fmt.Sprintf("/sessions/%d", i), session)
+	}
+	return s.Result
+}
+
+// File scrubs the cassette at path, and leaves a clean one untouched. With dryRun
+// it only says what it would do.
+func File(path string, n *normalize.Normalizer, dryRun bool) (Result, error) {
+	c, err := cassette.Open(path)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Cassette(c, n)
+	if dryRun || !result.Changed {
+		return result, nil
+	}
+	err = cassette.Update(path, func(c *cassette.Cassette) error {
+		Cassette(c, n)
+		return nil
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	// What is still there is in the journal of a recorder that is running.
+	if c, err = cassette.Open(path); err == nil && len(Cassette(c, n).Places) > 0 {
+		err = fmt.Errorf("%s is being recorded, and the recorder's journal still holds a secret; stop the recorder, then scrub again", path)
+	}
+	return result, err
+}
+
+type scrubber struct {
+	c        *cassette.Cassette
+	n        *normalize.Normalizer
+	learning bool // it changes nothing yet
+	Result
+}
+
+func (s *scrubber) session(at string, session *cassette.Session) {
+	s.events(at, "/before", session.Before)
+	for i, e := range session.Exchanges {
+		s.exchange(fmt.Sprintf("%s/exchanges/%d", at, i), e)
+	}
+	if session.End != nil {
+		s.text(at+"/end/error", &session.End.Error)
+	}
+	s.text(at+"/stderr", &session.Stderr)
+}
+
+func (s *scrubber) exchange(at string, e *cassette.Exchange) {
+	found := len(s.Places)
+	s.message(at+"/request", &e.Request)
+	s.events(at, "/during", e.During)
+	if e.HTTP != nil {
+		s.n.LearnHeaders(asLists(e.HTTP.Headers))
+		for _, name := range slices.Sorted(maps.Keys(e.HTTP.Headers)) {
+			value := e.HTTP.Headers[name]
+			s.text(at+ljson.Path{{Key: "http", Index: -1}, {Key: "headers", Index: -1}, {Key: name, Index: -1}}.Pointer(), &value)
+			e.HTTP.Headers[name] = value
+		}
+	}
+	s.message(at+"/response", &e.Response)
+	s.events(at, "/after", e.After)
+	for _, place := range s.Places[found:] {
+		if pointer := place.Pointer[len(at):]; !slices.Contains(e.Redacted, pointer) {
+			e.Redacted = append(e.Redacted, pointer)
+		}
+	}
+}
+
+func asLists(headers map[string]string) map[string][]string {
+	lists := map[string][]string{}
+	for name, value := range headers {
+		lists[name] = []string{value}
+	}
+	return lists
+}
+
+func (s *scrubber) events(parent, list string, events []cassette.Event) {
+	for i := range events {
+		at, e := fmt.Sprintf("%s%s/%d/", parent, list, i), &events[i]
+		s.message(at+"notify", &e.Notify)
+		s.message(at+"ask", &e.Ask)
+		s.message(at+"reply", &e.Reply)
+		s.message(at+"client", &e.Client)
+		s.message(at+"stray", &e.Stray)
+		s.text(at+"noise", &e.Noise)
+	}
+}
+
+func (s *scrubber) message(at string, message *cassette.JSON) {
+	scrubbed, pointers := s.n.Scrub(*message)
+	if bytes.Equal(scrubbed, *message) {
+		return
+	}
+	if s.Changed = true; s.learning {
+		return
+	}
+	lines := map[string]int{}
+	ljson.Walk(*message, func(path ljson.Path, v ljson.Value) bool {
+		lines[path.Pointer()] = s.c.Line(v)
+		return true
+	})
+	for _, pointer := range pointers {
+		s.Places = append(s.Places, Place{max(lines[pointer], lines[""]), at + pointer})
+	}
+	*message = scrubbed
+}
+
+func (s *scrubber) text(at string, text *string) {
+	scrubbed := s.n.ScrubText(*text)
+	if scrubbed == *text {
+		return
+	}
+	if s.Changed = true; s.learning {
+		return
+	}
+	// Scrub tells a secret from a variable, which ScrubText does not.
+	if _, secrets := s.n.Scrub(ljson.NewString(*text)); len(secrets) > 0 {
+		s.Places = append(s.Places, Place{Pointer: at})
+	}
+	*text = scrubbed
+}
