@@ -123,6 +123,16 @@ func (b blob) holdsText(text []byte) bool {
 	return err == nil
 }
 
+// mayHoldText is holdsText for a run that may start with other text.
+func (b blob) mayHoldText(text []byte) bool {
+	for skip := 0; skip < 4 && b.start+skip+leastBlob <= b.end; skip++ {
+		if (blob{b.start + skip, b.end}).holdsText(text) {
+			return true
+		}
+	}
+	return b.wrapped(text)
+}
+
 // replace returns the edit that puts data in b's place, spelled as b is.
 func (b blob) replace(text, data []byte) edit {
 	run, encoding := text[b.start:b.end], b.encoding(text)

@@ -1,7 +1,6 @@
 package normalize
 
 import (
-	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -194,21 +193,3 @@ func (x *expansion) valueOf(text []byte, m mark) (string, bool) {
 	return value, ok && (bound.Kind() == ljson.Missing || bound.Kind() == ljson.String || bound.Kind() == ljson.Number)
 }
 
-// markedBlobs yields the base64 in text that holds a mark, and its bytes.
-func markedBlobs(text []byte) iter.Seq2[blob, []byte] {
-	return func(yield func(blob, []byte) bool) {
-		for run := range blobs(text, len("<var:X>")) {
-			if !mayHoldMark(text[run.start:run.end]) && !run.wrapped(text) {
-				continue
-			}
-			for skip := range 4 { // the run may start with other text
-				if data, b := (blob{run.start + skip, run.end}).decode(text); hasMark(data) {
-					if !yield(b, data) {
-						return
-					}
-					break
-				}
-			}
-		}
-	}
-}

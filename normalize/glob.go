@@ -116,6 +116,7 @@ func (g *glob) fillFrom(i int, live []byte, b *Bindings, tries *int) bool {
 func (h hole) fill(stored, live []byte, b *Bindings) bool {
 	switch {
 	case h.inner != nil:
+		live = percents.decode(backslashes.decode(live))
 		data, valid := blob{0, len(live)}.decode(live)
 		return valid.end == len(live) && h.inner.match(data, b)
 	case h.pattern != nil:

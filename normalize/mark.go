@@ -3,6 +3,7 @@ package normalize
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -82,15 +83,51 @@ func hasMark(text []byte) bool {
 }
 
 // markSigns are text of which one is in any JSON that holds a mark, in plain or
-// in base64. They leave out the "<", which other tools may escape.
+// under one layer of base64. They leave out the "<", which other tools may escape.
 var markSigns = [...]string{secretPrefix, varPrefix, "cmVkYWN0ZWQ6", "JlZGFjdGVkO", "yZWRhY3RlZD", "PHZhcj", "x2YXI6", "8dmFyO"}
 
 // mayHoldMark is a quick test that never misses a mark.
 func mayHoldMark(text []byte) bool {
-	for _, sign := range markSigns {
-		if bytes.Contains(text, []byte(sign)) {
+	if hasMarkSign(text) {
+		return true
+	}
+	for run := range blobs(text, leastBlob) {
+		if run.mayHoldText(text) {
 			return true
 		}
 	}
 	return false
+}
+
+func hasMarkSign(text []byte) bool {
+	return slices.ContainsFunc(markSigns[:], func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
+}
+
+// markedBlobs yields the base64 in text that holds a mark, and its bytes.
+func markedBlobs(text []byte) iter.Seq2[blob, []byte] {
+	return func(yield func(blob, []byte) bool) {
+		for run := range blobs(text, len("<var:X>")) {
+			if !hasMarkSign(text[run.start:run.end]) && !run.mayHoldText(text) {
+				continue
+			}
+			if b, data := run.marked(text); data != nil && !yield(b, data) {
+				return
+			}
+		}
+	}
+}
+
+// marked returns the part of a run that decodes to bytes with a mark, at whatever
+// depth, and those bytes. The run may start with other text.
+func (run blob) marked(text []byte) (blob, []byte) {
+	for skip := range 4 {
+		data, b := blob{run.start + skip, run.end}.decode(text)
+		if hasMark(data) {
+			return b, data
+		}
+		for range markedBlobs(data) {
+			return b, data
+		}
+	}
+	return blob{}, nil
 }

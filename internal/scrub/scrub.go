@@ -93,9 +93,9 @@ func (s *scrubber) exchange(at string, e *cassette.Exchange) {
 	s.message(at+"/request", &e.Request)
 	s.events(at, "/during", e.During)
 	if e.HTTP != nil {
-		s.n.LearnHeaders(asLists(e.HTTP.Headers))
 		for _, name := range slices.Sorted(maps.Keys(e.HTTP.Headers)) {
 			value := e.HTTP.Headers[name]
+			s.n.LearnHeader(name, value)
 			s.text(at+ljson.Path{{Key: "http", Index: -1}, {Key: "headers", Index: -1}, {Key: name, Index: -1}}.Pointer(), &value)
 			e.HTTP.Headers[name] = value
 		}
@@ -107,14 +107,6 @@ func (s *scrubber) exchange(at string, e *cassette.Exchange) {
 			e.Redacted = append(e.Redacted, pointer)
 		}
 	}
-}
-
-func asLists(headers map[string]string) map[string][]string {
-	lists := map[string][]string{}
-	for name, value := range headers {
-		lists[name] = []string{value}
-	}
-	return lists
 }
 
 func (s *scrubber) events(parent, list string, events []cassette.Event) {
