@@ -14,7 +14,7 @@ import (
 )
 
 // DefaultTimeout is how long a server has for each answer.
-const DefaultTimeout = 60 * time.Second
+const DefaultTimeout = 30 * time.Second
 
 // MaxRounds is how often one call may come back as input_required.
 const MaxRounds = 32
@@ -50,6 +50,15 @@ type Client struct {
 	wire      *wire
 	protocol  string
 	handshake ljson.Value
+	timeout   time.Duration
+}
+
+// WithTimeout returns a client on the same connection that waits that long for
+// each answer.
+func (c *Client) WithTimeout(timeout time.Duration) *Client {
+	other := *c
+	other.timeout = timeout
+	return &other
 }
 
 // Protocol returns the revision that was agreed on.
@@ -83,7 +92,7 @@ func (c *Client) Send(ctx context.Context, method string, params ljson.Value) (j
 	if c.Modern() && (params.Kind() == ljson.Object || !params.Exists()) {
 		params = describe(params, c.protocol, c.wire.options.capabilities(c.protocol))
 	}
-	return c.wire.request(ctx, method, params, c.wire.options.Timeout)
+	return c.wire.request(ctx, method, params, c.timeout)
 }
 
 // Call is Send, but answers input_required results and asks again until the

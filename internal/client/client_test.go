@@ -99,7 +99,7 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 		f.methods["crash"] = always(die)
 		c := f.connect(t, Options{Protocol: revision.LatestLegacy})
 		_, err := c.Send(t.Context(), "hang", nil)
-		wantError(t, err, ErrTimeout, "hang within 1m0s, and wrote 1 line of")
+		wantError(t, err, ErrTimeout, "hang within 30s, and wrote 1 line of")
 		_, err = c.Send(t.Context(), "down", nil)
 		wantError(t, err, nil, "connection refused")
 		_, err = c.Send(t.Context(), "crash", nil)

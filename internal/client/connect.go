@@ -64,7 +64,7 @@ func (h *handshake) run(ctx context.Context, dial link.Dialer) (*Client, error) 
 	}
 	negotiator := mcpclient.NewClient(h, mcpclient.WithProtocolVersion(h.options.Protocol), mcpclient.WithDiscoverTimeout(-1))
 	if _, err = negotiator.Initialize(ctx, mcp.InitializeRequest{}); err == nil {
-		return &Client{wire: h.wire, protocol: negotiator.ProtocolVersion(), handshake: h.response.Result}, nil
+		return &Client{wire: h.wire, protocol: negotiator.ProtocolVersion(), handshake: h.response.Result, timeout: h.options.Timeout}, nil
 	}
 	h.wire.close()
 	switch {

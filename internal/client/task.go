@@ -26,9 +26,6 @@ func (c *Client) AsTask(params ljson.Value) ljson.Value {
 	return params.With("task", ljson.NewObject())
 }
 
-// NeedsTask reports whether a tool can only be called as a task.
-func NeedsTask(tool ljson.Value) bool { return tool.Get("execution", "taskSupport").Is("required") }
-
 // TaskOf returns the task that a result announces, in either era, if any.
 func TaskOf(result ljson.Value) ljson.Value {
 	if result.Get("resultType").Is("task") {
@@ -42,6 +39,19 @@ func TaskOf(result ljson.Value) ljson.Value {
 
 func taskParams(task ljson.Value) ljson.Value {
 	return ljson.NewObject(ljson.M("taskId", task.Get("taskId")))
+}
+
+// CallTool calls a tool, and follows the task that the call may become.
+// definition is the tool's, or missing.
+func (c *Client) CallTool(ctx context.Context, definition, params ljson.Value) (jsonrpc.Message, error) {
+	if definition.Get("execution", "taskSupport").Is("required") {
+		params = c.AsTask(params)
+	}
+	response, err := c.Call(ctx, revision.CallTool, params)
+	if task := TaskOf(response.Result); err == nil && task.Exists() {
+		return c.Follow(ctx, task)
+	}
+	return response, err
 }
 
 // Follow waits for a task, answering its questions, and returns the response
@@ -78,8 +88,7 @@ func (c *Client) Cancel(ctx context.Context, task ljson.Value) (jsonrpc.Message,
 // poll asks for a task's state until it has ended, and shows each state before
 // that to running.
 func (c *Client) poll(ctx context.Context, task ljson.Value, running func(context.Context, ljson.Value) error) (jsonrpc.Message, error) {
-	timeout := c.wire.options.Timeout
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w with the end of the task within %s; raise --timeout", ErrTimeout, timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("%w with the end of the task within %s; raise --timeout", ErrTimeout, c.timeout))
 	defer cancel()
 	for {
 		response, err := c.Send(ctx, revision.GetTask, taskParams(task))

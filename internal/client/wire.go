@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -116,7 +117,10 @@ func (w *wire) receive(frame link.Frame) {
 			w.deliver(m, frame.For)
 		case m.IsRequest():
 			w.post(jsonrpc.Encode(m.ID, w.options.reply(m.Body())))
-		case w.options.Notify != nil:
+		case m.Method == revision.Acknowledged:
+			w.deliver(acknowledgement(m), nil)
+		}
+		if m.IsNotification() && w.options.Notify != nil {
 			w.options.Notify(m.Body())
 		}
 	}
@@ -141,8 +145,8 @@ func (w *wire) deliver(m jsonrpc.Message, belongsTo ljson.Value) {
 	}
 }
 
-// request sends one request and waits for its response, for at most timeout.
-func (w *wire) request(ctx context.Context, method string, params ljson.Value, timeout time.Duration) (jsonrpc.Message, error) {
+// start sends a request, and returns its id and where its response will be.
+func (w *wire) start(method string, params ljson.Value) (ljson.Value, <-chan jsonrpc.Message) {
 	answer := make(chan jsonrpc.Message, 1)
 	w.mu.Lock()
 	w.lastID++
@@ -150,10 +154,15 @@ func (w *wire) request(ctx context.Context, method string, params ljson.Value, t
 	w.pending[jsonrpc.IDKey(id)] = answer
 	w.mu.Unlock()
 	w.post(jsonrpc.Encode(id, jsonrpc.Call(method, params)))
+	return id, answer
+}
 
+// request sends one request and waits for its response, for at most timeout.
+func (w *wire) request(ctx context.Context, method string, params ljson.Value, timeout time.Duration) (jsonrpc.Message, error) {
+	id, answer := w.start(method, params)
 	m, err := w.await(ctx, answer, method, timeout)
-	if err == nil {
-		return m, unreachable(m)
+	if m.IsResponse() {
+		return m, err
 	}
 	w.mu.Lock()
 	delete(w.pending, jsonrpc.IDKey(id))
@@ -170,7 +179,7 @@ func (w *wire) await(ctx context.Context, answer <-chan jsonrpc.Message, method 
 	defer timer.Stop()
 	select {
 	case m := <-answer:
-		return m, nil
+		return m, unreachable(m)
 	case <-timer.C:
 		return jsonrpc.Message{}, fmt.Errorf("%w %s within %s%s; check that it speaks MCP, or raise --timeout", ErrTimeout, method, timeout, w.noiseNote())
 	case <-ctx.Done():
@@ -181,7 +190,7 @@ func (w *wire) await(ctx context.Context, answer <-chan jsonrpc.Message, method 
 	}
 	select {
 	case m := <-answer:
-		return m, nil
+		return m, unreachable(m)
 	default:
 		return jsonrpc.Message{}, fmt.Errorf("%w before it answered %s%s%s; run it by itself to see why", ErrEnded, method, w.cause(), w.noiseNote())
 	}
@@ -202,7 +211,7 @@ func (w *wire) cause() string {
 	select {
 	case <-w.conn.Done():
 		if err := w.conn.Err(); err != nil {
-			return " (" + err.Error() + ")"
+			return " (" + strings.Replace(err.Error(), "the server", "it", 1) + ")"
 		}
 		return ""
 	case <-time.After(flushWait):
