@@ -1,0 +1,83 @@
+// Package misslog tells of a replay's findings as they happen: to the user, and
+// in a file, since a client may swallow errors, stderr and the exit status alike.
+package misslog
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/report"
+)
+
+// Log takes findings one at a time.
+type Log struct {
+	file   *os.File
+	warn   func(string)
+	errors int
+	lost   error
+}
+
+// Open returns a log that gives each finding to warn and, unless path is "",
+// appends it to that file. The file is made if need be and never emptied, since
+// a client may start several processes that share it. cassette is a file that
+// path must not be.
+func Open(path, cassette string, warn func(string)) (*Log, error) {
+	l := &Log{warn: warn}
+	if path == "" {
+		return l, nil
+	}
+	if sameFile(path, cassette) {
+		return nil, fmt.Errorf("--report %s is the cassette itself; name another file", path)
+	}
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
+	if err == nil {
+		l.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	}
+	if err != nil {
+		// Not wrapped: a missing folder here is no missing cassette.
+		return nil, fmt.Errorf("cannot write the report: %v; give --report a file that can be written", err)
+	}
+	return l, nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// Add tells of a finding. Only errors go into the file.
+func (l *Log) Add(f finding.Finding) {
+	if f.Level != finding.Error {
+		l.warn(f.Message)
+		return
+	}
+	l.errors++
+	if l.file != nil {
+		// One write a line, so that the lines of several processes don't mix.
+		var line bytes.Buffer
+		err := report.Report{Findings: []finding.Finding{f}}.Write(&line, report.NDJSON)
+		_, failed := l.file.Write(line.Bytes())
+		l.lost = cmp.Or(l.lost, err, failed)
+	}
+	l.warn(f.Message + "; " + f.Hint)
+}
+
+// Errors counts the findings of that level.
+func (l *Log) Errors() int { return l.errors }
+
+// Close closes the file, and says if any finding is not in it.
+func (l *Log) Close() error {
+	if l.file == nil {
+		return nil
+	}
+	if err := errors.Join(l.lost, l.file.Close()); err != nil {
+		return fmt.Errorf("the report is incomplete: %v", err)
+	}
+	return nil
+}

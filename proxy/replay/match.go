@@ -1,0 +1,166 @@
+package replay
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/translate"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// requests finds the entry of a request. Recorded requests that differ only in
+// their placeholders and volatile values share a loose entry, so that they are
+// repeats of one another.
+type requests struct {
+	normalizer *normalize.Normalizer
+	byKey      map[string]*entry
+	byOutline  map[string]*entry
+	// loose holds the loose entries, by their numbers in patterns.
+	loose    []*entry
+	patterns *normalize.Index
+	// spelled holds the takes of loose entries by their own keys.
+	spelled map[string][]*take
+}
+
+func newRequests(n *normalize.Normalizer) *requests {
+	return &requests{normalizer: n, byKey: map[string]*entry{}, patterns: n.NewIndex()}
+}
+
+// add returns the entry for a take, which has no track yet if it is new.
+func (x *requests) add(t *take, request ljson.Value) *entry {
+	key := x.normalizer.Key(request)
+	e := x.byKey[key]
+	if e == nil {
+		outline := x.normalizer.Outline(request)
+		if e = x.byOutline[outline]; e == nil {
+			e = &entry{request: t.Request, loose: outline != ""}
+			if e.loose {
+				x.patterns.Add(request)
+				x.loose = append(x.loose, e)
+				put(&x.byOutline, outline, e)
+			}
+		}
+		x.byKey[key] = e
+	}
+	if e.loose {
+		put(&x.spelled, key, append(x.spelled[key], t))
+	}
+	return e
+}
+
+// find returns the entry that answers a live request, or nil. If the entry is
+// loose, exact are those of its takes that have the very same key.
+func (x *requests) find(m jsonrpc.Message) (e *entry, exact []*take) {
+	request := matchable(m)
+	key := x.normalizer.Key(request)
+	if e = x.byKey[key]; e != nil || len(x.loose) == 0 {
+		return e, x.spelled[key]
+	}
+	if numbers := x.patterns.Find(request); len(numbers) > 0 {
+		return x.loose[numbers[0]], nil
+	}
+	return nil, nil
+}
+
+// matchable returns a request with its inputResponses in the one spelling that
+// all SDKs share.
+func matchable(m jsonrpc.Message) ljson.Value {
+	if !bytes.Contains(m.Params, []byte(`"inputResponses"`)) {
+		return m.Raw
+	}
+	var responses ljson.Value
+	for key, response := range m.Params.Get("inputResponses").Members() {
+		if response.Kind() == ljson.Object {
+			response = translate.Reply(response)
+		}
+		responses = responses.With(key, response)
+	}
+	if given := m.Params.Get("inputResponses"); given.Kind() != ljson.Object && given.Kind() != ljson.Null {
+		responses = given
+	}
+	return jsonrpc.Call(m.Method, m.Params.With("inputResponses", responses))
+}
+
+// matchableReply is matchable for a legacy client's reply. Of an error, only the
+// fact counts, since SDKs word them differently.
+func matchableReply(body ljson.Value) ljson.Value {
+	if result := body.Get("result"); result.Exists() {
+		return jsonrpc.Success(translate.Reply(result))
+	}
+	return jsonrpc.Success(ljson.Value(`{"error":true}`))
+}
+
+// sameReply reports whether a live reply is the one recorded with e.
+func (s *Server) sameReply(e *cassette.Event, live ljson.Value) (normalize.Bindings, bool) {
+	if !e.Reply.Exists() {
+		return normalize.Bindings{}, false
+	}
+	return s.options.Normalizer.Match(matchableReply(e.Reply), matchableReply(live))
+}
+
+// pick chooses the take of an entry that answers r, and binds its loose places.
+// A take that r matches exactly wins over one that needs them.
+func (r *request) pick(e *entry, exact []*take) *take {
+	t := r.conn.choose(e, r.client)
+	if len(exact) > 0 {
+		if _, found := slices.BinarySearchFunc(exact, t, compareTakes); !found {
+			t = exact[max(slices.IndexFunc(exact, func(t *take) bool { return !r.conn.played[t] }), 0)]
+		}
+	}
+	r.bindTo(t)
+	return t
+}
+
+func compareTakes(a, b *take) int {
+	return slices.Compare([]int{a.script.age, a.at}, []int{b.script.age, b.at})
+}
+
+// bindTo notes what r has in the loose places of a take's request.
+func (r *request) bindTo(t *take) {
+	if t.track.entry.loose {
+		stored := jsonrpc.Split(t.Request)
+		live := withParams(r.Message, r.Params.With("requestState", stored.Params.Get("requestState")))
+		b, _ := r.conn.server.options.Normalizer.Match(matchable(stored), matchable(live))
+		r.bind(b)
+	}
+}
+
+// keptBindings is how many requests, at least, have their values put into later
+// answers. Each one kept makes every answer a little slower.
+const keptBindings = 64
+
+// memory holds the values that a client sent in the place of recorded ones.
+type memory struct {
+	all    normalize.Bindings
+	recent []normalize.Bindings
+}
+
+func (m *memory) add(b normalize.Bindings) {
+	if len(m.recent) == 2*keptBindings {
+		m.all, m.recent = normalize.Bindings{}, slices.Delete(m.recent, 0, keptBindings)
+		for _, kept := range m.recent {
+			m.all.Merge(kept)
+		}
+	}
+	m.recent = append(m.recent, b)
+	m.all.Merge(b)
+}
+
+func (s *stage) bind(b normalize.Bindings) {
+	s.bindings.Merge(b)
+	s.conn.memory.add(b)
+}
+
+// fill puts the live client's values into a recorded message: those of this
+// request, and else those of earlier ones.
+func (s *stage) fill(body ljson.Value) ljson.Value {
+	if s.take != nil && s.take.live != nil {
+		return body
+	}
+	all := &s.conn.memory.all
+	all.Merge(s.bindings)
+	return s.conn.server.options.Normalizer.Expand(body, *all)
+}

@@ -1,0 +1,224 @@
+package replay
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/link"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/translate"
+)
+
+// position is where a client stands in the cassette. Its lock guards its own
+// fields and those of its connections and their requests.
+type position struct {
+	server *Server
+	shared bool
+
+	mu    sync.Mutex
+	conns map[*conn]bool
+	fits  map[*script]*fit
+	// cursors hold the next take of each track that has several.
+	cursors map[*track]cursor
+	played  map[*take]bool
+	made    map[*effect]int
+	asked   map[*entry]int
+	// rivals are the takes that other sessions offered for an open request.
+	rivals map[*entry][]*take
+	// client is the profile of the latest request.
+	client profile
+	// probed is set by server/discover, and spoke by any other request.
+	probed, spoke bool
+	listeners     []*listener
+	// diverged holds the tasks whose question got another reply than the recorded one.
+	diverged map[string]problem
+	memory   memory
+	upstream *upstream
+
+	ending sync.Once
+}
+
+// fit says how well a session agrees with what a client has done so far.
+type fit struct {
+	// has counts the client's calls that the session holds, and disagreed those
+	// for which it holds another answer than the client got.
+	has, disagreed int
+	// inTurn counts the requests that came just where the session has them, and
+	// turn is the one that it has next.
+	inTurn, turn int
+	writes       frontier
+}
+
+// cursor is a group of a track, and how many of its takes are used.
+type cursor struct{ group, used int }
+
+func newPosition(s *Server, shared bool) *position {
+	return &position{
+		server: s, shared: shared, conns: map[*conn]bool{}, fits: map[*script]*fit{},
+		cursors: map[*track]cursor{}, played: map[*take]bool{}, made: map[*effect]int{},
+		asked: map[*entry]int{}, rivals: map[*entry][]*take{}, diverged: map[string]problem{},
+	}
+}
+
+func (p *position) connect(receive link.Receiver) *conn {
+	c := &conn{position: p, receive: receive, done: make(chan struct{})}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.conns[c] = true
+	return c
+}
+
+// close ends the position and whatever connections it still has.
+func (p *position) close() {
+	p.ending.Do(func() {
+		p.mu.Lock()
+		conns, upstream := slices.Collect(maps.Keys(p.conns)), p.upstream
+		for _, c := range conns {
+			c.end(nil)
+			go c.flush() // its receiver may be stuck
+		}
+		p.server.retire(p)
+		p.mu.Unlock()
+		if upstream != nil {
+			upstream.close()
+		}
+	})
+}
+
+func (p *position) fit(s *script) *fit {
+	f := p.fits[s]
+	if f == nil {
+		f = &fit{}
+		p.fits[s] = f
+	}
+	return f
+}
+
+// candidate is the take that one track offers, and the cursor after it.
+type candidate struct {
+	*take
+	after cursor
+	// ready: its earlier writes are made. fresh: it is not a repeat.
+	ready, fresh bool
+}
+
+// peek finds a track's next take: in the latest group whose writes the client
+// has made, the first that is unused, or else the last again.
+func (p *position) peek(t *track) candidate {
+	s := t.takes[0].script
+	reach := p.fit(s).writes.reach(s.writes, p.made, t.entry)
+	at := p.cursors[t]
+	for at.group+1 < len(t.groups) && t.groups[at.group+1].needs <= reach {
+		at = cursor{group: at.group + 1}
+	}
+	takes := t.members(at.group)
+	c := candidate{after: at, ready: t.groups[at.group].needs <= reach, fresh: at.used < len(takes)}
+	if c.fresh {
+		c.take = takes[at.used]
+		c.after.used++
+		return c
+	}
+	last := len(takes) - 1
+	for i := last; i >= 0 && !p.server.options.AsRecorded; i-- {
+		if takes[i].Answered() && takes[i].Outcome != cassette.Cancelled {
+			last = i
+			break
+		}
+	}
+	c.take = takes[last]
+	return c
+}
+
+// rank orders candidates: the greater is the better.
+type rank [8]int
+
+func (a rank) above(b rank) bool { return slices.Compare(a[:], b[:]) > 0 }
+
+func (p *position) rank(c candidate, client profile) rank {
+	f := p.fit(c.script)
+	return rank{
+		count(p.suits(c.take, client)), f.has, -f.disagreed, c.client.closeness(client),
+		count(c.ready), count(c.fresh), f.inTurn + count(c.turn == f.turn), c.script.age,
+	}
+}
+
+// suits reports whether a take can be played to its end for a client.
+func (p *position) suits(t *take, client profile) bool {
+	if t.Outcome == cassette.Omitted || t.Outcome == cassette.Unanswered && !p.server.options.AsRecorded {
+		return false
+	}
+	if ljson.Equal(t.client.capabilities, client.capabilities) {
+		return true
+	}
+	lacks := func(ask ljson.Value) bool {
+		return isDecision(ask) && !client.has(translate.Capability(ask.Get("method").Str()))
+	}
+	for _, ask := range t.Result().Get("inputRequests").Members() {
+		if lacks(ask) {
+			return false
+		}
+	}
+	code, _ := t.Response.Get("error", "code").Int()
+	return code != jsonrpc.CodeMissingCapability && !slices.ContainsFunc(t.asks(), func(e *cassette.Event) bool { return lacks(e.Ask) })
+}
+
+// choose picks the take that answers a request, and moves on in every session
+// that has the request, so that any of them can be followed later.
+func (p *position) choose(e *entry, client profile) *take {
+	p.asked[e]++
+	if len(e.tracks) == 1 {
+		return p.use(p.peek(e.tracks[0]))
+	}
+	var best *take
+	var bestRank rank
+	rivals := p.rivals[e][:0]
+	for tracks := e.tracks; len(tracks) > 0; {
+		var c candidate
+		var r rank
+		for s := tracks[0].takes[0].script; len(tracks) > 0 && tracks[0].takes[0].script == s; tracks = tracks[1:] {
+			next := p.peek(tracks[0])
+			if nextRank := p.rank(next, client); c.take == nil || nextRank.above(r) {
+				c, r = next, nextRank
+			}
+		}
+		if rivals = append(rivals, p.use(c)); best == nil || r.above(bestRank) {
+			best, bestRank = c.take, r
+		}
+	}
+	p.rivals[e] = rivals
+	return best
+}
+
+// use moves past a candidate. Every client lists, so a listing says nothing
+// about which session it follows.
+func (p *position) use(c candidate) *take {
+	if len(c.track.takes) > 1 || len(c.track.entry.tracks) > 1 {
+		p.cursors[c.track] = c.after
+	}
+	if method, f := c.track.entry.method, p.fit(c.script); !isHousekeeping(method) {
+		f.has += count(!revision.IsListing(method))
+		f.inTurn += count(c.turn == f.turn)
+		f.turn = c.turn + 1
+	}
+	return c.take
+}
+
+// settle notes that a take was played to its end.
+func (p *position) settle(t *take) {
+	p.played[t] = true
+	if t.write != nil {
+		p.made[t.write]++
+	}
+	if t.track == nil || len(t.track.entry.tracks) == 1 || isHousekeeping(t.track.entry.method) {
+		return
+	}
+	for _, rival := range p.rivals[t.track.entry] {
+		if rival.script != t.script && !ljson.Equal(rival.Response, t.Response) {
+			p.fit(rival.script).disagreed++
+		}
+	}
+}

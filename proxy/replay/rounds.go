@@ -1,0 +1,200 @@
+package replay
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/translate"
+)
+
+// This file plays the rounds of input_required: as recorded, to a legacy client
+// as requests, and from a legacy recording's requests to a modern client.
+
+const (
+	// maxRounds is how many rounds one request of a legacy client may take.
+	maxRounds = 100
+	// statePrefix begins each requestState of our own.
+	statePrefix = "mcpreel."
+)
+
+// takesInput reports whether a method may be answered with input_required.
+func takesInput(method string) bool {
+	return method == revision.CallTool || method == revision.GetPrompt || method == revision.ReadResource
+}
+
+// rounds knows which recorded requestStates stand for the same point of a
+// dialogue. A server may issue a new one on every call, and the client can only
+// echo the one that it was played, whichever recorded reply it then gives.
+type rounds struct {
+	// points maps a state to the points that it was issued at, and states is the reverse.
+	points map[string][]int
+	states [][]ljson.Value
+	byKey  map[string]int
+}
+
+func (x *rounds) add(t *take, requests *requests) {
+	state := t.Result().Get("requestState")
+	if !needsInput(t.Result()) || !state.Exists() {
+		return
+	}
+	m := jsonrpc.Split(t.Request)
+	before := x.points[m.Params.Get("requestState").Str()]
+	key := requests.normalizer.Key(matchable(withParams(m, m.Params.Without("requestState")))) + fmt.Sprint(before[:min(1, len(before))])
+	point, known := x.byKey[key]
+	if !known {
+		point, x.states = len(x.states), append(x.states, nil)
+		put(&x.byKey, key, point)
+	}
+	if points := x.points[state.Str()]; len(points) == 0 || points[len(points)-1] != point {
+		put(&x.points, state.Str(), append(points, point))
+		x.states[point] = append(x.states[point], state)
+	}
+}
+
+// find looks for a retry that was recorded under another state of the same point.
+func (x *rounds) find(m jsonrpc.Message, requests *requests) (*entry, []*take) {
+	for _, point := range x.points[m.Params.Get("requestState").Str()] {
+		for _, state := range x.states[point] {
+			if e, exact := requests.find(withParams(m, m.Params.With("requestState", state))); e != nil {
+				return e, exact
+			}
+		}
+	}
+	return nil, nil
+}
+
+func withParams(m jsonrpc.Message, params ljson.Value) jsonrpc.Message {
+	m.Params, m.Raw = params, jsonrpc.Call(m.Method, params)
+	return m
+}
+
+// gather puts the inputRequests of a result to a legacy client, one at a time,
+// and then retries the request for it.
+func (r *request) gather(result ljson.Value) {
+	if r.round++; r.round > maxRounds {
+		r.miss(r.untranslatable(fmt.Errorf("the server still required input after %d rounds", maxRounds)))
+		return
+	}
+	var asks []ljson.Member
+	for key, ask := range result.Get("inputRequests").Members() {
+		body, err := r.route().Ask(ask, key)
+		if needs := translate.Capability(ask.Get("method").Str()); err == nil && needs != "" && !r.client.has(needs) {
+			err = fmt.Errorf("it asks for %s, a capability that this client did not declare", needs)
+		}
+		if err != nil {
+			r.miss(r.untranslatable(err))
+			return
+		}
+		asks = append(asks, ljson.M(key, body))
+	}
+	r.gatherNext(asks, nil, result.Get("requestState"))
+}
+
+func (r *request) gatherNext(asks []ljson.Member, responses, state ljson.Value) {
+	if len(asks) == 0 {
+		r.playSequel()
+		r.Message, r.take = withParams(r.Message, r.Params.With("inputResponses", responses).With("requestState", state)), nil
+		r.lookUp()
+		return
+	}
+	r.await(asks[0].Value, func(reply ljson.Value) {
+		if !reply.Get("result").Exists() {
+			r.miss(r.untranslatable(fmt.Errorf("the client answered %s with an error, which inputResponses cannot carry", asks[0].Value.Get("method").Str())))
+			return
+		}
+		r.gatherNext(asks[1:], responses.With(asks[0].Key, reply.Get("result")), state)
+	})
+}
+
+// suspension is a take that has stopped before the event next, for a modern
+// client to answer the one before.
+type suspension struct {
+	take *take
+	next int
+}
+
+// states holds the requestStates of our own. A suspension has one state however
+// often it is played, so their number is bounded by the cassette.
+type states struct {
+	names       map[suspension]string
+	suspensions map[string]suspension
+}
+
+// suspend answers a modern request with the question that a legacy server asked
+// in the middle of it.
+func (r *request) suspend(ask ljson.Value) {
+	method := ask.Get("method").Str()
+	if !takesInput(r.Method) {
+		r.miss(r.untranslatable(fmt.Errorf("revision %s allows no %s during %s", r.client.revision, method, r.Method)))
+		return
+	}
+	if needs := translate.Capability(method); !r.client.has(needs) {
+		p := r.untranslatable(fmt.Errorf("it asks for %s, a capability that this client did not declare", needs))
+		p.code = jsonrpc.CodeMissingCapability
+		p.data = ljson.Value(nil).WithAt([]string{"requiredCapabilities", needs}, ljson.Value(`{}`))
+		r.miss(p)
+		return
+	}
+	s, at := r.conn.server, suspension{r.take, r.next}
+	s.mu.Lock()
+	state := s.states.names[at]
+	if state == "" {
+		state = statePrefix + rand.Text()
+		put(&s.states.names, at, state)
+		put(&s.states.suspensions, state, at)
+	}
+	s.mu.Unlock()
+	if r.take.live != nil {
+		r.take.live.follower = nil
+	}
+	r.compose(ljson.NewObject(
+		ljson.M("resultType", ljson.Value(`"input_required"`)),
+		ljson.M("inputRequests", ljson.NewObject(ljson.M(at.key(), ask))),
+		ljson.M("requestState", ljson.NewString(state))))
+}
+
+// key names the suspension's question in inputRequests.
+func (s suspension) key() string { return "input-" + strconv.Itoa(s.next) }
+
+// resume continues a suspended take, and reports whether the request has a
+// requestState of our own.
+func (r *request) resume() bool {
+	state := r.Params.Get("requestState").Str()
+	if !strings.HasPrefix(state, statePrefix) {
+		return false
+	}
+	s := r.conn.server
+	if len(s.index().rounds.points[state]) > 0 {
+		return false // the cassette was recorded from a replay
+	}
+	s.mu.Lock()
+	at, valid := s.states.suspensions[state]
+	s.mu.Unlock()
+	responses := r.Params.Get("inputResponses")
+	r.Message = withParams(r.Message, r.Params.Without("inputResponses", "requestState"))
+	if valid && at.take.live != nil {
+		valid = at.take.live.upstream.position == r.conn.position
+	} else if valid {
+		e, _ := s.index().requests.find(r.Message)
+		if valid = e == at.take.track.entry; valid {
+			r.bindTo(at.take)
+		}
+	}
+	if !valid {
+		r.fail(jsonrpc.CodeInvalidParams, "mcpreel: invalid requestState: it was not issued for this request, or not by this process")
+		return true
+	}
+	r.take, r.next, r.clock, r.repeat = at.take, at.next, at.take.During[at.next-1].Offset, r.conn.played[at.take]
+	if response := responses.Get(at.key()); response.Exists() {
+		r.replied(jsonrpc.Success(response))
+	} else {
+		r.next-- // ask again
+		r.play()
+	}
+	return true
+}

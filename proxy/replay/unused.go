@@ -1,0 +1,105 @@
+package replay
+
+import (
+	"fmt"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// coverage is what the clients that have left did.
+type coverage struct {
+	// asked counts their requests.
+	asked map[*entry]int
+	// followed holds the sessions that fitted one of them best.
+	followed map[*script]bool
+	// clients counts them, less the probes that only asked for server/discover.
+	clients, probes int
+}
+
+// standing ranks a session by how well it fits all that a client has done.
+func (p *position) standing(s *script) rank {
+	var f fit
+	if known := p.fits[s]; known != nil {
+		f = *known
+	}
+	closeness := 0
+	if len(s.takes) > 0 {
+		closeness = s.takes[0].client.closeness(p.client)
+	}
+	return rank{f.has, -f.disagreed, count(!s.Snapshot), count(f.has > 0 && f.turn > s.takes[len(s.takes)-1].turn), closeness, f.inTurn, s.age}
+}
+
+// retire keeps what Unused needs to know of a position that has ended.
+func (s *Server) retire(p *position) {
+	var followed *script
+	if len(p.asked) > 0 {
+		followed = p.follows()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.positions, p)
+	c := &s.coverage
+	if c.asked == nil {
+		c.asked, c.followed = map[*entry]int{}, map[*script]bool{}
+	}
+	for e, n := range p.asked {
+		c.asked[e] += n
+	}
+	if followed != nil {
+		c.followed[followed] = true
+	}
+	c.probes += count(p.probed && !p.spoke)
+	c.clients += count(p.spoke)
+}
+
+// follows returns the session that fits best. The index must have been built.
+func (p *position) follows() (best *script) {
+	var bestRank rank
+	for _, s := range p.server.scripts {
+		if next := p.standing(s); best == nil || next.above(bestRank) {
+			best, bestRank = s, next
+		}
+	}
+	return best
+}
+
+// Unused returns a finding for each call that a followed session has more often
+// than clients made it. It counts the connections that are closed, so call it
+// after Close. Listings, pings, subscriptions/listen and repeated polls of a
+// task are up to an SDK, and are left out.
+func (s *Server) Unused() (findings []finding.Finding) {
+	s.index()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	followed := s.coverage.followed
+	if len(followed) == 0 && (s.coverage.clients > 0 || s.coverage.probes == 0) {
+		followed = map[*script]bool{newPosition(s, false).follows(): true}
+	}
+	reported := map[*entry]bool{}
+	for _, script := range s.scripts {
+		if !followed[script] {
+			continue
+		}
+		seen := map[*entry]int{}
+		for _, t := range script.takes {
+			e, made := t.track.entry, s.coverage.asked[t.track.entry]
+			seen[e]++
+			if isHousekeeping(e.method) || revision.IsListing(e.method) || reported[e] || seen[e] <= made || made > 0 && e.method == revision.GetTask {
+				continue
+			}
+			reported[e] = true
+			findings = append(findings, s.unused(t, made))
+		}
+	}
+	return findings
+}
+
+func (s *Server) unused(t *take, made int) finding.Finding {
+	message := "the recorded call was never made: " + s.spell(t.Request)
+	if made > 0 {
+		message = fmt.Sprintf("the call was made %s, and recorded more often: %s", term.Count(made, "time"), s.spell(t.Request))
+	}
+	return s.finding(ruleUnused, t.Request, t.Request, message, "make the call, or record again with --replace")
+}
