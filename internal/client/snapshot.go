@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -14,6 +13,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/normalize"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // SnapshotOptions say how to ask for a catalog.
@@ -26,6 +27,8 @@ type SnapshotOptions struct {
 	// Lenient keeps a listing that fails or is malformed, where the snapshot
 	// would fail. That list is then unknown in the catalog.
 	Lenient bool
+	// Normalizer scrubs what is recorded, and errors; nil means the default rules.
+	Normalizer *normalize.Normalizer
 }
 
 // capabilities returns those to declare in the era of a revision. If Like has
@@ -43,34 +46,69 @@ func (o SnapshotOptions) capabilities(protocol string) ljson.Value {
 	return nearest
 }
 
-// Survey is what a server said when it was asked for its catalog. It is held
-// back from any recorder until every era is whole, so a failure stores nothing.
-type Survey struct {
+// Snapshot returns a live server's catalog as a cassette that is in no file.
+func Snapshot(ctx context.Context, dial link.Dialer, options SnapshotOptions) (*cassette.Cassette, error) {
+	return proxy.Capture(options.Normalizer, func(recorder *proxy.Recorder) error {
+		return RecordSnapshot(ctx, dial, options, recorder)
+	})
+}
+
+// RecordSnapshot asks a server for all of its catalog in each era that it
+// speaks, each on a connection of its own, and calls no tool. The recorder gets
+// nothing until every era is whole, and nothing of a probe that failed.
+func RecordSnapshot(ctx context.Context, dial link.Dialer, options SnapshotOptions, recorder *proxy.Recorder) error {
+	s, err := takeSurvey(ctx, dial, options)
+	if err != nil {
+		return Scrubbed(options.Normalizer, err)
+	}
+	for _, era := range s.eras {
+		era.record(recorder)
+	}
+	return nil
+}
+
+// Scrubbed returns an error, which may quote a server, less the secrets that n
+// finds in it. Either may be nil.
+func Scrubbed(n *normalize.Normalizer, err error) error {
+	if err == nil || n == nil {
+		return err
+	}
+	return &scrubbedError{n.ScrubText(err.Error()), err}
+}
+
+type scrubbedError struct {
+	text  string
+	cause error
+}
+
+func (e *scrubbedError) Error() string { return e.text }
+func (e *scrubbedError) Unwrap() error { return e.cause }
+
+// survey is what a server said when it was asked for its catalog.
+type survey struct {
 	eras []*transcript
 }
 
-// TakeSurvey asks a server for all of its catalog in each era that it speaks,
-// each on a connection of its own, and calls no tool.
-func TakeSurvey(ctx context.Context, dial link.Dialer, options SnapshotOptions) (*Survey, error) {
+func takeSurvey(ctx context.Context, dial link.Dialer, options SnapshotOptions) (*survey, error) {
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	survey := &Survey{}
+	s := &survey{}
 	began := time.Now()
 	// The legacy era goes first: every server answers initialize, if only with
 	// an error, and its time shows how long a silent probe must be waited for.
-	legacyErr := survey.ask(ctx, dial, options, Options{Protocol: revision.LatestLegacy})
+	legacyErr := s.ask(ctx, dial, options, Options{Protocol: revision.LatestLegacy})
 	var refusal *handshakeError
 	if legacyErr != nil && (!errors.As(legacyErr, &refusal) || !errors.Is(legacyErr, ErrRefused)) {
 		return nil, legacyErr
 	}
 	modern := Options{Protocol: revision.Latest, probeWait: min(options.Timeout, ProbeWait+2*time.Since(began))}
-	switch err := survey.ask(ctx, dial, options, modern); {
+	switch err := s.ask(ctx, dial, options, modern); {
 	case err == nil:
 	case !errors.As(err, &refusal) || !lacksEra(err):
 		return nil, err
 	case legacyErr != nil:
 		return nil, legacyErr
 	}
-	return survey, nil
+	return s, nil
 }
 
 // handshakeError is a failure of Connect, and not of a later request.
@@ -84,7 +122,7 @@ func lacksEra(err error) bool {
 	return errors.Is(err, ErrRefused) || errors.Is(err, ErrTimeout) || errors.Is(err, ErrEnded)
 }
 
-func (s *Survey) ask(ctx context.Context, dial link.Dialer, options SnapshotOptions, era Options) error {
+func (s *survey) ask(ctx context.Context, dial link.Dialer, options SnapshotOptions, era Options) error {
 	era.Timeout, era.Capabilities = options.Timeout, options.capabilities(era.Protocol)
 	t := &transcript{}
 	c, err := Connect(ctx, t.tap(dial), era)
@@ -111,61 +149,3 @@ func (s *Survey) ask(ctx context.Context, dial link.Dialer, options SnapshotOpti
 	return nil
 }
 
-// transcript is the frames of one connection, less the server's notifications
-// and questions: whether those fall within a snapshot is a matter of timing.
-type transcript struct {
-	mu      sync.Mutex
-	frames  []sentFrame
-	noise   int // bytes
-	stopped bool
-}
-
-// maxNoise is how many bytes of stray output a snapshot keeps.
-const maxNoise = 64 << 10
-
-type sentFrame struct {
-	data       []byte
-	fromServer bool
-}
-
-func (t *transcript) tap(dial link.Dialer) link.Dialer {
-	return func(ctx context.Context, receive link.Receiver) (link.Conn, error) {
-		conn, err := dial(ctx, func(frame link.Frame) {
-			t.add(frame.Data, true)
-			receive(frame)
-		})
-		return &tappedConn{conn, t}, err
-	}
-}
-
-func (t *transcript) add(data []byte, fromServer bool) {
-	messages, _, err := jsonrpc.Parse(data)
-	if err == nil && messages[0].IsResponse() != fromServer {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if err != nil {
-		t.noise += len(data) + 1
-	}
-	if !(t.stopped && fromServer) && (err == nil || t.noise <= maxNoise) {
-		t.frames = append(t.frames, sentFrame{data, fromServer})
-	}
-}
-
-// stop leaves out what the server says as it shuts down.
-func (t *transcript) stop() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.stopped = true
-}
-
-type tappedConn struct {
-	link.Conn
-	transcript *transcript
-}
-
-func (c *tappedConn) Send(frame []byte) error {
-	c.transcript.add(frame, false) // the wire never reuses a frame
-	return c.Conn.Send(frame)
-}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/client"
+	"github.com/mcpreel/mcpreel/proxy"
+)
+
+func init() { verbs = append(verbs, newSnapshot) }
+
+func newSnapshot() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "snapshot CASSETTE [flags] SERVER",
+		GroupID: groupRecord,
+		Short:   "Record a server's whole catalog, with no host",
+		Long: `Snapshot asks a server for its description and for every page of its tools,
+prompts, resources and templates, in each era that it speaks. It declares every
+client capability, and calls no tool.
+
+It replaces the cassette's earlier snapshot and keeps its other sessions. If it
+fails, the cassette stays as it was.`,
+		Example: `  mcpreel snapshot memory.json -- npx -y @modelcontextprotocol/server-memory
+  mcpreel snapshot remote.json --url https://example.com/mcp --timeout 10s`,
+		Args: ownArgs(1, 1),
+	}
+	timeout := addTimeoutFlag(cmd)
+	settings := addSettingsFlags(cmd, settingsSecrets|settingsVolatile)
+	server := addServerFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, normalizer, err := settings.load(args[0])
+		if err != nil {
+			return err
+		}
+		t, err := server.resolve(args)
+		if err != nil {
+			return err
+		}
+		t.Teach(normalizer)
+		recorder, err := proxy.NewRecorder(args[0], proxy.RecordOptions{Snapshot: true, Normalizer: normalizer, Warn: warn})
+		if err != nil {
+			return err
+		}
+		ctx, stop := interruptible(cmd)
+		defer stop()
+		if err := client.RecordSnapshot(ctx, t.Dial, client.SnapshotOptions{Timeout: *timeout, Normalizer: normalizer}, recorder); err != nil {
+			recorder.Discard()
+			return err
+		}
+		if recorder.Close() != nil {
+			return exitCouldNotRun // it has said why
+		}
+		stored, err := cassette.Open(args[0])
+		if err != nil {
+			return err
+		}
+		for _, line := range client.Summarize(stored) {
+			fmt.Fprintln(cmd.OutOrStdout(), line)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// addTimeoutFlag gives --timeout to a verb that talks to a server by itself.
+func addTimeoutFlag(cmd *cobra.Command) *time.Duration {
+	timeout := cmd.Flags().Duration("timeout", client.DefaultTimeout, "wait at most `DURATION` for each answer of the server")
+	beforeRun(cmd, func() error {
+		if *timeout <= 0 {
+			return errors.New("--timeout must be above zero, as in --timeout 10s")
+		}
+		return nil
+	})
+	return timeout
+}

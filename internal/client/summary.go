@@ -1,0 +1,25 @@
+package client
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// Summarize spells what the snapshot in a cassette holds, one line for each era.
+func Summarize(c *cassette.Cassette) (lines []string) {
+	for _, session := range c.Sessions {
+		found := catalog.OfSession(session)
+		if !session.Snapshot || found == nil {
+			continue
+		}
+		server := strings.TrimSpace(found.ServerInfo.Get("name").Str() + " " + found.ServerInfo.Get("version").Str())
+		lines = append(lines, term.SafeLine(strings.TrimSpace(fmt.Sprintf("%s (%s): %s, %s, %s, %s", server, found.Protocol,
+			term.Count(len(found.Tools.Entries), "tool"), term.Count(len(found.Prompts.Entries), "prompt"),
+			term.Count(len(found.Resources.Entries), "resource"), term.Count(len(found.Templates.Entries), "template")))))
+	}
+	return lines
+}
