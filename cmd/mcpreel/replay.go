@@ -186,6 +186,9 @@ func (f *replayFlags) check(c *cassette.Cassette, server *replay.Server) error {
 
 // answer serves clients until they, or a signal, end the replay.
 func (f *replayFlags) answer(c *cassette.Cassette, server *replay.Server) error {
+	if f.listen.given() {
+		return replayHTTP(f.listen, c, server, f.options)
+	}
 	ctx, stop := interruptible(f.cmd)
 	defer stop()
 	// A client that has gone makes a write fail, where it would have ended us

@@ -34,6 +34,8 @@ type Server struct {
 	rules    normalize.Rules
 	strict   bool
 	serving  sync.WaitGroup
+	origin   func() string // opens the HTTP listener, once
+	stopHTTP func()
 }
 
 // New opens the cassette at path, or fails the test at once. The rules of
@@ -42,6 +44,7 @@ func New(t TB, path string, options ...Option) *Server {
 	t.Helper()
 	s := &Server{t: t, options: replay.Options{Path: path, Seed: 1}}
 	s.options.Report = s.fail
+	s.origin, s.stopHTTP = sync.OnceValue(s.listen), func() {}
 	for _, option := range options {
 		option(s)
 	}
@@ -78,6 +81,7 @@ func (s *Server) fail(f finding.Finding) {
 
 func (s *Server) close() {
 	s.replay.Close()
+	s.stopHTTP()
 	s.serving.Wait()
 	if s.strict {
 		for _, f := range s.replay.Unused() {

@@ -1,0 +1,19 @@
+package main
+
+import (
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/front"
+	"github.com/mcpreel/mcpreel/internal/replayhttp"
+	"github.com/mcpreel/mcpreel/proxy/replay"
+)
+
+// replayHTTP answers the clients of a listener until SIGINT or SIGTERM.
+func replayHTTP(listening *listenFlags, c *cassette.Cassette, server *replay.Server, options replay.Options) error {
+	handler, err := replayhttp.New(c, server, replayhttp.Options{Faults: options.Faults, Seed: options.Seed})
+	if err != nil {
+		return err
+	}
+	defer handler.Close()
+	defer server.Close()
+	return listening.serve(front.Path, handler)
+}

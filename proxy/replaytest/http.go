@@ -1,0 +1,45 @@
+package replaytest
+
+import (
+	"context"
+
+	"github.com/mcpreel/mcpreel/internal/front"
+	"github.com/mcpreel/mcpreel/internal/listen"
+	"github.com/mcpreel/mcpreel/internal/replayhttp"
+)
+
+// URL returns the address of the server's Streamable HTTP endpoint, on a loopback
+// port that the first call opens. Each legacy session has its own position in the
+// cassette; clients of the modern era have no session, and share one.
+func (s *Server) URL() string {
+	s.t.Helper()
+	return s.origin() + front.Path
+}
+
+// SSEURL is URL for a client of the legacy HTTP+SSE transport.
+func (s *Server) SSEURL() string {
+	s.t.Helper()
+	return s.origin() + front.LegacyPath
+}
+
+// listen serves HTTP until the test ends, and returns the listener's origin.
+func (s *Server) listen() string {
+	s.t.Helper()
+	handler, err := replayhttp.New(s.cassette, s.replay, replayhttp.Options{Faults: s.options.Faults, Seed: s.options.Seed})
+	if err != nil {
+		s.t.Fatalf("replaytest: %v", err)
+	}
+	listener, err := listen.Open(listen.Options{Addr: "0"})
+	if err != nil {
+		s.t.Fatalf("replaytest: %v", err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	s.stopHTTP = stop
+	s.serving.Go(func() {
+		defer handler.Close()
+		if err := listener.Serve(ctx, handler); err != nil {
+			s.t.Errorf("replaytest: %v", err)
+		}
+	})
+	return listener.URL()
+}
