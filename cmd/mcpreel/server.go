@@ -88,8 +88,6 @@ func (f *serverFlags) spec(args []string) (spec target.Spec, err error) {
 		err = fmt.Errorf("%s each name a server; keep one", strings.Join(ways, " and "))
 	case ways[0] == "--url":
 		err = spec.SetURL(f.url)
-	case ways[0] == "--server" && namedServer == nil:
-		err = errors.New("this build knows no named servers")
 	case ways[0] == "--server":
 		spec, err = namedServer(f.cmd, f.name, append(own[:len(own):len(own)], "")[0])
 	case len(command) == 0:

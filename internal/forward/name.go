@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -47,4 +48,11 @@ func plain(text string) string {
 		}
 		return '-'
 	}, strings.ToLower(text))
+}
+
+// ownsFile reports whether CassettePath could give that name for one of hosts.
+func (hosts Hosts) ownsFile(name string) bool {
+	name, isCassette := strings.CutSuffix(strings.TrimSuffix(name, ".zst"), ".json")
+	owner, _, _ := strings.Cut(name, "_")
+	return isCassette && slices.ContainsFunc(hosts, func(host string) bool { return plain((&url.URL{Host: host}).Hostname()) == owner })
 }

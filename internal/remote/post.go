@@ -177,9 +177,7 @@ func readRefusal(resp *http.Response) *refusal {
 	defer resp.Body.Close()
 	r := &refusal{status: resp.StatusCode, from: resp.Request.URL, header: resp.Header}
 	r.body, _ = ReadAll(io.LimitReader(resp.Body, maxErrorBody), Coding(resp.Header)) // the status says enough
-	if messages, batch, err := jsonrpc.Parse(r.body); err == nil && !batch && messages[0].IsResponse() {
-		r.answer = messages[0]
-	}
+	r.answer = AnswerIn(r.body)
 	return r
 }
 
@@ -200,16 +198,21 @@ func (r *refusal) wrongEra() bool {
 // refuse delivers the answer in a refusal, or returns the error to answer with.
 func (c *conn) refuse(p *post, r *refusal) error {
 	if r.answers(p) {
+		if Derivable(r.status, p.first, r.answer) {
+			r.status = 0
+		}
 		c.deliver(p, r.body, r.status)
 		return nil
 	}
 	err := r.err()
+	refused, _ := errors.AsType[*statusError](err)
 	// Clients choose their era by these errors, so they must not look like ours.
-	if refused, _ := errors.AsType[*statusError](err); r.answer.Error.Exists() && r.code() <= jsonrpc.CodeHeaderMismatch && r.code() >= jsonrpc.CodeUnsupportedVersion {
+	switch code := r.code(); {
+	case !r.wrongEra():
+	case code == jsonrpc.CodeHeaderMismatch, code == jsonrpc.CodeUnsupportedVersion, code == jsonrpc.CodeInvalidParams,
+		code != 0 && revision.IsHandshake(p.first.Method):
 		refused.body = r.answer.Body()
-	} else if r.wrongEra() && r.answer.Error.Exists() && (revision.IsHandshake(p.first.Method) || r.code() == jsonrpc.CodeInvalidParams) {
-		refused.body = r.answer.Body()
-	} else if r.wrongEra() && p.first.Method == revision.Discover {
+	case p.first.Method == revision.Discover:
 		refused.body = jsonrpc.Failure(jsonrpc.CodeMethodNotFound, "mcpreel: "+err.Error(), nil)
 	}
 	return err

@@ -30,3 +30,18 @@ func Refused(status int, request, answer jsonrpc.Message) bool {
 	}
 	return status != http.StatusInternalServerError && status != http.StatusUnprocessableEntity
 }
+
+// AnswerIn returns the JSON-RPC response in the body of an HTTP error, or the
+// zero Message. The errors of OAuth, whose "error" is a string, are none.
+func AnswerIn(body []byte) jsonrpc.Message {
+	messages, batch, err := jsonrpc.Parse(body)
+	if err != nil || batch || !messages[0].Error.Get("code").Exists() && !messages[0].Result.Exists() {
+		return jsonrpc.Message{}
+	}
+	return messages[0]
+}
+
+// Derivable reports whether replay would give an answer this status by itself.
+func Derivable(status int, request, answer jsonrpc.Message) bool {
+	return status == revision.Status(revision.IsModern(revision.Of(request.Params)), answer.Raw)
+}

@@ -97,19 +97,23 @@ func (c *call) answered(resp *http.Response, message []byte, err error) {
 		}
 		return
 	}
-	var answer jsonrpc.Message
-	if messages, _, err := jsonrpc.Parse(message); err == nil {
-		answer = messages[0]
+	if c.request.IsRequest() {
+		c.failed(resp, remote.AnswerIn(message))
 	}
+}
+
+// failed records an HTTP error. Of its headers only Retry-After is stored: the
+// others may hold credentials, and mean nothing to replay.
+func (c *call) failed(resp *http.Response, answer jsonrpc.Message) {
 	var headers map[string]string
 	if wait := resp.Header.Get("Retry-After"); wait != "" {
 		headers = map[string]string{"Retry-After": wait}
 	}
-	if c.request.IsRequest() {
-		c.stream.Status(resp.StatusCode, headers, remote.Refused(resp.StatusCode, c.request, answer))
+	if refused := remote.Refused(resp.StatusCode, c.request, answer); refused || !remote.Derivable(resp.StatusCode, c.request, answer) {
+		c.stream.Status(resp.StatusCode, headers, refused)
 	}
-	if c.request.IsRequest() && answer.IsResponse() {
-		c.stream.FromServer(message)
+	if answer.IsResponse() {
+		c.stream.FromServer(answer.Raw)
 	}
 }
 
