@@ -192,4 +192,3 @@ func (x *expansion) valueOf(text []byte, m mark) (string, bool) {
 	}
 	return value, ok && (bound.Kind() == ljson.Missing || bound.Kind() == ljson.String || bound.Kind() == ljson.Number)
 }
-

@@ -19,6 +19,8 @@ const (
 	percents    escaping = '%'
 )
 
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', '\'': '\'', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // at decodes the escape that starts text into char[:n], and returns its size. A
 // byte that starts no valid escape stands for itself.
 func (e escaping) at(text []byte) (char [utf8.UTFMax]byte, n, size int) {
@@ -33,8 +35,8 @@ func (e escaping) at(text []byte) (char [utf8.UTFMax]byte, n, size int) {
 	if len(text) < 2 {
 		return char, 1, 1
 	}
-	if i := strings.IndexByte(`"n\/trbf'`, text[1]); i >= 0 {
-		char[0] = "\"\n\\/\t\r\b\f'"[i]
+	if c := shortEscapes[text[1]]; c != 0 {
+		char[0] = c
 		return char, 1, 2
 	}
 	r, ok := hexAt(text, 2, 4)
@@ -74,8 +76,13 @@ func (e escaping) decode(text []byte) []byte {
 	}
 	out := make([]byte, 0, len(text))
 	for ; next >= 0; next = bytes.IndexByte(text, byte(e)) {
-		char, n, size := e.at(text[next:])
-		out, text = append(append(out, text[:next]...), char[:n]...), text[next+size:]
+		out, text = append(out, text[:next]...), text[next:]
+		if e == backslashes && len(text) > 1 && shortEscapes[text[1]] != 0 { // by far the most common
+			out, text = append(out, shortEscapes[text[1]]), text[2:]
+			continue
+		}
+		char, n, size := e.at(text)
+		out, text = append(out, char[:n]...), text[size:]
 	}
 	return append(out, text...)
 }

@@ -23,7 +23,10 @@ func keyOf(essence JSON) string { return string(essence.Canonical()) }
 // its result or error.
 func (n *Normalizer) essence(message JSON) JSON {
 	if len(n.vars) > 0 {
-		message = n.Expand(message, Bindings{})
+		// Storing and expanding gives each variable's value one spelling.
+		w := walker{n: n, tokens: ljson.Tokens{Text: message}}
+		w.value(w.tokens.Next(), place{kept: true})
+		message = n.Expand(applyEdits(message, w.edits), Bindings{})
 	}
 	if ignored := n.ignore.InMessage(message); len(ignored) > 0 {
 		message = without(message, ignored)

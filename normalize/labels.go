@@ -14,6 +14,9 @@ import (
 const maxLabelled = 8 << 10
 
 func (s *scanner) labelled(text []byte, edits []edit) []edit {
+	if s.caution > described {
+		return edits
+	}
 	for _, separator := range [...]byte{':', '='} {
 		for i := range positions(text, separator) {
 			if hasAt(text, i, "://") {

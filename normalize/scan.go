@@ -27,6 +27,8 @@ const (
 type scanner struct {
 	n       *Normalizer
 	caution caution
+	// kept text loses only its variables, which needs no vault.
+	kept bool
 	// setting and source are given for the value of a variable or flag, whose
 	// secrets are named after it.
 	setting string
@@ -40,11 +42,11 @@ func (s *scanner) edits(text []byte, layers int) []edit {
 	if len(text) < anchorSize {
 		return settle(text, edits)
 	}
-	kept := s.selected(text, &edits)
-	if s.caution <= described {
-		edits = s.labelled(text, edits)
+	var kept []span
+	if !s.kept {
+		kept = s.selected(text, &edits)
+		edits = s.anchored(text, layers, s.labelled(text, edits))
 	}
-	edits = s.anchored(text, layers, edits)
 	if layers < maxLayers {
 		edits = s.encoded(text, layers, edits)
 	}
@@ -63,7 +65,8 @@ func (s *scanner) variables(text []byte) (edits []edit) {
 			continue
 		}
 		for start := range occurrences(text, v.value) {
-			if end := start + len(v.value); standsAlone(text, start, end) {
+			// A secret that followed may have continued the word.
+			if end := start + len(v.value); standsAlone(text, start, end) && !(isAt(text, end-1, alnum) && hasAt(text, end, "<"+secretPrefix)) {
 				edits = append(edits, edit{start: start, end: end, text: "<" + varPrefix + v.name + ">"})
 			}
 		}
@@ -138,7 +141,7 @@ func (s *scanner) encoded(text []byte, layers int, edits []edit) []edit {
 			edits = append(edits, e.carry(text, s.edits(decoded, layers+1))...)
 		}
 	}
-	if s.n.vault.spaced && bytes.IndexByte(text, '+') >= 0 && bytes.IndexByte(text, '%') >= 0 { // a form's encoding
+	if !s.kept && s.n.vault.spaced && bytes.IndexByte(text, '+') >= 0 && bytes.IndexByte(text, '%') >= 0 { // a form's encoding
 		spaced := bytes.ReplaceAll(text, []byte("+"), []byte(" "))
 		only := scanner{n: s.n, caution: max(s.caution, opaque)}
 		decoded := percents.decode(spaced)

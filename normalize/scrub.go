@@ -16,8 +16,8 @@ import (
 // until Known grows.
 func (n *Normalizer) Scrub(message JSON) (scrubbed JSON, places []string) {
 	scrubbed = n.untilClean(message, func(text []byte) ([]edit, func()) {
-		w := walker{n: n, text: text, redact: n.redact.InMessage(text), keep: n.keep.InMessage(text)}
-		w.value(text, place{})
+		w := walker{n: n, tokens: ljson.Tokens{Text: text}, redact: n.redact.InMessage(text), keep: n.keep.InMessage(text)}
+		w.value(w.tokens.Next(), place{})
 		return w.edits, func() { places = append(places, pointers(text, w.edits)...) }
 	})
 	if len(places) > 1 {

@@ -10,7 +10,7 @@ import (
 // walker finds the edits that scrub one message, in order.
 type walker struct {
 	n            *Normalizer
-	text         JSON
+	tokens       ljson.Tokens
 	redact, keep selector.Places
 	edits        []edit
 }
@@ -34,8 +34,6 @@ func (p place) enter(key []byte, v JSON) place {
 		p.caution = fixed
 	case "arguments", "structuredContent", "data", "input":
 		p.data = p.data || p.caution == free
-	case "content":
-		p.data = p.data || p.caution == free && v.Kind() == ljson.Object && !v.Get("type").Exists() // a filled form
 	case "tools", "prompts", "resourceTemplates", "capabilities", "serverInfo", "clientInfo", "instructions", "name":
 		if !p.data && p.depth == 2 {
 			p.caution = max(p.caution, described)
@@ -52,13 +50,14 @@ func (p place) enter(key []byte, v JSON) place {
 	return p
 }
 
+// value takes the value whose first token is v.
 func (w *walker) value(v JSON, p place) {
 	p.kept, p.redacted = p.kept || w.keep.Has(v), p.redacted || w.redact.Has(v)
 	switch v.Kind() {
 	case ljson.Object:
-		w.object(v, p)
+		w.object(p)
 	case ljson.Array:
-		w.array(v, p)
+		w.array(p)
 	case ljson.String:
 		w.string(v, p)
 	case ljson.Number:
@@ -67,9 +66,10 @@ func (w *walker) value(v JSON, p place) {
 }
 
 func (w *walker) number(v JSON, p place) {
-	known := w.n.vault.byValue[string(v)]
-	switch {
-	case p.kept:
+	if p.kept {
+		return
+	}
+	switch known := w.n.vault.byValue[string(v)]; {
 	case p.redacted:
 		w.replace(v, w.n.vault.learn(string(p.key), string(v), named))
 	case known != nil && p.data && p.caution == free && (len(v) >= 8 || keySuspicion(p.key) == certain || string(p.key) == known.key):
@@ -77,9 +77,9 @@ func (w *walker) number(v JSON, p place) {
 	}
 }
 
-func (w *walker) array(array JSON, p place) {
+func (w *walker) array(p place) {
 	var flag []byte // as in ["--password", "..."]
-	for _, v := range array.Elements() {
+	for v := w.tokens.Next(); v.Exists(); v = w.tokens.Next() {
 		inner := p
 		if keySuspicion(flag) != innocent && !hasAt(v, 0, `"--`) {
 			inner.key = flag
@@ -91,16 +91,20 @@ func (w *walker) array(array JSON, p place) {
 	}
 }
 
-func (w *walker) object(object JSON, p place) {
+func (w *walker) object(p place) {
 	var label []byte // the name in {"name": "API_KEY", "value": "..."}
-	for quoted, v := range ljson.RawMembers(object) {
-		key := decodeString(quoted)
-		if p.depth == 0 && oneOf(string(key), "jsonrpc", "id", "method") {
+	for quoted := w.tokens.Next(); quoted.Exists(); quoted = w.tokens.Next() {
+		key, v := decodeString(quoted), w.tokens.Next()
+		if p.depth == 0 && v.Kind() < ljson.Array && oneOf(string(key), "jsonrpc", "id", "method") {
 			continue
 		}
 		w.key(quoted, key, p)
 		inner := p.enter(key, v)
 		switch string(key) {
+		case "content":
+			start, _ := ljson.Offset(w.tokens.Text, v)
+			form := v.Kind() == ljson.Object && !ljson.HasAny(w.tokens.Text[start:], "type") // and no content block
+			inner.data = inner.data || form && inner.caution == free
 		case "name", "key":
 			label = leafText(v)
 		case "value":
@@ -163,12 +167,8 @@ func (w *walker) judge(text []byte, p place) (source, bool) {
 
 // scan scrubs inside the string v, whose text is given.
 func (w *walker) scan(v JSON, text []byte, p place) {
-	s := scanner{n: w.n, caution: p.caution}
-	if p.kept {
-		w.edit(v, settle(text, s.variables(text)))
-	} else {
-		w.edit(v, s.edits(text, 0))
-	}
+	s := scanner{n: w.n, caution: p.caution, kept: p.kept}
+	w.edit(v, s.edits(text, 0))
 }
 
 // edit adds edits to the text of the string v.
@@ -176,7 +176,7 @@ func (w *walker) edit(v JSON, edits []edit) {
 	if len(edits) == 0 {
 		return
 	}
-	offset, _ := ljson.Offset(w.text, v)
+	offset, _ := ljson.Offset(w.tokens.Text, v)
 	for _, e := range backslashes.carry(v[1:len(v)-1], edits) {
 		e.start, e.end = e.start+offset+1, e.end+offset+1
 		w.edits = append(w.edits, e)
@@ -185,7 +185,7 @@ func (w *walker) edit(v JSON, edits []edit) {
 
 // replace puts a placeholder in the place of a number.
 func (w *walker) replace(v JSON, s *secret) {
-	offset, _ := ljson.Offset(w.text, v)
+	offset, _ := ljson.Offset(w.tokens.Text, v)
 	e := redaction(offset, offset+len(v), s)
 	e.text = `"` + e.text + `"`
 	w.edits = append(w.edits, e)

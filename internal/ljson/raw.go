@@ -13,3 +13,27 @@ func RawMembers(v Value) iter.Seq2[Value, Value] {
 		}
 	}
 }
+
+// Tokens steps through a value's text once, however deep it nests.
+type Tokens struct {
+	Text Value
+	pos  int
+}
+
+// Next returns the next key or value as a slice of Text. Of an object or an array
+// it returns the opening bracket alone, then what is inside, then a missing value
+// for the closing bracket.
+func (t *Tokens) Next() Value {
+	start := skipFiller(t.Text, t.pos)
+	if start >= len(t.Text) {
+		return nil
+	}
+	switch t.pos = start + 1; t.Text[start] {
+	case '}', ']':
+		return nil
+	case '{', '[':
+	default:
+		t.pos = skipValue(t.Text, start)
+	}
+	return t.Text[start:t.pos:t.pos]
+}
