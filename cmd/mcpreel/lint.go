@@ -1,0 +1,157 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/badge"
+	"github.com/mcpreel/mcpreel/internal/client"
+	"github.com/mcpreel/mcpreel/internal/lint"
+	"github.com/mcpreel/mcpreel/internal/report"
+)
+
+func init() { verbs = append(verbs, newLint) }
+
+type lintVerb struct {
+	cmd      *cobra.Command
+	out      *reportFlags
+	server   *serverFlags
+	settings *settingsFlags
+	timeout  *time.Duration
+
+	options             lint.Options
+	minScore            int
+	badgeSVG, badgeJSON string
+}
+
+func newLint() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "lint [CASSETTE...] [flags] [SERVER]",
+		GroupID: groupCheck,
+		Short:   "Judge a server's protocol, quality and security, and score it",
+		Long: `Lint checks a cassette or a live server against the specification, against what
+hosts and models need, and for signs of a hostile server, and scores it out of
+100. With --url it also probes the HTTP transport. It never calls a tool.
+
+Several servers are also checked for shadowing each other, and the lowest score
+counts.`,
+		Example: `  mcpreel lint memory.json
+  mcpreel lint --min-score 90 --badge mcp.svg -- node server.js
+  mcpreel lint --url http://localhost:3000/mcp
+  mcpreel lint github.json slack.json`,
+		Args: ownArgs(0, -1),
+	}
+	v := &lintVerb{cmd: cmd, out: addReportFlags(cmd), server: addServerFlags(cmd),
+		settings: addSettingsFlags(cmd, settingsSecrets), timeout: addTimeoutFlag(cmd)}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&v.options.TextOnly, "text-only", nil, "the tools `TOOL,...` need no outputSchema")
+	flags.IntVar(&v.minScore, "min-score", 0, "exit 1 if the score is below `N`, whatever --fail-on says")
+	flags.StringVar(&v.badgeSVG, "badge", "", "write a badge with the revision and score to `FILE.svg`")
+	flags.StringVar(&v.badgeJSON, "badge-json", "", "write the badge to `FILE`, for the endpoint of shields.io")
+	cmd.RunE = v.run
+	return cmd
+}
+
+func (v *lintVerb) run(_ *cobra.Command, args []string) error {
+	if err := v.checkFlags(args); err != nil {
+		return err
+	}
+	result, err := v.judge(args)
+	drawn := badge.Failed
+	if err == nil {
+		err = v.print(result)
+		drawn = badge.New(result.Revision, result.Score, err != nil)
+	}
+	for path, write := range map[*string]func(io.Writer) error{&v.badgeSVG: drawn.WriteSVG, &v.badgeJSON: drawn.WriteJSON} {
+		if *path == "" {
+			continue
+		}
+		if writeErr := writeOutput(*path, write); writeErr != nil {
+			return writeErr
+		}
+	}
+	return err
+}
+
+func (v *lintVerb) checkFlags(args []string) error {
+	if files, _ := splitArgs(v.cmd, args); len(files) == 0 && !v.server.given() {
+		return errors.New("there is nothing to lint; name a cassette, or add -- COMMAND [ARG...], --url URL or --server NAME")
+	}
+	if v.minScore < 0 || v.minScore > 100 {
+		return fmt.Errorf("--min-score %d is outside 0 to 100", v.minScore)
+	}
+	for _, path := range []string{v.badgeSVG, v.badgeJSON} {
+		if path == "" {
+			continue
+		}
+		if err := v.out.claim(path); err != nil {
+			return fmt.Errorf("cannot write the badge: %w", err)
+		}
+	}
+	return nil
+}
+
+func (v *lintVerb) judge(args []string) (lint.Result, error) {
+	files, _ := splitArgs(v.cmd, args)
+	var subjects []lint.Subject
+	for _, file := range files {
+		c, err := cassette.Open(file)
+		if err != nil {
+			return lint.Result{}, err
+		}
+		subjects = append(subjects, lint.Subject{File: file, Cassette: c})
+	}
+	if v.server.given() {
+		live, err := v.live(args)
+		if err != nil {
+			return lint.Result{}, err
+		}
+		subjects = append(subjects, live)
+	}
+	return lint.Run(subjects, v.options)
+}
+
+func (v *lintVerb) live(args []string) (subject lint.Subject, err error) {
+	_, normalizer, err := v.settings.load("")
+	if err != nil {
+		return subject, err
+	}
+	t, err := v.server.resolve(args)
+	if err != nil {
+		return subject, err
+	}
+	t.Teach(normalizer)
+	ctx, stop := interruptible(v.cmd)
+	defer stop()
+	subject.Cassette, err = client.Snapshot(ctx, t.Dial, client.SnapshotOptions{Timeout: *v.timeout, Lenient: true, Normalizer: normalizer})
+	if err != nil || t.URL == nil {
+		return subject, err
+	}
+	transport, err := t.Transport()
+	if err != nil {
+		return subject, err
+	}
+	subject.Probed, err = lint.Probe(ctx, lint.Endpoint{URL: t.URL, Transport: transport, Timeout: *v.timeout}, subject.Cassette)
+	for i, f := range subject.Probed {
+		subject.Probed[i].Message = normalizer.ScrubText(f.Message)
+	}
+	return subject, err
+}
+
+func (v *lintVerb) print(result lint.Result) error {
+	var gates []finding.Finding
+	if result.Score < v.minScore {
+		gates = append(gates, result.Below(v.minScore))
+	}
+	err := v.out.print(report.Report{Findings: result.Findings, Score: &report.Score{Points: result.Score, Deductions: result.Deductions}}, gates...)
+	if err == nil && gates != nil {
+		return exitFindings
+	}
+	return err
+}
