@@ -51,6 +51,15 @@ type CA struct {
 	pair tls.Certificate
 }
 
+// UserCA returns the CA in the user's config folder.
+func UserCA() (*CA, error) {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return nil, fmt.Errorf("there is no folder for the proxy's CA: %w; set HOME", err)
+	}
+	return OpenCA(filepath.Join(dir, "mcpreel"))
+}
+
 // OpenCA returns the CA in a folder, which it makes on first use.
 func OpenCA(dir string) (*CA, error) {
 	lock := flock.New(filepath.Join(dir, "proxy-ca.lock"))
@@ -134,19 +143,4 @@ func systemRoots() []byte {
 		}
 	}
 	return nil
-}
-
-// Variables returns the NAME=VALUE pairs that make a client use the proxy at
-// proxyURL and trust this CA.
-func (ca *CA) Variables(proxyURL string) []string {
-	return []string{
-		"HTTPS_PROXY=" + proxyURL,
-		"HTTP_PROXY=" + proxyURL,
-		"https_proxy=" + proxyURL, // where both spellings are set, most clients take this one
-		"http_proxy=" + proxyURL,
-		"NODE_USE_ENV_PROXY=1",
-		"NODE_EXTRA_CA_CERTS=" + ca.CertFile,
-		"SSL_CERT_FILE=" + ca.BundleFile,
-		"REQUESTS_CA_BUNDLE=" + ca.BundleFile,
-	}
 }

@@ -3,7 +3,6 @@ package forward
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -11,43 +10,53 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/front"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/remote"
+	"github.com/mcpreel/mcpreel/internal/replayhttp"
 	"github.com/mcpreel/mcpreel/internal/reverse"
 	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
-// Mock serves one cassette, at any path.
-type Mock interface {
-	http.Handler
-	io.Closer
+// mock serves one cassette, at any path.
+type mock struct {
+	server  *replay.Server
+	handler *front.Handler
 }
 
 // Replaying answers each request from the cassette of its address.
 type Replaying struct {
-	dir    string
-	open   func(path string) (Mock, error)
-	missed func(path string, cause error)
+	dir     string
+	options replay.Options
 
 	mu    sync.Mutex
-	mocks map[string]Mock // by path
+	mocks map[string]*mock // by path
 }
 
 // Replay returns a handler for Options.Servers that answers from dir. It opens
-// the cassettes of the hosts at once, so that a damaged one is found now. open
-// must wrap fs.ErrNotExist for a cassette that is not there. missed is told of
-// each MCP request that has no cassette to answer it.
-func Replay(dir string, hosts Hosts, open func(path string) (Mock, error), missed func(path string, cause error)) (*Replaying, error) {
+// the cassettes of the hosts at once, so that a damaged one is found now. The
+// options need Report, which is also told of requests that have no cassette.
+func Replay(dir string, hosts Hosts, options replay.Options) (*Replaying, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cassettes: %w; record them first, by leaving out --replay", err)
 	}
-	r := &Replaying{dir: dir, open: open, missed: missed, mocks: map[string]Mock{}}
+	var reporting sync.Mutex
+	report := options.Report
+	options.Report = func(f finding.Finding) { // one at a time, whichever cassette it is from
+		reporting.Lock()
+		defer reporting.Unlock()
+		report(f)
+	}
+	r := &Replaying{dir: dir, options: options, mocks: map[string]*mock{}}
 	for _, entry := range entries {
 		if !hosts.ownsFile(entry.Name()) {
 			continue
 		}
-		if _, err := r.mock(filepath.Join(dir, entry.Name())); err != nil {
+		if _, err := r.mock(filepath.Join(dir, entry.Name())); err != nil && !errors.Is(err, replay.ErrNoSession) {
 			r.Close()
 			return nil, err
 		}
@@ -55,24 +64,33 @@ func Replay(dir string, hosts Hosts, open func(path string) (Mock, error), misse
 	return r, nil
 }
 
-func (r *Replaying) mock(path string) (Mock, error) {
+func (r *Replaying) mock(path string) (*mock, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if mock := r.mocks[path]; mock != nil {
-		return mock, nil
+	if m := r.mocks[path]; m != nil {
+		return m, nil
 	}
-	mock, err := r.open(path)
-	if err == nil {
-		r.mocks[path] = mock
+	c, err := cassette.Open(path)
+	if err != nil {
+		return nil, err
 	}
-	return mock, err
+	m, options := &mock{}, r.options
+	options.Path = path
+	if m.server, err = replay.New(c, options); err != nil {
+		return nil, err
+	}
+	if m.handler, err = replayhttp.New(c, m.server, replayhttp.Options{AnyPath: true}); err != nil {
+		return nil, err
+	}
+	r.mocks[path] = m
+	return m, nil
 }
 
 func (r *Replaying) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	path := CassettePath(r.dir, req.URL)
-	mock, err := r.mock(path)
+	m, err := r.mock(path)
 	if err == nil {
-		mock.ServeHTTP(w, req)
+		m.handler.ServeHTTP(w, req)
 		return
 	}
 	body, _ := remote.ReadAll(req.Body, remote.Coding(req.Header)) // one that cannot be read is no message
@@ -84,11 +102,16 @@ func (r *Replaying) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, "mcpreel: only MCP endpoints are replayed, and no cassette has this address", http.StatusNotFound)
 		return
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s: no such cassette%s; record it first, by leaving out --replay", path, suggest.Hint(filepath.Base(path), r.names()))
+	miss := finding.Finding{
+		Rule: "replay-miss", Level: finding.Error, Category: finding.Replay, Kind: finding.Server, Name: first.Method,
+		File: path, Message: err.Error(), Hint: "record it, by leaving out --replay",
 	}
-	r.missed(path, err)
-	reverse.WriteError(w, http.StatusBadGateway, first.ID, jsonrpc.CodeMiss, err)
+	if errors.Is(err, fs.ErrNotExist) {
+		miss.Message = path + ": no such cassette" + suggest.Hint(filepath.Base(path), r.names())
+	}
+	miss.Identify(filepath.Base(path))
+	r.options.Report(miss)
+	reverse.WriteError(w, http.StatusBadGateway, first.ID, jsonrpc.CodeMiss, errors.New(miss.Message+"; "+miss.Hint))
 }
 
 func (r *Replaying) names() (names []string) {
@@ -102,9 +125,9 @@ func (r *Replaying) names() (names []string) {
 }
 
 // Close ends every session. Call it when the last request has ended.
-func (r *Replaying) Close() (err error) {
-	for _, mock := range r.mocks {
-		err = errors.Join(err, mock.Close())
+func (r *Replaying) Close() {
+	for _, m := range r.mocks {
+		m.server.Close()
+		m.handler.Close()
 	}
-	return err
 }
