@@ -102,7 +102,7 @@ func (a *assembler) take(e *journal.Entry) {
 			a.happen(e, "noise", &happening{Event: Event{Noise: noise}})
 		}
 	case journal.Omitted:
-		a.omissions = append(a.omissions, a.position)
+		a.omit(e)
 	case journal.Status, journal.Refused:
 		a.status(e)
 	case journal.Abort:
@@ -116,6 +116,22 @@ func (a *assembler) take(e *journal.Entry) {
 		a.session.Stderr = e.Value.Str()
 	case journal.End:
 		json.Unmarshal(e.Value, &a.session.End) // null leaves it nil
+	}
+}
+
+// omit takes a message whose id is unknown. If only one request is waiting, it
+// was that one's answer; else it was the answer to one that never gets another.
+func (a *assembler) omit(e *journal.Entry) {
+	var waiting []*call
+	for _, c := range a.calls[max(0, len(a.calls)-lookAround):] {
+		if c.closed == never && c.method != revision.Listen && (len(a.streams[e.Stream]) == 0 || c.stream == e.Stream) {
+			waiting = append(waiting, c)
+		}
+	}
+	if len(waiting) == 1 {
+		waiting[0].Outcome, waiting[0].closed = Omitted, a.position
+	} else {
+		a.omissions = append(a.omissions, a.position)
 	}
 }
 
@@ -285,6 +301,9 @@ func (a *assembler) respond(e *journal.Entry, m jsonrpc.Message) {
 		delete(a.open, c.id)
 	}
 	c.Response, c.answered, c.closed = m.Body(), a.position, min(c.closed, a.position)
+	if c.Outcome == Omitted {
+		c.Outcome = "" // it was some other message
+	}
 	if c.method == revision.Listen {
 		c.Response = zeroed(c.Response, "result", "_meta", revision.MetaSubscriptionID)
 	}

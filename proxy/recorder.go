@@ -137,13 +137,15 @@ func (r *Recorder) foldWhenIdle() {
 		}
 		for seen := int64(-1); seen != r.entries.Load() || time.Now().Before(due); {
 			seen = r.entries.Load()
-			r.chores.Lock()
-			r.rescrub()
-			r.chores.Unlock()
 			select {
 			case <-r.stop:
 				return
 			case <-time.After(quiet):
+			}
+			if r.hasLearned() {
+				r.chores.Lock()
+				r.rescrub() // a failure is met again by the fold
+				r.chores.Unlock()
 			}
 		}
 		select {
@@ -165,9 +167,11 @@ func (r *Recorder) foldWhenIdle() {
 // message that showed a secret is passed on. Larger ones follow within a second.
 const smallJournals = 256 << 10
 
+func (r *Recorder) hasLearned() bool { return int64(r.options.Normalizer.Known()) != r.scrubbed.Load() }
+
 // afterLearning removes a secret that has just become known from the journals.
 func (r *Recorder) afterLearning() {
-	if int64(r.options.Normalizer.Known()) == r.scrubbed.Load() || !r.chores.TryLock() {
+	if !r.hasLearned() || !r.chores.TryLock() {
 		return
 	}
 	defer r.chores.Unlock()
