@@ -162,9 +162,8 @@ func (f Filter) Check(c *cassette.Cassette) error {
 
 // WhyNone says why the filter picked nothing.
 func (f Filter) WhyNone(c *cassette.Cassette) string {
-	tools, methods, total := map[string]bool{}, map[string]bool{}, 0
+	tools, methods := map[string]bool{}, map[string]bool{}
 	for _, s := range c.Sessions {
-		total += len(s.Exchanges)
 		for _, e := range s.Exchanges {
 			tools[e.Tool()], methods[e.Method()] = true, true
 		}
@@ -180,7 +179,19 @@ func (f Filter) WhyNone(c *cassette.Cassette) string {
 			return fmt.Sprintf("no request with method %q was recorded%s", name, hint(name, methods))
 		}
 	}
-	return fmt.Sprintf("no exchange passes the filters, of %d recorded", total)
+	if Size(c) == 0 {
+		return "nothing was recorded"
+	}
+	return fmt.Sprintf("no exchange passes the filters, of %d recorded", Size(c))
+}
+
+// Size counts a cassette's exchanges.
+func Size(c *cassette.Cassette) int {
+	size := 0
+	for _, s := range c.Sessions {
+		size += len(s.Exchanges)
+	}
+	return size
 }
 
 func hint(name string, set map[string]bool) string {
