@@ -30,6 +30,10 @@ const (
 // schema may well be valid.
 var ErrLimit = errors.New("past a limit")
 
+// ErrOutside is wrapped by the error for a reference to another document. Such a
+// schema may be valid too.
+var ErrOutside = errors.New("is outside the schema, and is never fetched")
+
 // Options say how a schema is read.
 type Options struct {
 	// AssertFormats rejects a value that is not in its "format", as the
@@ -84,7 +88,7 @@ func compileError(err error) error {
 	}
 	var remote *jsonschema.LoadURLError
 	if errors.As(err, &remote) {
-		return fmt.Errorf("$ref %q is outside the schema, and is never fetched", strings.TrimPrefix(remote.URL, "mcp://tool/"))
+		return fmt.Errorf("$ref %q %w", strings.TrimPrefix(remote.URL, "mcp://tool/"), ErrOutside)
 	}
 	var missing *jsonschema.JSONPointerNotFoundError
 	if errors.As(err, &missing) {

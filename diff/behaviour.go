@@ -1,0 +1,244 @@
+package diff
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/schema"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// askings are the times that one session made one request.
+type askings struct {
+	session   *cassette.Session
+	exchanges []*cassette.Exchange
+	// earlier, on the new side, are the askings of the old.
+	earlier *askings
+}
+
+// requestKey names a request, within the sessions of a name or within all.
+type requestKey struct{ session, request string }
+
+// note adds an exchange to the askings of its key. A newer session takes over.
+func note(groups map[requestKey]*askings, key requestKey, s *cassette.Session, e *cassette.Exchange) *askings {
+	if groups[key] == nil {
+		groups[key] = &askings{}
+	}
+	g := groups[key]
+	if g.session != s {
+		*g = askings{session: s}
+	}
+	g.exchanges = append(g.exchanges, e)
+	return g
+}
+
+// behaviours yields the exchanges whose answers are the server's behaviour, as
+// opposed to its catalog and its housekeeping.
+func behaviours(c *cassette.Cassette) iter.Seq2[*cassette.Session, *cassette.Exchange] {
+	return func(yield func(*cassette.Session, *cassette.Exchange) bool) {
+		for _, s := range c.Sessions {
+			for _, e := range s.Exchanges {
+				if isBehaviour(e) && !yield(s, e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func isBehaviour(e *cassette.Exchange) bool {
+	switch method := e.Method(); method {
+	case revision.Ping, revision.SetLevel, revision.Listen, revision.ListTasks:
+		return false
+	default:
+		return !revision.IsHandshake(method) && !revision.IsListing(method) && (e.Outcome == "" || e.Outcome == cassette.Unanswered)
+	}
+}
+
+func messages(c *cassette.Cassette) iter.Seq[ljson.Value] {
+	return func(yield func(ljson.Value) bool) {
+		for _, e := range behaviours(c) {
+			if !yield(e.Request) || e.Response.Exists() && !yield(e.Response) {
+				return
+			}
+		}
+	}
+}
+
+// compareBehaviour compares the answers to the requests that both sides made, in
+// the newest session of each that made them.
+func (c *comparison) compareBehaviour() {
+	olds := map[requestKey]*askings{}
+	for s, e := range behaviours(c.before.Cassette) {
+		key := c.Normalizer.Key(e.Request)
+		if note(olds, requestKey{"", key}, s, e); s.Name != "" {
+			note(olds, requestKey{s.Name, key}, s, e)
+		}
+	}
+	if len(olds) == 0 {
+		return
+	}
+	first := len(c.findings)
+	for _, g := range c.matchRequests(olds) {
+		for before, after := range g.pairs() {
+			e := entry{subjectOf(after), before.Response, after.Response}
+			for _, f := range Answers(before, after, c.Normalizer) {
+				c.add(e, f)
+			}
+		}
+	}
+	for i := first; i < len(c.findings); i++ {
+		if f := &c.findings[i]; c.seen[f.Fingerprint] > 1 {
+			f.Message += fmt.Sprintf(" (and %d more like it)", c.seen[f.Fingerprint]-1)
+		}
+	}
+}
+
+// matchRequests groups the new side's exchanges by the old request that they
+// repeat. An id that the server issued afresh counts as the one in its place.
+func (c *comparison) matchRequests(olds map[requestKey]*askings) (matched []*askings) {
+	aligner := c.Normalizer.NewAligner(normalize.Recordings{Stored: messages(c.before.Cassette), Fresh: messages(c.after.Cassette)})
+	news := map[requestKey]*askings{}
+	for s, e := range behaviours(c.after.Cassette) {
+		key := requestKey{s.Name, c.Normalizer.Key(aligner.RenameRequest(e.Request))}
+		if olds[key] == nil {
+			key.session = ""
+		}
+		earlier := olds[key]
+		if earlier == nil {
+			aligner.Chosen(e.Request)
+			continue
+		}
+		known := news[key] != nil
+		g := note(news, key, s, e)
+		if g.earlier = earlier; !known {
+			matched = append(matched, g)
+		}
+		if stored := earlier.exchanges[min(len(g.exchanges), len(earlier.exchanges))-1]; !same(stored.Response, e.Response) && e.Answered() && stored.Answered() {
+			aligner.AlignRequest(stored.Request, e.Request)
+			aligner.Align(stored.Response, e.Response)
+		}
+	}
+	return matched
+}
+
+// pairs yields the old and new exchanges to compare. If a request was made equally
+// often, they pair in order. Otherwise the server's state may differ, and only the
+// best answer of each side counts.
+func (g *askings) pairs() iter.Seq2[*cassette.Exchange, *cassette.Exchange] {
+	return func(yield func(before, after *cassette.Exchange) bool) {
+		olds, news := g.earlier.exchanges, g.exchanges
+		if len(olds) != len(news) || news[0].Method() == revision.GetTask {
+			before, after := best(olds), best(news)
+			if !after.Failed() || !slices.ContainsFunc(olds, (*cassette.Exchange).Failed) {
+				yield(before, after)
+			}
+			return
+		}
+		for i := range olds {
+			if !yield(olds[i], news[i]) {
+				return
+			}
+		}
+	}
+}
+
+// best returns the last exchange that succeeded, or else the last.
+func best(exchanges []*cassette.Exchange) *cassette.Exchange {
+	for _, e := range slices.Backward(exchanges) {
+		if e.Answered() && !e.Failed() {
+			return e
+		}
+	}
+	return exchanges[len(exchanges)-1]
+}
+
+// compareResults reports the tools whose recorded results have stopped fitting
+// their own outputSchema.
+func (c *comparison) compareResults() {
+	news := misfits(c.after.Cassette)
+	if len(news) == 0 {
+		return
+	}
+	olds := map[misfitKey]bool{}
+	for _, m := range misfits(c.before.Cassette) {
+		olds[m.misfitKey] = true
+	}
+	for _, m := range news {
+		e := entry{subject{finding.Tool, m.tool}, nil, m.response}
+		switch {
+		case olds[m.misfitKey]:
+		case m.unstructured:
+			c.add(e, e.finding("answer-unstructured", "/result/structuredContent",
+				"the tool has an outputSchema, and a result lacks structuredContent; TypeScript and Python SDK clients fail the call"))
+		default:
+			c.add(e, refusal(e, hostlimit.Refuse(hostlimit.ResultOffSchema, "/result/structuredContent",
+				fmt.Sprintf("a result is invalid under the tool's outputSchema (%v)", m.why))))
+		}
+	}
+}
+
+type misfitKey struct {
+	tool         string
+	unstructured bool
+}
+
+// misfit is the first result of a tool that is wrong in one way.
+type misfit struct {
+	misfitKey
+	response ljson.Value
+	why      error
+}
+
+// misfits checks each result against the catalog of its own session, or if that
+// has none, of the cassette.
+func misfits(c *cassette.Cassette) (found []misfit) {
+	var session *cassette.Session
+	var declared map[string]ljson.Value
+	general := outputSchemas(catalog.Of(c))
+	compiled, known := map[string]*schema.Schema{}, map[misfitKey]bool{}
+	for s, e := range behaviours(c) {
+		if s != session {
+			session, declared = s, general
+			if own := catalog.OfSession(s); own != nil && own.Tools.Known {
+				declared = outputSchemas(own)
+			}
+		}
+		text, result := declared[e.Tool()], e.Result()
+		if !text.Exists() || !result.Get("content").Exists() || e.Failed() {
+			continue
+		}
+		structured := result.Get("structuredContent")
+		m := misfit{misfitKey: misfitKey{e.Tool(), !structured.Exists()}, response: e.Response}
+		if known[m.misfitKey] {
+			continue
+		}
+		if _, ok := compiled[string(text)]; !ok {
+			compiled[string(text)], _ = schema.Compile(text, schema.Options{AssertFormats: true})
+		}
+		if s := compiled[string(text)]; m.unstructured || s != nil && rejects(s, structured) {
+			if !m.unstructured {
+				m.why = s.Validate(structured)
+			}
+			known[m.misfitKey], found = true, append(found, m)
+		}
+	}
+	return found
+}
+
+func outputSchemas(c *catalog.Catalog) map[string]ljson.Value {
+	declared := map[string]ljson.Value{}
+	for _, tool := range c.Tools.Entries {
+		if hasOutputSchema(tool.Definition) {
+			declared[tool.Name] = tool.Definition.Get("outputSchema")
+		}
+	}
+	return declared
+}

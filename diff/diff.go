@@ -1,0 +1,163 @@
+// Package diff compares two recordings of an MCP server and reports its drift:
+// what breaks callers and readers, what a known host refuses, what steers the
+// model differently, and which answers changed.
+//
+// Schemas are compared by what they accept. An error in a schema carries a
+// witness, a whole value that one version accepts and the other rejects.
+// docs/drift.md describes the comparison, and docs/rules.md lists the rules.
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// Side is one of the two recordings.
+type Side struct {
+	Cassette *cassette.Cassette
+	// File is the name by which findings point at it. If the new side has none, as
+	// with a live server, they point at the old one.
+	File string
+}
+
+// Options add to a comparison. The zero Options is ready for use.
+type Options struct {
+	// Traffic holds more calls to check against the new schemas, besides those of
+	// the old side.
+	Traffic []*cassette.Cassette
+	// Normalizer knows which requests are the same and which values are volatile.
+	// Without one, the default rules apply.
+	Normalizer *normalize.Normalizer
+	// Note, if set, is told what could not be compared.
+	Note func(message string)
+}
+
+// Compare returns the drift from before to after, in the order of finding.Sort.
+func Compare(before, after Side, options Options) []finding.Finding {
+	c := &comparison{before: before, after: after, Options: options, seen: map[string]int{}}
+	c.Normalizer = orDefault(c.Normalizer)
+	c.traffic = indexCalls(append([]*cassette.Cassette{before.Cassette}, options.Traffic...))
+	olds, news := catalog.All(before.Cassette), catalog.All(after.Cassette)
+	c.compareRevisions(olds, news)
+	c.compareEras(olds, news)
+	c.compareBehaviour()
+	c.compareResults()
+	finding.Sort(c.findings)
+	return c.findings
+}
+
+func orDefault(n *normalize.Normalizer) *normalize.Normalizer {
+	if n == nil {
+		n, _ = normalize.New(normalize.Rules{}) // only a rule can be at fault
+	}
+	return n
+}
+
+type comparison struct {
+	Options
+	before, after Side
+	traffic       map[subject][]*cassette.Exchange
+	findings      []finding.Finding
+	// seen counts the times that each fingerprint came up.
+	seen  map[string]int
+	notes []string
+}
+
+// subject is what a finding is about.
+type subject struct {
+	kind finding.Kind
+	name string
+}
+
+// entry is a subject with its definition on each side. One may be missing.
+type entry struct {
+	subject
+	before, after ljson.Value
+}
+
+func (c *comparison) note(format string, args ...any) {
+	if message := fmt.Sprintf(format, args...); c.Note != nil && !slices.Contains(c.notes, message) {
+		c.notes = append(c.notes, message)
+		c.Note(message)
+	}
+}
+
+// compareEras compares like eras. A finding that only one of two has says so.
+func (c *comparison) compareEras(olds, news []*catalog.Catalog) {
+	var pairs []catalogs
+	for _, before := range olds {
+		for _, after := range news {
+			if before.Modern() == after.Modern() && before.Tools.Known == after.Tools.Known {
+				pairs = append(pairs, catalogs{c, before, after})
+			}
+		}
+	}
+	best := catalogs{c, catalog.Of(c.before.Cassette), catalog.Of(c.after.Cassette)}
+	if len(pairs) == 0 || best.hasTools() && !slices.ContainsFunc(pairs, catalogs.hasTools) {
+		pairs = []catalogs{best}
+	}
+	starts := []int{len(c.findings)}
+	for _, pair := range pairs {
+		pair.compare()
+		starts = append(starts, len(c.findings))
+	}
+	if len(pairs) < 2 || !pairs[0].hasTools() || !pairs[1].hasTools() {
+		return
+	}
+	for i, pair := range pairs {
+		for j := starts[i]; j < starts[i+1]; j++ {
+			if f := &c.findings[j]; c.seen[f.Fingerprint] == 1 {
+				f.Message += " (in revision " + pair.after.Protocol + " only)"
+			}
+		}
+	}
+}
+
+// finding returns a finding under a rule, at a JSON Pointer into the entry.
+func (s subject) finding(rule, path, format string, args ...any) finding.Finding {
+	r := ruleByID(rule)
+	return finding.Finding{Rule: rule, Level: r.Level, Category: r.Category, Direction: r.Direction,
+		Kind: s.kind, Name: s.name, Path: path, Message: fmt.Sprintf(format, args...)}
+}
+
+// add keeps a finding, unless it has been made before. distinct tells it from
+// other findings of its rule at its place.
+func (c *comparison) add(e entry, f finding.Finding, distinct ...string) {
+	f.Identify(distinct...)
+	if c.seen[f.Fingerprint]++; c.seen[f.Fingerprint] > 1 {
+		return
+	}
+	side, definition := c.after, e.after
+	if c.after.File == "" || !e.after.Exists() && e.before.Exists() && c.before.File != "" {
+		side, definition = c.before, e.before
+	}
+	if f.File = side.File; f.File != "" {
+		f.Line = side.Cassette.Line(nearest(definition, f.Path))
+	}
+	c.findings = append(c.findings, f)
+}
+
+// nearest follows a JSON Pointer as far as v has it.
+func nearest(v ljson.Value, pointer string) ljson.Value {
+	for _, key := range strings.Split(pointer, "/")[1:] {
+		next := v.Get(strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~"))
+		if i, err := strconv.Atoi(key); err == nil && v.Kind() == ljson.Array {
+			next = v.Index(i)
+		}
+		if !next.Exists() {
+			break
+		}
+		v = next
+	}
+	return v
+}
+
+func below(pointer, key string) string { return pointer + ljson.Path{{Key: key, Index: -1}}.Pointer() }

@@ -1,0 +1,74 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/hostlimit"
+)
+
+// hostCheck reports what a known host refuses in the new catalog and did not
+// refuse in the old.
+type hostCheck struct {
+	catalogs
+	// tripped holds the rules that some old tool trips. It is nil until needed.
+	tripped map[string]bool
+}
+
+func (c catalogs) newHostCheck() *hostCheck { return &hostCheck{catalogs: c} }
+
+func (h *hostCheck) tool(e entry) {
+	if e.kind != finding.Tool {
+		return
+	}
+	refusals := hostlimit.Tool(h.after.ServerInfo.Get("name").Str(), e.after)
+	if e.before.Exists() && len(refusals) > 0 {
+		olds := hostlimit.Tool(h.after.ServerInfo.Get("name").Str(), e.before)
+		refusals = slices.DeleteFunc(refusals, func(r hostlimit.Refusal) bool {
+			return slices.ContainsFunc(olds, func(old hostlimit.Refusal) bool { return old.ID == r.ID })
+		})
+	}
+	for _, r := range append(refusals, hostlimit.Dialects(e.before, e.after)...) {
+		f := refusal(e, r)
+		// A new tool takes nothing from a host that refused the whole server already.
+		if r.Whole && !e.before.Exists() && h.trippedBefore(r.ID) {
+			if !r.Fatal {
+				continue
+			}
+			f.Level = finding.Warning
+			f.Message += ", as was so before for another tool"
+		}
+		h.add(e, f)
+	}
+}
+
+func refusal(e entry, r hostlimit.Refusal) finding.Finding {
+	f := e.finding(r.ID, r.Path, "%s", r.Message)
+	f.Hint = "see " + r.Source
+	return f
+}
+
+func (h *hostCheck) trippedBefore(rule string) bool {
+	if h.tripped == nil {
+		h.tripped = map[string]bool{}
+		for _, tool := range h.before.Tools.Entries {
+			for _, r := range hostlimit.Tool("", tool.Definition) {
+				h.tripped[r.ID] = true
+			}
+		}
+	}
+	return h.tripped[rule]
+}
+
+func (h *hostCheck) count() {
+	before, after := len(h.before.Tools.Entries), len(h.after.Tools.Entries)
+	if !h.hasTools() || after <= before {
+		return
+	}
+	for _, r := range hostlimit.Count(after) {
+		if !slices.Contains(hostlimit.Count(before), r) {
+			e := serverEntry(h.after, nil, h.after.Tools.Entries[after-1].Definition)
+			h.add(e, refusal(e, r), r.Message)
+		}
+	}
+}

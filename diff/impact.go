@@ -1,0 +1,136 @@
+package diff
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/schema"
+)
+
+// subjectOf returns the entry that a request uses, or else the server with the
+// method for a name.
+func subjectOf(e *cassette.Exchange) subject {
+	switch method := e.Method(); method {
+	case revision.CallTool:
+		return subject{finding.Tool, e.Params().Get("name").Str()}
+	case revision.GetPrompt:
+		return subject{finding.Prompt, e.Params().Get("name").Str()}
+	case revision.ReadResource:
+		return subject{finding.Resource, e.Params().Get("uri").Str()}
+	default:
+		return subject{finding.Server, method}
+	}
+}
+
+// indexCalls returns the recorded requests for each entry. The later rounds of a
+// call that asked for input don't count again.
+func indexCalls(cassettes []*cassette.Cassette) map[subject][]*cassette.Exchange {
+	calls := map[subject][]*cassette.Exchange{}
+	for _, c := range cassettes {
+		for _, s := range c.Sessions {
+			for _, e := range s.Exchanges {
+				about := subjectOf(e)
+				if about.kind != finding.Server && e.Outcome != cassette.Refused && !ljson.HasAny(e.Params(), "inputResponses", "requestState") {
+					calls[about] = append(calls[about], e)
+				}
+			}
+		}
+	}
+	return calls
+}
+
+func argumentsIn(call *cassette.Exchange) ljson.Value {
+	if arguments := call.Params().Get("arguments"); arguments.Kind() > ljson.Null {
+		return arguments
+	}
+	return ljson.Value("{}")
+}
+
+// succeeded reports whether the server took the request. A tool's own error shows
+// that the tool was there.
+func succeeded(call *cassette.Exchange) bool { return !call.Response.Get("error").Exists() }
+
+// impactOf counts the calls that break, and is nil if none does.
+func impactOf(calls []*cassette.Exchange, breaks func(*cassette.Exchange) bool) *finding.Impact {
+	var impact *finding.Impact
+	for _, call := range calls {
+		if !breaks(call) {
+			continue
+		}
+		if impact == nil {
+			impact = &finding.Impact{Calls: len(calls), Example: []byte(argumentsIn(call).Compact())}
+		}
+		impact.Broken++
+	}
+	return impact
+}
+
+// brokenCalls are the recorded calls of a tool that were valid and no longer are.
+type brokenCalls struct {
+	calls  int
+	broken []*brokenCall
+}
+
+// brokenCall stands for all the calls that have its arguments.
+type brokenCall struct {
+	arguments ljson.Value
+	times     int
+	explained bool
+}
+
+func findBrokenCalls(calls []*cassette.Exchange, before, after *schema.Schema) brokenCalls {
+	found := brokenCalls{calls: len(calls)}
+	known := map[string]*brokenCall{}
+	for _, call := range calls {
+		arguments := argumentsIn(call)
+		b, ok := known[string(arguments)]
+		if !ok && rejects(after, arguments) && before.Validate(arguments) == nil {
+			b = &brokenCall{arguments: arguments.Compact()}
+			found.broken = append(found.broken, b)
+		}
+		if known[string(arguments)] = b; b != nil {
+			b.times++
+		}
+	}
+	return found
+}
+
+// rejects reports whether a schema rejects a recorded value for more than the
+// spelling of a placeholder, which says nothing about the real text.
+func rejects(s *schema.Schema, v ljson.Value) bool {
+	invalid, _ := errors.AsType[schema.Invalid](s.Validate(v))
+	return slices.ContainsFunc(invalid, func(p schema.Problem) bool {
+		at := nearest(v, p.Path)
+		return at.Kind() != ljson.String || p.Keyword == "type" ||
+			!bytes.Contains(at, []byte("<redacted:")) && !bytes.Contains(at, []byte("<var:"))
+	})
+}
+
+func (b *brokenCalls) explainedBy(change schema.Change) *finding.Impact {
+	return b.count(func(call *brokenCall) bool {
+		explains := change.Explains(call.arguments)
+		call.explained = call.explained || explains
+		return explains
+	})
+}
+
+func (b *brokenCalls) unexplained() *finding.Impact {
+	return b.count(func(call *brokenCall) bool { return !call.explained })
+}
+
+func (b *brokenCalls) count(counts func(*brokenCall) bool) (impact *finding.Impact) {
+	for _, call := range b.broken {
+		if counts(call) {
+			if impact == nil {
+				impact = &finding.Impact{Calls: b.calls, Example: []byte(call.arguments)}
+			}
+			impact.Broken += call.times
+		}
+	}
+	return impact
+}

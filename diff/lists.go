@@ -1,0 +1,184 @@
+package diff
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/rename"
+)
+
+// catalogs is the comparison of one era's catalogs.
+type catalogs struct {
+	*comparison
+	before, after *catalog.Catalog
+}
+
+func (c catalogs) hasTools() bool { return c.before.Tools.Known && c.after.Tools.Known }
+
+func (c catalogs) compare() {
+	c.compareServer()
+	hosts := c.newHostCheck()
+	for _, l := range []struct {
+		kind          finding.Kind
+		capability    string
+		before, after catalog.List
+		changed       func(entry)
+	}{
+		{finding.Tool, "tools", c.before.Tools, c.after.Tools, c.compareTool},
+		{finding.Prompt, "prompts", c.before.Prompts, c.after.Prompts, c.comparePrompt},
+		{finding.Resource, "resources", c.before.Resources, c.after.Resources, func(e entry) { c.compareFields(e) }},
+		{finding.Template, "resources", c.before.Templates, c.after.Templates, func(e entry) { c.compareFields(e) }},
+	} {
+		beforeKnown := l.before.Known || withholds(c.before, c.after, l.capability)
+		afterKnown := l.after.Known || withholds(c.after, c.before, l.capability)
+		switch {
+		case beforeKnown && afterKnown:
+			for _, e := range c.compareList(l.kind, l.before, l.after, l.changed) {
+				c.scanText(e)
+				hosts.tool(e)
+			}
+		case len(l.before.Entries) > 0:
+			c.note("%ss were not compared: the new side has no complete list of them", l.kind)
+		case len(l.after.Entries) > 0:
+			c.note("%ss were not compared: the old side has no complete list of them", l.kind)
+		case l.kind == finding.Tool && !beforeKnown && !afterKnown && !c.after.Capabilities.Exists():
+			c.note("tools were not compared: neither side has a complete list of them")
+		}
+	}
+	hosts.count()
+}
+
+// withholds reports whether a server does not announce a capability that its
+// other version does. Nobody may ask it for those lists, so they count as empty.
+func withholds(server, other *catalog.Catalog, capability string) bool {
+	return server.Capabilities.Exists() && !announced(server.Capabilities.Get(capability)) &&
+		announced(other.Capabilities.Get(capability))
+}
+
+// compareList reports the entries that went and came, and calls changed on those
+// that differ. It returns every entry whose definition is new.
+func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, changed func(entry)) (fresh []entry) {
+	olds, news := byName(kind, before), byName(kind, after)
+	var gone, added []entry
+	for _, e := range before.Entries {
+		if key := identity(kind, e.Name); news[key] == nil && same(olds[key][0], e.Definition) {
+			gone = append(gone, entry{subject{kind, e.Name}, e.Definition, nil})
+		}
+	}
+	for _, item := range after.Entries {
+		key := identity(kind, item.Name)
+		e := entry{subject{kind, item.Name}, nil, item.Definition}
+		switch {
+		case slices.ContainsFunc(olds[key], func(old ljson.Value) bool { return ljson.Equal(old, e.after) }):
+			continue
+		case !same(news[key][0], e.after):
+			c.add(e, e.finding("name-duplicated", "", "another %s has the same name and a different definition; only the first is compared", kind))
+		case olds[key] == nil:
+			added = append(added, e)
+			continue
+		default:
+			e.before = olds[key][0]
+			changed(e)
+		}
+		fresh = append(fresh, e)
+	}
+	return append(fresh, c.reportTurnover(gone, added)...)
+}
+
+func same(a, b ljson.Value) bool { return bytes.Equal(a, b) }
+
+func byName(kind finding.Kind, list catalog.List) map[string][]ljson.Value {
+	definitions := make(map[string][]ljson.Value, len(list.Entries))
+	for _, e := range list.Entries {
+		key := identity(kind, e.Name)
+		definitions[key] = append(definitions[key], e.Definition)
+	}
+	return definitions
+}
+
+// identity returns what a client knows an entry by. A template's URIs don't
+// depend on the names of the variables in its path.
+func identity(kind finding.Kind, name string) string {
+	if kind != finding.Template {
+		return name
+	}
+	parts := strings.Split(name, "{")
+	for i, part := range parts[1:] {
+		if variable, rest, ok := strings.Cut(part, "}"); ok && variable != "" && !strings.ContainsAny(variable, "+#./;?&,*:") {
+			parts[i+1] = "}" + rest
+		}
+	}
+	return strings.Join(parts, "{")
+}
+
+// reportTurnover reports removals, renames and additions. It returns added, in
+// which a renamed entry has its old definition too.
+func (c catalogs) reportTurnover(gone, added []entry) []entry {
+	renames := findRenames(gone, added)
+	for i, e := range gone {
+		f := e.finding(string(e.kind)+"-removed", "", "the %s was removed", e.kind)
+		if j, ok := renames[i]; ok {
+			f = e.finding(string(e.kind)+"-renamed", "", "the %s %q was renamed to %q", e.kind, e.name, added[j].name)
+			added[j].before, e.after = e.before, added[j].after
+		}
+		f.Impact = impactOf(c.traffic[e.subject], succeeded)
+		if c.askedDifferently() {
+			f.Level = finding.Warning
+			f.Message += ", or is not offered under the other client capabilities that the new side was asked with"
+			f.Hint = "record both sides with the same client, or compare the old side with the live server"
+		}
+		c.add(e, f)
+	}
+	for _, e := range added {
+		if !e.before.Exists() {
+			c.add(e, e.finding(string(e.kind)+"-added", "", "the %s is new", e.kind))
+		}
+	}
+	return added
+}
+
+func (c catalogs) askedDifferently() bool {
+	before, after := c.before.ClientCapabilities, c.after.ClientCapabilities
+	return before.Exists() && after.Exists() && !ljson.Equal(before, after)
+}
+
+func findRenames(gone, added []entry) map[int]int {
+	if len(gone) == 0 || len(added) == 0 || gone[0].kind != finding.Tool && gone[0].kind != finding.Prompt {
+		return nil
+	}
+	// describe also returns the names of each entry's parameters, as one text.
+	describe := func(entries []entry) (items []rename.Item, parameters []string) {
+		for _, e := range entries {
+			definition := e.after
+			if !definition.Exists() {
+				definition = e.before
+			}
+			var names []string
+			for name := range definition.Get("inputSchema", "properties").Members() {
+				names = append(names, name)
+			}
+			for _, argument := range definition.Get("arguments").Elements() {
+				names = append(names, argument.Get("name").Str())
+			}
+			slices.Sort(names)
+			items = append(items, rename.Item{Name: e.name, Description: definition.Get("description").Str()})
+			parameters = append(parameters, strings.Join(names, ","))
+		}
+		return items, parameters
+	}
+	olds, oldParameters := describe(gone)
+	news, newParameters := describe(added)
+	return rename.Match(olds, news, func(i, j int) float64 {
+		switch {
+		case oldParameters[i] != newParameters[j]:
+			return 0
+		case oldParameters[i] == "":
+			return 0.5
+		}
+		return 1.5
+	})
+}
