@@ -52,14 +52,14 @@ func (h *Handler) postLegacy(w http.ResponseWriter, r *http.Request) *refusal {
 	if refused != nil {
 		return refused
 	}
-	x := &exchange{post: p, session: s}
+	x := &exchange{r: r, post: p, session: s}
 	if refused := h.injectFault(x); refused != nil {
 		return refused
 	}
 	if x.cut {
 		s.feed.push(item{data: jsonrpc.Encode(p.id(), jsonrpc.Success([]byte("{}"))), cut: true})
 	}
-	if err := s.send(r.Context(), p.frame); err != nil {
+	if err := x.send(p.frame); err != nil {
 		return unreachable(err).to(p.id())
 	}
 	w.WriteHeader(http.StatusAccepted)

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/revision"
 )
 
-// exchange is one POST of Streamable HTTP and its response.
+// exchange is one POST and its response.
 type exchange struct {
 	w       http.ResponseWriter
 	r       *http.Request
@@ -20,6 +20,7 @@ type exchange struct {
 	agreed  bool   // and the server answered it with a result
 	cut     bool   // a fault breaks the response
 
+	sent    chan struct{} // closed when the server has the last frame
 	stream  *stream
 	calls   []*call
 	out     events

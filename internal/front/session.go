@@ -43,19 +43,6 @@ func (s *session) receive(frame link.Frame) {
 	}
 }
 
-// send gives the server a frame, and waits for that only as long as the client
-// does. A server that has stopped reading must not keep a listener from ending.
-func (s *session) send(ctx context.Context, frame []byte) error {
-	sent := make(chan error, 1)
-	go func() { sent <- s.conn.Send(frame) }()
-	select {
-	case err := <-sent:
-		return err
-	case <-ctx.Done():
-		return nil
-	}
-}
-
 // sessions is the table of open connections.
 type sessions struct {
 	dial    link.Dialer

@@ -147,7 +147,7 @@ func (h *Handler) relay(x *exchange) *refusal {
 		return refused
 	}
 	if len(p.requests) == 0 {
-		if err := s.send(x.r.Context(), p.frame); err != nil {
+		if err := x.send(p.frame); err != nil {
 			return unreachable(err)
 		}
 		x.w.WriteHeader(http.StatusAccepted)
@@ -161,11 +161,33 @@ func (h *Handler) relay(x *exchange) *refusal {
 	}
 	x.calls = calls
 	defer x.abandon()
-	if err := s.send(x.r.Context(), frame); err != nil {
+	if err := x.send(frame); err != nil {
 		// The watcher knows the cause, and the stream will tell it.
 		h.sessions.end(s)
 	}
 	return h.respond(x)
+}
+
+// send gives the server a frame, after any that the exchange sent before, and waits
+// for that only as long as the client does. A server that has stopped reading must
+// not keep a listener from ending.
+func (x *exchange) send(frame []byte) error {
+	var err error
+	previous, sent := x.sent, make(chan struct{})
+	x.sent = sent
+	go func() {
+		defer close(sent)
+		if previous != nil {
+			<-previous
+		}
+		err = x.session.conn.Send(frame)
+	}()
+	select {
+	case <-sent:
+		return err
+	case <-x.r.Context().Done():
+		return nil
+	}
 }
 
 // abandon forgets the calls that the client no longer waits for. Without a
@@ -174,7 +196,7 @@ func (x *exchange) abandon() {
 	for _, c := range x.session.router.abandon(x.calls) {
 		if x.session.router.shared {
 			params := ljson.NewObject(ljson.M("requestId", c.id))
-			x.session.send(x.r.Context(), jsonrpc.Encode(nil, jsonrpc.Call(revision.Cancelled, params))) // fails only if the server is gone
+			x.send(jsonrpc.Encode(nil, jsonrpc.Call(revision.Cancelled, params))) // fails only if the server is gone
 		}
 	}
 }
