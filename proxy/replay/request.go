@@ -114,19 +114,18 @@ func (r *request) native() *take {
 
 // housekeep answers ping and logging/setLevel, recorded or not.
 func (r *request) housekeep() {
-	if r.Method == revision.SetLevel {
-		level := r.Params.Get("level").Str()
-		if severity(level) < 0 {
-			r.fail(jsonrpc.CodeInvalidParams, fmt.Sprintf("Invalid log level: %q", level))
-			return
-		}
+	level := r.Params.Get("level").Str()
+	if r.Method == revision.SetLevel && !r.client.modern() && severity(level) >= 0 {
 		r.conn.level = level
 	}
-	if t := r.native(); t != nil && t.Answered() {
+	switch t := r.native(); {
+	case t != nil && t.Answered():
 		r.start(t)
-		return
+	case r.Method == revision.SetLevel && severity(level) < 0:
+		r.fail(jsonrpc.CodeInvalidParams, fmt.Sprintf("Invalid log level: %q", level))
+	default:
+		r.compose(ljson.Value(`{}`))
 	}
-	r.compose(ljson.Value(`{}`))
 }
 
 // compose answers with a result of replay's own making.
