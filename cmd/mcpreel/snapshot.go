@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,14 +39,14 @@ fails, the cassette stays as it was.`,
 		if err != nil {
 			return err
 		}
-		t.Teach(normalizer)
+		dial := dialLive(t, normalizer)
 		recorder, err := proxy.NewRecorder(args[0], proxy.RecordOptions{Snapshot: true, Normalizer: normalizer, Warn: warn})
 		if err != nil {
 			return err
 		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		if err := client.RecordSnapshot(ctx, t.Dial, client.SnapshotOptions{Timeout: *timeout, Normalizer: normalizer}, recorder); err != nil {
+		if err := client.RecordSnapshot(ctx, dial, client.SnapshotOptions{Timeout: *timeout, Normalizer: normalizer}, recorder); err != nil {
 			recorder.Discard()
 			return err
 		}
@@ -65,16 +63,4 @@ fails, the cassette stays as it was.`,
 		return nil
 	}
 	return cmd
-}
-
-// addTimeoutFlag gives --timeout to a verb that talks to a server by itself.
-func addTimeoutFlag(cmd *cobra.Command) *time.Duration {
-	timeout := cmd.Flags().Duration("timeout", client.DefaultTimeout, "wait at most `DURATION` for each answer of the server")
-	beforeRun(cmd, func() error {
-		if *timeout <= 0 {
-			return errors.New("--timeout must be above zero, as in --timeout 10s")
-		}
-		return nil
-	})
-	return timeout
 }

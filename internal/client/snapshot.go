@@ -148,4 +148,3 @@ func (s *survey) ask(ctx context.Context, dial link.Dialer, options SnapshotOpti
 	s.eras = append(s.eras, t)
 	return nil
 }
-

@@ -1,6 +1,4 @@
-// Package arguments builds a tool's arguments from the KEY=VALUE words of a
-// command line, giving each value the type that the tool's schema asks for.
-package arguments
+package call
 
 import (
 	"fmt"
@@ -11,23 +9,23 @@ import (
 	"github.com/mcpreel/mcpreel/internal/suggest"
 )
 
-// Pair is one word: KEY=VALUE, or KEY:=JSON.
-type Pair struct {
+// pair is one word: KEY=VALUE, or KEY:=JSON.
+type pair struct {
 	key, text string
 	literal   ljson.Value // set for KEY:=JSON
 }
 
-// Parse reads the words. It needs no schema, so a mistake in them is known
+// parsePairs reads the words. It needs no schema, so a mistake in them is known
 // before a server is started.
-func Parse(words []string) ([]Pair, error) {
-	pairs := make([]Pair, len(words))
+func parsePairs(words []string) ([]pair, error) {
+	pairs := make([]pair, len(words))
 	for i, word := range words {
 		key, text, found := strings.Cut(word, "=")
 		key, isJSON := strings.CutSuffix(key, ":")
 		if !found || key == "" {
 			return nil, fmt.Errorf("%q is not KEY=VALUE", word)
 		}
-		pairs[i] = Pair{key: key, text: text}
+		pairs[i] = pair{key: key, text: text}
 		if isJSON {
 			var err error
 			if pairs[i].literal, err = ljson.Parse([]byte(text)); err != nil {
@@ -38,9 +36,9 @@ func Parse(words []string) ([]Pair, error) {
 	return pairs, nil
 }
 
-// Build sets the pairs in the object base. inputSchema may be missing. warn is
+// setPairs sets the pairs in the object base. inputSchema may be missing. warn is
 // told of each key that the schema does not declare, which is still sent.
-func Build(base, inputSchema ljson.Value, pairs []Pair, warn func(string)) (ljson.Value, error) {
+func setPairs(base, inputSchema ljson.Value, pairs []pair, warn func(string)) (ljson.Value, error) {
 	given := map[string]bool{}
 	for _, p := range pairs {
 		path, s := locate(shapeOf(inputSchema, inputSchema), p.key, warn)

@@ -1,4 +1,4 @@
-package arguments
+package call
 
 import (
 	"strings"
@@ -19,11 +19,11 @@ const testSchema = `{"type":"object","properties":{
 		"loop":{"anyOf":[{"$ref":"#/$defs/loop"},{"$ref":"#/$defs/loop"}]}}}`
 
 func build(base, words string) (args ljson.Value, warnings string, err error) {
-	pairs, err := Parse(strings.Fields(words))
+	pairs, err := parsePairs(strings.Fields(words))
 	if err != nil {
 		return nil, "", err
 	}
-	args, err = Build(ljson.Value(base), ljson.Value(testSchema), pairs, func(w string) { warnings += w })
+	args, err = setPairs(ljson.Value(base), ljson.Value(testSchema), pairs, func(w string) { warnings += w })
 	return args, warnings, err
 }
 

@@ -1,0 +1,124 @@
+package suite
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// The rules of findings.
+const (
+	ruleExpectation  = "test-expectation"
+	ruleError        = "test-unexpected-error"
+	ruleOutputSchema = "test-output-schema"
+	ruleSnapshot     = "test-snapshot"
+	ruleLatency      = "test-latency"
+	ruleNoAnswer     = "test-no-answer"
+	ruleMiss         = "test-not-recorded"
+)
+
+const (
+	// maxShown is how many characters of a value a finding holds.
+	maxShown = 4000
+	// maxWriters is how many earlier tests a command to reproduce names, before
+	// it takes the whole suite.
+	maxWriters = 8
+)
+
+func (t *testRun) findings(s *step, failures []failure) []finding.Finding {
+	where, name := t.test.name, ""
+	if len(t.test.steps) > 1 {
+		where += fmt.Sprintf(", step %d", max(t.stepNumber, 1))
+	}
+	if s.kind() != finding.Server {
+		name = s.target
+	}
+	findings, seen := make([]finding.Finding, len(failures)), map[string]int{}
+	for i, f := range failures {
+		change := t.change(f) // first, since it learns the secrets in the answer
+		findings[i] = finding.Finding{
+			Rule: f.rule, Level: finding.Error, Category: finding.Test, Kind: s.kind(), Name: name,
+			Message: term.Clip(t.scrub(where+": "+f.message), maxShown),
+			Change:  change, Hint: t.reproduce(), File: t.suite.path, Line: f.line,
+		}
+		seen[f.key]++
+		findings[i].Identify(filepath.Base(t.suite.path), where, f.key, strconv.Itoa(seen[f.key]))
+	}
+	return findings
+}
+
+// change sets what was expected beside what came.
+func (t *testRun) change(f failure) *finding.Change {
+	scrubbed, _ := t.Normalizer.Scrub(f.actual.message)
+	if !f.actual.value.Exists() {
+		return nil
+	}
+	actual := f.actual.locate(scrubbed)
+	if !actual.Exists() {
+		actual = ljson.NewString("<redacted>")
+	}
+	// Quotes are left out only where they cannot be the difference.
+	bare := actual.Kind() == ljson.String && f.expected.Kind() == ljson.String
+	show := func(v ljson.Value) string {
+		if bare {
+			return t.scrub(v.Str())
+		}
+		v, _ = t.Normalizer.Scrub(ljson.NewObject(ljson.M("result", v)))
+		return t.scrub(string(v.Get("result").Indent()))
+	}
+	expected, got := clipPair(show(f.expected), show(actual))
+	if f.relation != "" {
+		expected = f.relation + ": " + expected
+	}
+	return &finding.Change{Old: expected, New: got}
+}
+
+// clipPair shortens two texts around the place where they first differ.
+func clipPair(a, b string) (string, string) {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if skip := same - maxShown/2; skip > 0 {
+		a, b = "…"+strings.ToValidUTF8(a[skip:], ""), "…"+strings.ToValidUTF8(b[skip:], "")
+	}
+	return term.Clip(a, maxShown), term.Clip(b, maxShown)
+}
+
+// scrub takes the secrets out of text, and leaves the values of variables.
+func (r *runner) scrub(text string) string {
+	body := ljson.NewObject(ljson.M("result", ljson.NewString(r.Normalizer.ScrubText(text))))
+	return r.Normalizer.Expand(body, normalize.Bindings{}).Get("result").Str()
+}
+
+// reproduce returns the command that runs the test again, after those whose
+// writes it may have seen.
+func (t *testRun) reproduce() string {
+	if t.Reproduce == nil {
+		return ""
+	}
+	var names []string
+	if t.session != nil {
+		names = t.session.writers
+	}
+	pattern := ""
+	if len(names) <= maxWriters {
+		names = append(slices.Clone(names), t.test.name)
+		for i, name := range names {
+			names[i] = regexp.QuoteMeta(name)
+		}
+		if pattern = strings.Join(names, "|"); len(names) > 1 {
+			pattern = "(" + pattern + ")"
+		}
+		pattern = "^" + pattern + "$"
+	}
+	return "reproduce: " + t.scrub(t.Reproduce(pattern))
+}

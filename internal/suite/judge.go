@@ -1,0 +1,144 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcpreel/mcpreel/internal/client"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/term"
+)
+
+// How long an expected notification is waited for after the answer, unless the
+// step has a timeout of its own.
+const (
+	NotificationWait = 5 * time.Second
+	offlineWait      = time.Second
+)
+
+// judge holds a step's response against all that the step expects.
+func (t *testRun) judge(ctx context.Context, x *exchange) []failure {
+	root := subjectOf("$", x.response.Raw, "result")
+	if x.response.Error.Exists() {
+		root = subjectOf("$", x.response.Raw, "error")
+	}
+	if f := t.judgeOutcome(x); f.rule != "" {
+		if f.actual = root; x.response.Error.Exists() && root.value.Len() <= 2 || f.rule == ruleMiss {
+			f.actual = subject{message: root.message} // the message says it all
+		}
+		return []failure{f}
+	}
+	var failures []failure
+	if x.tool != nil && !x.isTask && !x.response.Error.Exists() {
+		if problem := x.tool.checkOutput(root.value); problem != "" {
+			failures = append(failures, failure{rule: ruleOutputSchema, line: x.line, message: problem, actual: root})
+		}
+	}
+	failures = append(failures, t.all(x.expect, root)...)
+	if x.progress != nil {
+		failures = append(failures, t.check(x.progress, t.progress(x))...)
+	}
+	failures = append(failures, t.judgeNotifications(ctx, x)...)
+	if x.within > 0 && !t.Offline && x.took > x.within {
+		message := fmt.Sprintf("the answer took %s, and must come within %s", x.took.Round(10*time.Microsecond), x.within)
+		failures = append(failures, failure{rule: ruleLatency, line: x.withinLine, message: message})
+	}
+	for _, c := range x.save {
+		failures = append(failures, t.capture(c, root)...)
+	}
+	return failures
+}
+
+// judgeOutcome asks whether the response is an error exactly if one is expected.
+// The failure has no rule if so.
+func (t *testRun) judgeOutcome(x *exchange) failure {
+	got, code := "a result", client.Code(x.response)
+	isRPCError, isToolError := x.response.Error.Exists(), x.response.Result.Get("isError").True()
+	if isRPCError {
+		got = "JSON-RPC " + client.DescribeError(x.response)
+	} else if isToolError {
+		got = "a tool error"
+	}
+	switch want := x.failure; {
+	case t.Offline && (code == jsonrpc.CodeMiss || code == jsonrpc.CodeUnanswered):
+		return failure{rule: ruleMiss, line: x.line, message: x.response.Error.Get("message").Str()}
+	case want.tool && !isToolError:
+		return failure{rule: ruleExpectation, line: want.line, message: "expected a tool error, and got " + got}
+	case want.line > 0 && !want.tool && (!isRPCError || code != want.code):
+		return failure{rule: ruleExpectation, line: want.line, message: fmt.Sprintf("expected JSON-RPC error %d, and got %s", want.code, got)}
+	case want.line > 0:
+	case isRPCError, isToolError && !slices.ContainsFunc(x.expect, func(c *check) bool { return c.path.text == "$.isError" }):
+		return failure{rule: ruleError, line: x.line, message: "got " + got + t.unlisted(x)}
+	case x.noTask:
+		return failure{rule: ruleExpectation, line: x.line, message: "expected a task, and got " + got}
+	}
+	return failure{}
+}
+
+// unlisted explains the error of a call to a tool that the server does not list.
+func (t *testRun) unlisted(x *exchange) string {
+	if x.tool == nil || x.tool.definition.Exists() {
+		return ""
+	}
+	var names []string
+	for name, tool := range t.session.tools {
+		if tool.definition.Exists() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return suggest.Hint(x.request.Get("name").Str(), names)
+}
+
+// progress returns the list of the params of the step's progress notifications.
+func (t *testRun) progress(x *exchange) subject {
+	var list []ljson.Value
+	for _, n := range t.session.inbox.received() {
+		params := n.Get("params")
+		if n.Get("method").Is(revision.Progress) && ljson.Equal(params.Get(revision.MetaProgressToken), x.request.Get("_meta", revision.MetaProgressToken)) {
+			list = append(list, params.Without(revision.MetaProgressToken))
+		}
+	}
+	return subjectOf("progress", jsonrpc.Success(ljson.NewArray(list...)), "result")
+}
+
+func (t *testRun) judgeNotifications(ctx context.Context, x *exchange) (failures []failure) {
+	if x.notifications == nil {
+		return nil
+	}
+	wait := min(NotificationWait, x.patience)
+	if t.Offline {
+		wait = min(offlineWait, x.patience)
+	} else if x.timeout > 0 {
+		wait = x.timeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	for _, expected := range x.notifications {
+		var last []failure
+		seen := 0
+		came := t.session.inbox.await(ctx, func(n ljson.Value) bool {
+			if !n.Get("method").Is(expected.method) {
+				return false
+			}
+			seen++
+			last = t.all(expected.expect, subjectOf(expected.method+" $", n, "params"))
+			return len(last) == 0
+		})
+		switch {
+		case came:
+		case seen == 0:
+			message := fmt.Sprintf("no %s came within %s", expected.method, wait)
+			failures = append(failures, failure{rule: ruleExpectation, line: expected.line, message: message, key: expected.method})
+		default:
+			last[0].message += fmt.Sprintf(" (the last of %s, none of which passes)", term.Count(seen, "notification"))
+			failures = append(failures, last[0])
+		}
+	}
+	return failures
+}

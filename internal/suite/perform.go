@@ -1,0 +1,165 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpreel/mcpreel/internal/client"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+)
+
+// exchange is one step under way.
+type exchange struct {
+	*step
+	client   *client.Client
+	patience time.Duration // the timeout in force
+	tool     *tool         // for a call
+	request  ljson.Value   // its params, filled in
+	response jsonrpc.Message
+	// isTask is set if the response describes a task, and not the call's outcome.
+	isTask bool
+	// noTask is set if the step needs a task, and the server started none.
+	noTask bool
+	took   time.Duration
+}
+
+// step makes a step's request, and judges what comes of it.
+func (t *testRun) step(ctx context.Context, s *step) ([]failure, error) {
+	x := &exchange{step: s, request: s.params.fill(t.vars), patience: cmp.Or(s.timeout, t.Timeout, t.suite.timeout, client.DefaultTimeout)}
+	x.client = t.session.client.WithTimeout(x.patience)
+	if err := t.prepare(ctx, x); err != nil {
+		return nil, err
+	}
+	t.session.inbox.begin(s.replies.fill(t.vars))
+	began := time.Now()
+	var err error
+	if x.response, err = t.send(ctx, x); err != nil {
+		return nil, err
+	}
+	x.took = time.Since(began)
+	return t.judge(ctx, x), nil
+}
+
+// listenFlags says what a modern client must ask for to get a notification.
+var listenFlags = map[string]string{
+	revision.ToolsChanged:     "toolsListChanged",
+	revision.PromptsChanged:   "promptsListChanged",
+	revision.ResourcesChanged: "resourcesListChanged",
+}
+
+// prepare does what must come before the request: it learns the tool, and asks
+// for the notifications that the step expects.
+func (t *testRun) prepare(ctx context.Context, x *exchange) (err error) {
+	if x.action == actCall {
+		if x.tool, err = t.session.tool(ctx, x.client, x.request.Get("name").Str()); err != nil {
+			return err
+		}
+		t.wrote = t.wrote || string(x.tool.definition.Get("annotations", "readOnlyHint")) == "false"
+	}
+	if x.progress != nil && !x.request.Get("_meta", revision.MetaProgressToken).Exists() {
+		x.request = x.request.WithAt([]string{"_meta", revision.MetaProgressToken}, ljson.NewString(fmt.Sprintf("line-%d", x.line)))
+	}
+	var filter ljson.Value
+	for _, expected := range x.notifications {
+		if flag := listenFlags[expected.method]; flag != "" && x.client.Modern() {
+			filter = filter.With(flag, ljson.NewBool(true))
+		} else if expected.method == revision.LogMessage {
+			if err := t.askForLog(ctx, x); err != nil {
+				return err
+			}
+		}
+	}
+	if filter.Exists() {
+		_, err = t.listen(ctx, x, filter) // a refusal shows as a notification that never came
+	}
+	return err
+}
+
+func (t *testRun) askForLog(ctx context.Context, x *exchange) (err error) {
+	level := ljson.NewString("debug")
+	switch {
+	case x.client.Modern() && !x.request.Get("_meta", revision.MetaLogLevel).Exists():
+		x.request = x.request.WithAt([]string{"_meta", revision.MetaLogLevel}, level)
+	case !x.client.Modern() && !t.session.logging && x.client.Offers("logging"):
+		t.session.logging = true
+		_, err = x.client.Send(ctx, revision.SetLevel, ljson.NewObject(ljson.M("level", level)))
+	}
+	return err
+}
+
+// listen opens a modern subscription that lasts as long as the test.
+func (t *testRun) listen(ctx context.Context, x *exchange, filter ljson.Value) (jsonrpc.Message, error) {
+	response, stop, err := x.client.Listen(ctx, filter)
+	t.undo = append(t.undo, stop)
+	return response, err
+}
+
+func (t *testRun) send(ctx context.Context, x *exchange) (jsonrpc.Message, error) {
+	switch x.action {
+	case actCall:
+		return x.call(ctx)
+	case actRead:
+		return x.client.Call(ctx, revision.ReadResource, x.request)
+	case actPrompt:
+		return x.client.Call(ctx, revision.GetPrompt, x.request.With("arguments", asTexts(x.request.Get("arguments"))))
+	case actComplete:
+		return x.client.Send(ctx, revision.Complete, x.request)
+	case actList:
+		return x.client.List(ctx, revision.Listings[slices.Index(lists, x.target)])
+	case actSubscribe:
+		return t.subscribe(ctx, x)
+	}
+	method := t.vars.fillText(x.target, plain)
+	if strings.HasPrefix(method, "notifications/") {
+		x.client.Notify(method, x.request)
+		return jsonrpc.Split(jsonrpc.Success(ljson.NewObject())), nil
+	}
+	t.session.logging = t.session.logging || method == revision.SetLevel
+	return x.client.Send(ctx, method, x.request)
+}
+
+// asTexts spells numbers and booleans as strings, which is all that a prompt's
+// arguments can be.
+func asTexts(arguments ljson.Value) ljson.Value {
+	for key, value := range arguments.Members() {
+		if value.Kind() == ljson.Number || value.Kind() == ljson.Bool {
+			arguments = arguments.With(key, ljson.NewString(textOf(value)))
+		}
+	}
+	return arguments
+}
+
+func (x *exchange) call(ctx context.Context) (jsonrpc.Message, error) {
+	if x.task == "" {
+		return x.client.CallTool(ctx, x.tool.definition, x.request)
+	}
+	response, err := x.client.Call(ctx, revision.CallTool, x.client.AsTask(x.request))
+	task := client.TaskOf(response.Result)
+	switch {
+	case err != nil:
+		return response, err
+	case !task.Exists():
+		x.noTask = x.task != taskFollow || !x.client.Modern() // a modern server may always answer at once
+		return response, nil
+	case x.task == taskFollow:
+		return x.client.Follow(ctx, task)
+	}
+	if x.isTask = true; x.task == taskCancel {
+		return x.client.Cancel(ctx, task)
+	}
+	return jsonrpc.Split(jsonrpc.Success(task)), nil
+}
+
+func (t *testRun) subscribe(ctx context.Context, x *exchange) (jsonrpc.Message, error) {
+	if x.client.Modern() {
+		return t.listen(ctx, x, ljson.NewObject(ljson.M("resourceSubscriptions", ljson.NewArray(x.request.Get("uri")))))
+	}
+	t.undo = append(t.undo, func() { x.client.Send(ctx, revision.Unsubscribe, x.request) })
+	return x.client.Send(ctx, revision.Subscribe, x.request)
+}

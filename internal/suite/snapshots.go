@@ -1,0 +1,103 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/textfile"
+)
+
+// snapshots is the file beside a suite that holds the values of its snapshot
+// matchers: an object of tests, each an object of places.
+type snapshots struct {
+	path  string
+	tests map[string]ljson.Value
+	dirty bool
+}
+
+func readSnapshots(suitePath string) (*snapshots, error) {
+	s := &snapshots{path: strings.TrimSuffix(suitePath, filepath.Ext(suitePath)) + ".snap.json", tests: map[string]ljson.Value{}}
+	text, err := textfile.Read(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	} else if err != nil {
+		return nil, err
+	}
+	root, err := textfile.ParseJSON(s.path, text)
+	if err != nil {
+		return nil, err
+	}
+	if root.Get("snapshots").Kind() != ljson.Object {
+		return nil, fmt.Errorf("%s:1: this is not a file of snapshots; move it away, and run with --update", s.path)
+	}
+	s.tests = maps.Collect(root.Get("snapshots").Members())
+	return s, nil
+}
+
+// set replaces all the snapshots of a test.
+func (s *snapshots) set(test string, places ljson.Value) {
+	if ljson.Equal(s.tests[test], places) {
+		return
+	}
+	if s.dirty, s.tests[test] = true, places; !places.Exists() {
+		delete(s.tests, test)
+	}
+}
+
+// save writes the file if it has changed, less the tests that are gone.
+func (s *snapshots) save(names []string) error {
+	var members []ljson.Member
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if places := s.tests[name]; places.Exists() {
+			members = append(members, ljson.M(name, places))
+		}
+	}
+	if !s.dirty && len(members) == len(s.tests) {
+		return nil
+	}
+	text := ljson.NewObject(ljson.M("snapshots", ljson.NewObject(members...))).Indent()
+	if err := atomicfile.Write(s.path, append(text, '\n'), 0o666); err != nil {
+		return fmt.Errorf("cannot write %s: %w", s.path, err)
+	}
+	return nil
+}
+
+// Envelope lists the fields of a result that follow from the revision and not
+// from the request. A snapshot leaves them out, so that it holds in either era.
+var Envelope = []string{"_meta", "resultType", "ttlMs", "cacheScope"}
+
+// snapshot compares a value with its stored form, or under --update takes it.
+func (t *testRun) snapshot(s subject) []failure {
+	scrubbed, _ := t.Normalizer.Scrub(s.message)
+	value := s.locate(t.Normalizer.Mask(scrubbed))
+	if s.name == "$" {
+		value = value.Without(Envelope...)
+	}
+	place := s.name
+	if len(t.test.steps) > 1 {
+		place = fmt.Sprintf("step %d: %s", t.stepNumber, place)
+	}
+	f := failure{rule: ruleSnapshot, key: s.name, expected: t.suite.snapshots.tests[t.test.name].Get(place)}
+	f.actual = subjectOf(s.name, ljson.NewObject(ljson.M("result", value)), "result")
+	switch {
+	case !value.Exists():
+		f.message = s.name + " lies within a secret or a volatile value, so it has no snapshot"
+	case t.Update:
+		t.taken = t.taken.With(place, value)
+		return nil
+	case !f.expected.Exists():
+		f.message = s.name + " has no snapshot yet; run with --update to store it"
+	case !ljson.Equal(f.expected, value):
+		f.message = s.name + " differs from its snapshot; if that is right, run with --update"
+	default:
+		return nil
+	}
+	return []failure{f}
+}

@@ -1,0 +1,253 @@
+package suite
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/yamlfile"
+)
+
+// The actions. A step has exactly one of these keys.
+const (
+	actCall      = "call"
+	actRead      = "read"
+	actPrompt    = "prompt"
+	actComplete  = "complete"
+	actList      = "list"
+	actSubscribe = "subscribe"
+	actMethod    = "method"
+)
+
+// What a step may do with a task.
+const (
+	taskFollow = "follow"
+	taskCancel = "cancel"
+	taskStart  = "start"
+)
+
+var (
+	actions  = []string{actCall, actRead, actPrompt, actComplete, actList, actSubscribe, actMethod}
+	stepKeys = slices.Concat(actions, []string{
+		"args", "params", "task", "replies", "timeout", "save",
+		"expect", "expect-error", "expect-progress", "expect-notifications", "within",
+	})
+	// lists names the lists, in the order of revision.Listings.
+	lists = []string{"tools", "prompts", "resources", "templates"}
+)
+
+// step is one request, and what is expected of it.
+type step struct {
+	line   int
+	action string
+	// target is the action's value: a name, a URI, a list or a method.
+	target  string
+	params  template
+	task    string
+	replies replies
+	timeout time.Duration
+
+	expect        []*check
+	failure       expectedError
+	progress      *check // of the list of every progress notification's params
+	notifications []expectedNotification
+	within        time.Duration
+	withinLine    int
+	save          []capture
+}
+
+// expectedError is a tool error or a JSON-RPC code. Its line is 0 for neither.
+type expectedError struct {
+	line int
+	tool bool
+	code int64
+}
+
+type expectedNotification struct {
+	line   int
+	method string
+	expect []*check // of its params
+}
+
+// capture is one entry of save.
+type capture struct {
+	line    int
+	name    string
+	path    path
+	inJSON  *path
+	pattern *regexp.Regexp
+}
+
+// String names the step by what it does.
+func (s *step) String() string { return s.action + " " + s.target }
+
+// kind returns the sort of thing that the step asks about.
+func (s *step) kind() finding.Kind {
+	switch s.action {
+	case actCall:
+		return finding.Tool
+	case actPrompt:
+		return finding.Prompt
+	case actRead, actSubscribe:
+		return finding.Resource
+	}
+	return finding.Server
+}
+
+func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step {
+	s := &step{line: n.Line}
+	for _, action := range actions {
+		if fields[action] != nil && s.action != "" {
+			fields[action].Fail(`%q and %q are two requests; make them "steps" of one test`, s.action, action)
+		} else if fields[action] != nil {
+			s.action = action
+		}
+	}
+	if s.action == "" {
+		n.Fail("this step makes no request; add one of %s", strings.Join(actions, ", "))
+		return s
+	}
+	l.request(s, fields)
+	s.task = oneOf(fields["task"], "thing to do with a task", taskFollow, taskCancel, taskStart)
+	s.replies, s.timeout = l.replies(fields["replies"]), duration(fields["timeout"])
+	if within := fields["within"]; within != nil {
+		s.within, s.withinLine = duration(within), within.Line
+	}
+	if fields["expect"] != nil {
+		s.expect = l.checks(fields["expect"], "expect")
+	}
+	s.failure, s.progress = readExpectedError(fields["expect-error"]), l.progress(fields["expect-progress"])
+	for _, item := range fields["expect-notifications"].OneOrMore() {
+		s.notifications = append(s.notifications, l.notification(item))
+	}
+	for _, e := range fields["save"].Entries() {
+		s.save = append(s.save, l.capture(e))
+	}
+	for _, c := range s.save {
+		l.saved = append(l.saved, c.name)
+	}
+	return s
+}
+
+// request reads what the step sends.
+func (l *loader) request(s *step, fields map[string]*yamlfile.Node) {
+	for key, takers := range map[string][]string{"args": {actCall, actPrompt, actComplete}, "params": {actMethod}, "task": {actCall}} {
+		if fields[key] != nil && !slices.Contains(takers, s.action) {
+			fields[key].Fail("%q does not go with %q, only with %s", key, s.action, strings.Join(takers, " or "))
+		}
+	}
+	own, args := fields[s.action], l.mapping(fields["args"]).json
+	if s.action == actComplete {
+		s.params.json, s.target = l.completion(own, args)
+		return
+	}
+	if s.target = own.Text(); s.target == "" {
+		own.Fail("%q needs a value", s.action)
+	}
+	l.template(own)
+	target := ljson.NewString(s.target)
+	switch s.action {
+	case actCall:
+		if !args.Exists() {
+			args = ljson.NewObject()
+		}
+		fallthrough
+	case actPrompt:
+		s.params.json = ljson.NewObject(ljson.M("name", target), ljson.M("arguments", args))
+	case actRead, actSubscribe:
+		s.params.json = ljson.NewObject(ljson.M("uri", target))
+	case actList:
+		oneOf(own, "list", lists...)
+	case actMethod:
+		s.params = l.template(fields["params"])
+	}
+}
+
+func (l *loader) completion(n *yamlfile.Node, args ljson.Value) (params ljson.Value, target string) {
+	fields := n.Fields("prompt", "template", "argument", "value")
+	l.template(n)
+	if (fields["prompt"] == nil) == (fields["template"] == nil) || fields["argument"].Text() == "" {
+		n.Fail(`"complete" needs an "argument", and either a "prompt" or a "template"`)
+	}
+	target = fields["prompt"].Text()
+	ref := ljson.NewObject(ljson.M("type", ljson.NewString("ref/prompt")), ljson.M("name", ljson.NewString(target)))
+	if fields["template"] != nil {
+		target = fields["template"].Text()
+		ref = ljson.NewObject(ljson.M("type", ljson.NewString("ref/resource")), ljson.M("uri", ljson.NewString(target)))
+	}
+	argument := ljson.NewObject(ljson.M("name", ljson.NewString(fields["argument"].Text())), ljson.M("value", ljson.NewString(fields["value"].Text())))
+	return ljson.NewObject(ljson.M("ref", ref), ljson.M("argument", argument)).WithAt([]string{"context", "arguments"}, args), target
+}
+
+func readExpectedError(n *yamlfile.Node) expectedError {
+	switch {
+	case n == nil:
+		return expectedError{}
+	case n.Kind() == ljson.Number:
+		return expectedError{line: n.Line, code: n.Int()}
+	case n.Text() != "tool":
+		n.Fail(`"expect-error" takes "tool" or a JSON-RPC code such as -32602`)
+	}
+	return expectedError{line: n.Line, tool: true}
+}
+
+// progress reads expect-progress: true for any, a count, or checks.
+func (l *loader) progress(n *yamlfile.Node) *check {
+	count := func(name string, bound ljson.Value) *check {
+		length := &matcher{name: "length", line: n.Line, checks: []*check{{line: n.Line, matchers: []*matcher{l.constant(name, n, bound)}}}}
+		return &check{line: n.Line, matchers: []*matcher{length}}
+	}
+	switch n.Kind() {
+	case ljson.Missing:
+		return nil
+	case ljson.Number:
+		return count("equals", ljson.NewInt(n.Int()))
+	case ljson.Bool:
+		if n.Bool() {
+			return count("gt", ljson.NewInt(0))
+		}
+		return count("equals", ljson.NewInt(0))
+	}
+	return &check{line: n.Line, matchers: []*matcher{{name: "all-of", line: n.Line, checks: l.checks(n, "expect-progress")}}}
+}
+
+func (l *loader) notification(n *yamlfile.Node) expectedNotification {
+	e, method := expectedNotification{line: n.Line}, n
+	if n.Kind() == ljson.Object {
+		fields := n.Fields("method", "expect")
+		if method = fields["method"]; fields["expect"] != nil {
+			e.expect = l.checks(fields["expect"], "expect")
+		}
+	}
+	if e.method = method.Text(); e.method == "" {
+		n.Fail(`an expected notification needs a "method", such as %s`, revision.LogMessage)
+	}
+	return e
+}
+
+func (l *loader) capture(e yamlfile.Entry) capture {
+	checkName(e)
+	c := capture{line: e.Line, name: e.Key}
+	if e.Value.Kind() != ljson.Object {
+		c.path = l.path(e.Value)
+		return c
+	}
+	fields := e.Value.Fields("path", "json", "regex")
+	if c.path = l.path(fields["path"]); fields["path"] == nil {
+		e.Value.Fail(`a saved value needs a "path"`)
+	}
+	if fields["json"] != nil {
+		c.inJSON = new(l.path(fields["json"]))
+	}
+	if n := fields["regex"]; n != nil {
+		var err error
+		if c.pattern, err = regexp.Compile(n.Text()); err != nil {
+			n.Fail("regex: %v", err)
+		}
+	}
+	return c
+}

@@ -1,0 +1,181 @@
+package suite
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/yamlfile"
+)
+
+// envPrefix starts the name of a variable that comes from the environment.
+const envPrefix = "env."
+
+// variables are the values that ${NAME} stands for.
+type variables map[string]ljson.Value
+
+func (vars variables) lookup(name string) ljson.Value {
+	if name, ok := strings.CutPrefix(name, envPrefix); ok {
+		if value, set := os.LookupEnv(name); set {
+			return ljson.NewString(value)
+		}
+		return nil
+	}
+	return vars[name]
+}
+
+// template is JSON whose strings and keys may refer to variables.
+type template struct {
+	json ljson.Value
+	// late is set if it uses a saved value, which only a run knows.
+	late bool
+}
+
+// fill replaces the references. A string that is just one takes the variable's
+// type.
+func (t template) fill(vars variables) ljson.Value { return fillValue(t.json, vars) }
+
+func fillValue(v ljson.Value, vars variables) ljson.Value {
+	if !bytes.Contains(v, []byte("${")) {
+		return v
+	}
+	switch v.Kind() {
+	case ljson.Array:
+		elements := v.List()
+		for i, element := range elements {
+			elements[i] = fillValue(element, vars)
+		}
+		return ljson.NewArray(elements...)
+	case ljson.Object:
+		var members []ljson.Member
+		for key, value := range v.Members() {
+			members = append(members, ljson.M(vars.fillText(key, plain), fillValue(value, vars)))
+		}
+		return ljson.NewObject(members...)
+	}
+	text := v.Str()
+	if strings.HasPrefix(text, "${") && strings.IndexByte(text, '}') == len(text)-1 {
+		if value := vars.lookup(text[2 : len(text)-1]); value.Exists() {
+			return value
+		}
+	}
+	return ljson.NewString(vars.fillText(text, plain))
+}
+
+func plain(text string) string { return text }
+
+// fillText replaces the references in text by their values, passed through quote.
+func (vars variables) fillText(text string, quote func(string) string) string {
+	return substitute(text, func(name string) string { return quote(textOf(vars.lookup(name))) })
+}
+
+// substitute replaces each ${NAME} by value(NAME), and each $${ by ${.
+func substitute(text string, value func(name string) string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "${")
+		if literal, escaped := strings.CutSuffix(before, "$"); found && escaped {
+			out.WriteString(literal + "${")
+			text = after
+			continue
+		}
+		name, rest, closed := strings.Cut(after, "}")
+		if !closed {
+			return out.String() + text
+		}
+		out.WriteString(before + value(name))
+		text = rest
+	}
+}
+
+// textOf returns the text of a string, and any other value as JSON.
+func textOf(v ljson.Value) string {
+	if v.Kind() == ljson.String {
+		return v.Str()
+	}
+	return v.String()
+}
+
+// define reads the suite's variables. Each may use those above it.
+func (l *loader) define(n *yamlfile.Node, given map[string]string) {
+	l.vars = variables{}
+	for name, value := range given {
+		l.vars[name] = ljson.NewString(value)
+	}
+	for _, e := range n.Entries() {
+		if _, overridden := given[e.Key]; !overridden {
+			checkName(e)
+			l.vars[e.Key] = l.template(e.Value).fill(l.vars)
+		}
+	}
+}
+
+func checkName(e yamlfile.Entry) {
+	if e.Key == "" || strings.HasPrefix(e.Key, envPrefix) || strings.ContainsAny(e.Key, "${} ") {
+		e.Value.Fail("%q cannot be a variable's name; use letters, digits, _ and -", e.Key)
+	}
+}
+
+// template reads any value, and checks that its variables are defined.
+func (l *loader) template(n *yamlfile.Node) template {
+	t := template{json: n.JSON()}
+	if bytes.Contains(t.json, []byte("${")) {
+		l.checkReferences(n, &t)
+	}
+	return t
+}
+
+// mapping is template for a value that must be a mapping, or missing.
+func (l *loader) mapping(n *yamlfile.Node) template {
+	if n.Kind() <= ljson.Null {
+		return template{}
+	}
+	if text := n.JSON().Str(); !strings.HasPrefix(text, "${") || !strings.HasSuffix(text, "}") {
+		n.Entries()
+	}
+	return l.template(n)
+}
+
+func (l *loader) checkReferences(n *yamlfile.Node, t *template) {
+	check := func(name string) string {
+		if slices.Contains(l.saved, name) {
+			t.late = true
+		} else if !l.vars.lookup(name).Exists() {
+			l.undefined(n, name)
+		}
+		return ""
+	}
+	switch n.Kind() {
+	case ljson.String:
+		substitute(n.Text(), check)
+	case ljson.Array:
+		for _, item := range n.Items() {
+			l.checkReferences(item, t)
+		}
+	case ljson.Object:
+		for _, e := range n.Entries() {
+			substitute(e.Key, check)
+			l.checkReferences(e.Value, t)
+		}
+	}
+}
+
+func (l *loader) undefined(n *yamlfile.Node, name string) {
+	known := append(slices.Sorted(maps.Keys(l.vars)), l.saved...)
+	switch _, inEnvironment := os.LookupEnv(name); {
+	case strings.HasPrefix(name, envPrefix):
+		n.Fail("undefined variable %q; set %s in the environment", name, name[len(envPrefix):])
+	case l.elsewhere[name]:
+		n.Fail(`undefined variable %q; a saved value lasts for one test, so make both requests "steps" of one`, name)
+	case inEnvironment:
+		n.Fail("undefined variable %q; did you mean %q?", name, envPrefix+name)
+	case len(known) > 0:
+		n.Fail("undefined variable %q%s", name, suggest.Hint(name, known))
+	default:
+		n.Fail(`undefined variable %q; define it under "vars", with --var or with "save" in an earlier step, or write $${ for a literal ${`, name)
+	}
+}
