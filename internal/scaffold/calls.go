@@ -44,7 +44,7 @@ func (c *call) title() string {
 }
 
 func (c *call) addReply(ask, reply ljson.Value) {
-	if method := ask.Get("method").Str(); reply.Exists() {
+	if method := ask.Get("method").Str(); reply.Exists() && method != revision.ListRoots {
 		c.replies[method] = append(c.replies[method], reply)
 	}
 }
@@ -93,6 +93,9 @@ func (d *draft) callsOf(session *cassette.Session) (calls []*call) {
 	for _, e := range session.Exchanges {
 		d.noteRoots(e.During)
 		d.noteRoots(e.After)
+		for _, response := range e.Params().Get("inputResponses").Members() {
+			d.noteRoots([]cassette.Event{{Reply: jsonrpc.Success(response)}})
+		}
 		switch method := e.Method(); method {
 		case revision.CallTool, revision.GetPrompt, revision.ReadResource, revision.Complete:
 			params := e.Params().Without("_meta", "task", "inputResponses", "requestState")

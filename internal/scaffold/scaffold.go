@@ -17,7 +17,6 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 	"github.com/mcpreel/mcpreel/internal/yamlfile"
 	"github.com/mcpreel/mcpreel/normalize"
-	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
 // MaxCalls is how many recorded calls a suite is made from.
@@ -80,7 +79,7 @@ func Write(ctx context.Context, c *cassette.Cassette, options Options) (Result, 
 		result, settled := Result{Text: text, Tests: len(outcomes), Notes: d.notes}, true
 		for i, outcome := range outcomes {
 			if outcome.Status == report.Failed {
-				d.tests[i].skip, settled = cmp.Or(outcome.Reason, "fails against the recording"), false
+				d.tests[i].skip, settled = outcome.Reason, false
 			} else if outcome.Status == report.Skipped {
 				result.Skipped++
 			}
@@ -102,17 +101,7 @@ func try(ctx context.Context, text []byte, c *cassette.Cassette, options Options
 	if err != nil {
 		return nil, err
 	}
-	s, err := file.Load(options.Vars)
-	if err != nil {
-		return nil, err
-	}
-	server, err := replay.New(c, replay.Options{Normalizer: options.Normalizer})
-	if err != nil {
-		return nil, err
-	}
-	defer server.Close()
-	var rep report.Report
-	err = s.Run(ctx, suite.Options{Dial: server.Dial, Offline: true, Normalizer: options.Normalizer}, &rep)
+	rep, err := file.RunOffline(ctx, c, options.Normalizer, options.Vars)
 	for _, f := range slices.Backward(rep.Findings) {
 		if i := slices.IndexFunc(rep.Tests, func(t report.Test) bool { return slices.Contains(t.Findings, f.Fingerprint) }); i >= 0 {
 			rep.Tests[i].Reason = "fails against the recording: " + term.Clip(f.Message, 200)

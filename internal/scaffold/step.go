@@ -72,9 +72,6 @@ func replies(c *call) (spelled ljson.Value) {
 	}
 	spell("elicitation", revision.Elicit, "action", "content", "_meta")
 	spell("sampling", revision.CreateMessage, "role", "content", "model", "stopReason", "_meta")
-	if roots := c.replies[revision.ListRoots]; roots != nil {
-		spelled = spelled.With("roots", roots[0].Get("result", "roots"))
-	}
 	return spelled
 }
 
@@ -99,8 +96,10 @@ func (d *draft) variable(mark string) string {
 	if groups[1] == "redacted" {
 		standIn = "change-me"
 	}
-	if _, known := d.Vars[name]; !known && !d.vars.Get(name).Exists() {
-		d.notes = append(d.notes, "for a live run, give the variable "+name+" its value under vars, with --var or in mcpreel.yaml")
+	if value, known := d.Vars[name]; known && d.Guessed {
+		standIn = escape(value) // the suite runs live, on this machine
+	} else if !d.vars.Get(name).Exists() {
+		d.notes = append(d.notes, "for a live run, give the variable "+name+" its value: under vars, with --var, or in mcpreel.yaml")
 	}
 	d.vars = d.vars.With(name, ljson.NewString(standIn))
 	return "${" + name + "}"

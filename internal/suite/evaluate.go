@@ -49,10 +49,10 @@ type failure struct {
 	line    int
 	message string
 	// key tells it from the step's other failures, whatever the values were.
-	key      string
+	key string
+	// wanted says what was expected, or leads up to the value expected.
+	wanted   string
 	expected ljson.Value
-	// relation names the matcher, where expected is not the very value.
-	relation string
 	actual   subject
 	moot     bool
 }
@@ -94,7 +94,7 @@ func (e *evaluator) check(c *check, s subject) []failure {
 	}
 	each, list, err := e.choose(c.path, s)
 	fail := func(message string, actual subject, moot bool) []failure {
-		return []failure{{rule: ruleExpectation, line: c.line, message: message, key: list.name, actual: actual, moot: moot}}
+		return []failure{{rule: ruleExpectation, line: c.line, message: message, key: list.name, wanted: e.spell(c), actual: actual, moot: moot}}
 	}
 	switch {
 	case err != nil:
@@ -134,7 +134,12 @@ func isMoot(f failure) bool { return f.moot }
 
 func (e *evaluator) matchAll(c *check, s subject) (failures []failure) {
 	for _, m := range c.matchers {
-		failures = append(failures, e.match(m, s)...)
+		for _, f := range e.match(m, s) {
+			if f.wanted == "" && !f.expected.Exists() {
+				f.wanted = e.spell(&check{matchers: []*matcher{m}})
+			}
+			failures = append(failures, f)
+		}
 	}
 	return failures
 }
@@ -214,7 +219,7 @@ func (e *evaluator) apply(m *matcher, s subject) []failure {
 	failures := m.fail(s, test(s.value))
 	if failures != nil {
 		if failures[0].expected = want; m.name != "equals" {
-			failures[0].relation = m.name
+			failures[0].wanted = m.name + ": "
 		}
 	}
 	return failures
@@ -275,7 +280,7 @@ func (e *evaluator) spell(checks ...*check) string {
 // capture saves a value for later steps.
 func (e *evaluator) capture(c capture, s subject) []failure {
 	fail := func(problem string) []failure {
-		return []failure{{rule: ruleExpectation, line: c.line, message: fmt.Sprintf("cannot save %s: %s", c.name, problem), key: "save " + c.name, actual: s}}
+		return []failure{{rule: ruleExpectation, line: c.line, message: fmt.Sprintf("cannot save %s: %s", c.name, problem), key: "save " + c.name, wanted: "a value to save", actual: s}}
 	}
 	for _, p := range []*path{&c.path, c.inJSON} {
 		if p == nil {

@@ -28,6 +28,8 @@ const (
 const (
 	// maxShown is how many characters of a value a finding holds.
 	maxShown = 4000
+	// oneLine is the size of the largest value that is shown without indentation.
+	oneLine = 72
 	// maxWriters is how many earlier tests a command to reproduce names, before
 	// it takes the whole suite.
 	maxWriters = 8
@@ -72,13 +74,13 @@ func (t *testRun) change(f failure) *finding.Change {
 			return t.scrub(v.Str())
 		}
 		v, _ = t.Normalizer.Scrub(ljson.NewObject(ljson.M("result", v)))
-		return t.scrub(string(v.Get("result").Indent()))
+		if v = v.Get("result"); len(v.Compact()) <= oneLine {
+			return t.scrub(v.String())
+		}
+		return t.scrub(string(v.Indent()))
 	}
 	expected, got := clipPair(show(f.expected), show(actual))
-	if f.relation != "" {
-		expected = f.relation + ": " + expected
-	}
-	return &finding.Change{Old: expected, New: got}
+	return &finding.Change{Old: term.Clip(t.scrub(f.wanted), maxShown) + expected, New: got}
 }
 
 // clipPair shortens two texts around the place where they first differ.

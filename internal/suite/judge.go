@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // How long an expected notification is waited for after the answer, unless the
@@ -28,15 +30,16 @@ func (t *testRun) judge(ctx context.Context, x *exchange) []failure {
 		root = subjectOf("$", x.response.Raw, "error")
 	}
 	if f := t.judgeOutcome(x); f.rule != "" {
-		if f.actual = root; x.response.Error.Exists() && root.value.Len() <= 2 || f.rule == ruleMiss {
-			f.actual = subject{message: root.message} // the message says it all
+		if f.actual = root; f.wanted == "" {
+			f.actual.value = nil // the message says it all
 		}
 		return []failure{f}
 	}
 	var failures []failure
 	if x.tool != nil && !x.isTask && !x.response.Error.Exists() {
 		if problem := x.tool.checkOutput(root.value); problem != "" {
-			failures = append(failures, failure{rule: ruleOutputSchema, line: x.line, message: problem, actual: root})
+			failures = append(failures, failure{rule: ruleOutputSchema, line: x.line, message: problem,
+				wanted: "outputSchema: ", expected: x.tool.definition.Get("outputSchema"), actual: root})
 		}
 	}
 	failures = append(failures, t.all(x.expect, root)...)
@@ -62,15 +65,15 @@ func (t *testRun) judgeOutcome(x *exchange) failure {
 	if isRPCError {
 		got = "JSON-RPC " + client.DescribeError(x.response)
 	} else if isToolError {
-		got = "a tool error"
+		got = "a tool error: " + errorText(t.Normalizer, x.response)
 	}
 	switch want := x.failure; {
 	case t.Offline && (code == jsonrpc.CodeMiss || code == jsonrpc.CodeUnanswered):
 		return failure{rule: ruleMiss, line: x.line, message: x.response.Error.Get("message").Str()}
 	case want.tool && !isToolError:
-		return failure{rule: ruleExpectation, line: want.line, message: "expected a tool error, and got " + got}
+		return failure{rule: ruleExpectation, line: want.line, message: "expected a tool error, and got " + got, wanted: "isError: true"}
 	case want.line > 0 && !want.tool && (!isRPCError || code != want.code):
-		return failure{rule: ruleExpectation, line: want.line, message: fmt.Sprintf("expected JSON-RPC error %d, and got %s", want.code, got)}
+		return failure{rule: ruleExpectation, line: want.line, message: fmt.Sprintf("expected JSON-RPC error %d, and got %s", want.code, got), wanted: fmt.Sprint("code: ", want.code)}
 	case want.line > 0:
 	case isRPCError, isToolError && !slices.ContainsFunc(x.expect, func(c *check) bool { return c.path.text == "$.isError" }):
 		return failure{rule: ruleError, line: x.line, message: "got " + got + t.unlisted(x)}
@@ -78,6 +81,13 @@ func (t *testRun) judgeOutcome(x *exchange) failure {
 		return failure{rule: ruleExpectation, line: x.line, message: "expected a task, and got " + got}
 	}
 	return failure{}
+}
+
+// errorText returns what a tool said of its error.
+func errorText(n *normalize.Normalizer, response jsonrpc.Message) string {
+	scrubbed, _ := n.Scrub(response.Raw)
+	result := scrubbed.Get("result")
+	return cmp.Or(result.Get("content").Index(0).Get("text").Str(), result.Without(Envelope...).String())
 }
 
 // unlisted explains the error of a call to a tool that the server does not list.

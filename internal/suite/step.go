@@ -135,11 +135,14 @@ func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step 
 
 // request reads what the step sends.
 func (l *loader) request(s *step, fields map[string]*yamlfile.Node) {
-	for key, takers := range map[string][]string{"args": {actCall, actPrompt, actComplete}, "params": {actMethod}, "task": {actCall}} {
+	onlyWith := func(key string, takers ...string) {
 		if fields[key] != nil && !slices.Contains(takers, s.action) {
 			fields[key].Fail("%q does not go with %q, only with %s", key, s.action, strings.Join(takers, " or "))
 		}
 	}
+	onlyWith("args", actCall, actPrompt, actComplete)
+	onlyWith("params", actMethod)
+	onlyWith("task", actCall)
 	own, args := fields[s.action], l.mapping(fields["args"]).json
 	if s.action == actComplete {
 		s.params.json, s.target = l.completion(own, args)

@@ -1,0 +1,41 @@
+package assert
+
+import (
+	"context"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/suite"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// SuiteResult is what came of a suite.
+type SuiteResult struct {
+	// Passed, Failed and Skipped hold the names of the tests, in the suite's order.
+	Passed, Failed, Skipped []string
+	// Findings say why each failed test did.
+	Findings []finding.Finding
+}
+
+// RunSuite runs the YAML suite at path against a recording, as "mcpreel test
+// --cassette" does. It starts no server and writes no file, whatever the suite
+// names. rules stand in for mcpreel.yaml. An error means that the suite could
+// not run; one for a mistake in it names the file and line.
+func RunSuite(ctx context.Context, path string, c *cassette.Cassette, rules normalize.Rules) (SuiteResult, error) {
+	normalizer, err := normalize.New(rules)
+	if err != nil {
+		return SuiteResult{}, err
+	}
+	file, err := suite.Open(path)
+	if err != nil {
+		return SuiteResult{}, err
+	}
+	rep, err := file.RunOffline(ctx, c, normalizer, rules.Vars)
+	result := SuiteResult{Findings: rep.Findings}
+	names := map[report.Status]*[]string{report.Passed: &result.Passed, report.Failed: &result.Failed, report.Skipped: &result.Skipped}
+	for _, t := range rep.Tests {
+		*names[t.Status] = append(*names[t.Status], t.Name)
+	}
+	return result, err
+}
