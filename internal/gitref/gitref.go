@@ -122,15 +122,15 @@ func resolve(ctx context.Context, dir, ref, path string) (commit, prefix string,
 	case err == nil:
 		return strings.TrimSpace(string(id)), prefix, nil
 	case shallow == "true":
-		remotes, _ := git(ctx, dir, "remote")
-		return "", "", fmt.Errorf("this is a shallow clone, and it lacks %s; run `%s`", ref, fetchCommand(ref, strings.Fields(string(remotes))))
+		return "", "", fmt.Errorf("this is a shallow clone, and it lacks %s; run `%s`", ref, fetchCommand(ctx, dir, ref))
 	}
 	return "", "", fmt.Errorf("git knows no commit %q; check the name with `git branch --all`, or run `git fetch`", ref)
 }
 
 // fetchCommand returns the command after which a shallow clone has ref.
-func fetchCommand(ref string, remotes []string) string {
-	remote := "origin"
+func fetchCommand(ctx context.Context, dir, ref string) string {
+	list, _ := git(ctx, dir, "remote")
+	remote, remotes := "origin", strings.Fields(string(list))
 	if len(remotes) > 0 && !slices.Contains(remotes, remote) {
 		remote = remotes[0]
 	}
@@ -139,10 +139,11 @@ func fetchCommand(ref string, remotes []string) string {
 	if first, branch, ok := strings.Cut(strings.TrimPrefix(name, "refs/remotes/"), "/"); ok && slices.Contains(remotes, first) {
 		remote, source = first, branch+":refs/remotes/"+first+"/"+branch
 	}
+	_, unknown := git(ctx, dir, "rev-parse", "--verify", "--quiet", name)
 	switch hash := len(name) >= 7 && strings.Trim(name, "0123456789abcdef") == ""; {
 	case hash && len(ref) >= 40 && name == ref:
 		return term.Command("git", "fetch", "--depth=1", remote, ref)
-	case hash, name != ref && !strings.HasPrefix(name, remote+"/"):
+	case hash, name != ref && unknown == nil:
 		return term.Command("git", "fetch", "--unshallow", remote)
 	case name != ref:
 		return term.Command("git", "fetch", "--unshallow", remote, source)
