@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/client"
+	"github.com/mcpreel/mcpreel/internal/reference"
+	"github.com/mcpreel/mcpreel/internal/scrub"
+	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/textfile"
+)
+
+func init() { verbs = append(verbs, newDocs) }
+
+type docsVerb struct {
+	cmd           *cobra.Command
+	server        *serverFlags
+	settings      *settingsFlags
+	timeout       *time.Duration
+	output, check string
+}
+
+func newDocs() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "docs [CASSETTE] [flags] [SERVER]",
+		GroupID: groupRead,
+		Short:   "Write a server's Markdown reference",
+		Long: `Docs writes a reference from a cassette or a live server: its instructions, tools
+with parameter and result tables, prompts, resources and templates, and examples
+from recorded calls. It calls no tool.
+
+The page holds no date or version, so it changes only when the server does.`,
+		Example: `  mcpreel docs memory.json -o TOOLS.md
+  mcpreel docs memory.json --check TOOLS.md
+  mcpreel docs -- node server.js`,
+		Args: ownArgs(0, 1),
+	}
+	v := &docsVerb{cmd: cmd, server: addServerFlags(cmd), settings: addSettingsFlags(cmd, settingsSecrets), timeout: addTimeoutFlag(cmd)}
+	cmd.Flags().StringVarP(&v.output, "output", "o", "", "write the page to `FILE`, not to stdout")
+	cmd.Flags().StringVar(&v.check, "check", "", "write nothing; exit 1 with a diff if `FILE` is not the page")
+	cmd.RunE = v.run
+	return cmd
+}
+
+func (v *docsVerb) run(_ *cobra.Command, args []string) error {
+	files, _ := splitArgs(v.cmd, args)
+	switch {
+	case v.server.given() == (len(files) > 0):
+		return errors.New("name either a cassette or a server: -- COMMAND [ARG...], --url URL or --server NAME")
+	case v.output != "" && v.check != "":
+		return errors.New("-o writes a file and --check only reads one; keep one of them")
+	case v.output != "":
+		if err := checkOutputPath(v.output, files); err != nil {
+			return fmt.Errorf("-o: %w", err)
+		}
+	}
+	page, err := v.page(args)
+	if err != nil {
+		return err
+	}
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, page)
+		return err
+	}
+	switch {
+	case v.check != "":
+		return v.compare(page)
+	case v.output != "":
+		return writeOutput(v.output, write)
+	}
+	return write(v.cmd.OutOrStdout())
+}
+
+func (v *docsVerb) page(args []string) (string, error) {
+	if v.server.given() {
+		c, err := v.snapshot(args)
+		if err != nil {
+			return "", err
+		}
+		return reference.Markdown(c), nil
+	}
+	_, normalizer, err := v.settings.load(args[0])
+	if err != nil {
+		return "", err
+	}
+	c, err := cassette.Open(args[0])
+	if err != nil {
+		return "", err
+	}
+	if !reference.HasCatalog(c) {
+		return "", fmt.Errorf("%s holds no list of tools, prompts or resources; add them with `mcpreel snapshot %[1]s -- COMMAND`", args[0])
+	}
+	scrub.Cassette(c, normalizer)
+	return reference.Markdown(c), nil
+}
+
+func (v *docsVerb) snapshot(args []string) (*cassette.Cassette, error) {
+	_, normalizer, err := v.settings.load("")
+	if err != nil {
+		return nil, err
+	}
+	t, err := v.server.resolve(args)
+	if err != nil {
+		return nil, err
+	}
+	t.Teach(normalizer)
+	ctx, stop := interruptible(v.cmd)
+	defer stop()
+	return client.Snapshot(ctx, t.Dial, client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
+}
+
+func (v *docsVerb) compare(page string) error {
+	stored, err := textfile.Read(v.check)
+	state := "is out of date"
+	if errors.Is(err, fs.ErrNotExist) {
+		state = "does not exist"
+	} else if err != nil {
+		return err
+	}
+	difference := reference.Stale(v.check, string(stored), page)
+	if difference == "" {
+		return nil
+	}
+	fmt.Fprint(v.cmd.OutOrStdout(), term.Safe(difference))
+	warn(fmt.Sprintf("%s %s; run the same command with -o in place of --check", v.check, state))
+	return exitFindings
+}
