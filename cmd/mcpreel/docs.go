@@ -57,7 +57,7 @@ func (v *docsVerb) run(_ *cobra.Command, args []string) error {
 	case v.output != "" && v.check != "":
 		return errors.New("-o writes a file and --check only reads one; keep one of them")
 	case v.output != "":
-		if err := checkOutputPath(v.output, files); err != nil {
+		if err := (&reportFlags{used: files}).claim(v.output); err != nil {
 			return fmt.Errorf("-o: %w", err)
 		}
 	}

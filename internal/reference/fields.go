@@ -78,19 +78,12 @@ func (t *tabulator) gather(schema ljson.Value) parts {
 
 // resolve follows a reference that is a JSON Pointer into the same schema.
 func (t *tabulator) resolve(ref string) ljson.Value {
-	pointer, err := url.PathUnescape(ref)
-	if err != nil || ref != "#" && !strings.HasPrefix(ref, "#/") {
+	fragment, local := strings.CutPrefix(ref, "#")
+	pointer, err := url.PathUnescape(fragment)
+	if !local || err != nil {
 		return nil
 	}
-	v := t.root
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		if i, err := strconv.Atoi(step); err == nil && v.Kind() == ljson.Array {
-			v = v.Index(i)
-		} else {
-			v = v.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-		}
-	}
-	return v
+	return ljson.AtPointer(t.root, pointer)
 }
 
 // enter marks p's references as open until the result is called.
@@ -134,7 +127,8 @@ func (t *tabulator) properties(path string, p parts, depth int, required string)
 	}
 	for _, schema := range p.schemas {
 		for name, property := range schema.Get("properties").Members() {
-			if t.cut = t.cut || depth >= maxDepth || len(t.rows) >= maxRows; depth >= maxDepth || len(t.rows) >= maxRows {
+			if depth >= maxDepth || len(t.rows) >= maxRows {
+				t.cut = true
 				return
 			}
 			field, need := t.gather(property), "no"

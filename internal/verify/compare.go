@@ -1,0 +1,105 @@
+package verify
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/diff"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema"
+)
+
+// compare adds the findings of one step. If no response came, failure says why.
+func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message, failure error) {
+	n := s.Normalizer
+	request, _ := n.Scrub(st.first.Request)
+	stored := &cassette.Exchange{Request: request, Response: st.answer()}
+	fresh := &cassette.Exchange{Request: request}
+	switch {
+	case failure == nil:
+		fresh.Response = s.inStoredTerms(stored.Response, response.Body())
+	case stored.Failed():
+		fresh.Outcome = cassette.Unanswered
+	default:
+		fresh.Response = jsonrpc.Failure(jsonrpc.CodeUnanswered, n.ScrubText(failure.Error()), nil)
+	}
+	stored.Response, _ = n.Scrub(stored.Response) // the cassette may be older than today's rules
+	for _, f := range diff.Answers(stored, fresh, n) {
+		f.File, f.Line = s.File, s.lineOf(st, f.Path)
+		if skipped := s.gaps.neighbour(st); skipped != "" && f.Level == finding.Error && failure == nil && fresh.Failed() && s.wellFormed(st, params) {
+			f.Level = finding.Warning
+			f.Hint = fmt.Sprintf("the recording has this after %s, which was skipped; allow that to know whether the server changed", skipped)
+		}
+		s.add(f)
+	}
+}
+
+// inStoredTerms returns a live response as the recording would hold it: scrubbed,
+// and with the recorded ids, times and placeholders.
+func (s *session) inStoredTerms(stored, live ljson.Value) ljson.Value {
+	n := s.Normalizer
+	n.Scrub(live) // its secrets are learned before any is hidden
+	if bytes.Contains(stored, []byte("redacted:")) {
+		recorded := map[string]ljson.Value{}
+		ljson.Walk(stored, func(path ljson.Path, v ljson.Value) bool {
+			if strings.Contains(v.Str(), "<redacted:") {
+				recorded[path.Pointer()] = v
+			}
+			return true
+		})
+		live = ljson.Rewrite(live, func(path ljson.Path, v ljson.Value) ljson.Value {
+			if was := recorded[path.Pointer()]; was.Exists() && v.Kind() < ljson.Array {
+				return s.bind(was, v)
+			}
+			return nil
+		})
+	}
+	live, _ = n.Scrub(live)
+	return s.aligner.Align(stored, live)
+}
+
+// bind returns the stored text if the live one differs only at its placeholders
+// and volatile values, and then remembers what the placeholders stand for.
+func (s *session) bind(stored, live ljson.Value) ljson.Value {
+	n := s.Normalizer
+	was, is := jsonrpc.Success(stored), jsonrpc.Success(live)
+	bindings, ok := n.Match(was, is)
+	if !ok {
+		scrubbed, _ := n.Scrub(is)
+		s.aligner.Align(was, scrubbed) // for the ids in it
+		if bindings, ok = n.Match(n.MaskTimes(s.aligner.Carry(was)), n.MaskTimes(is)); !ok {
+			return nil
+		}
+	}
+	s.issued.Merge(bindings)
+	return stored
+}
+
+// lineOf returns the line in the cassette of the nearest value to a finding's path.
+func (s *session) lineOf(st *step, pointer string) int {
+	for ; pointer != ""; pointer = pointer[:max(0, strings.LastIndexByte(pointer, '/'))] {
+		if line := s.cassette.Line(ljson.AtPointer(st.answer(), strings.ReplaceAll(pointer, "/*", "/0"))); line > 0 {
+			return line
+		}
+	}
+	return s.cassette.Line(st.first.Request)
+}
+
+// wellFormed reports whether the live server has no reason but its state to refuse
+// a request.
+func (s *session) wellFormed(st *step, params ljson.Value) bool {
+	if st.first.Tool() == "" || !s.tools.Known {
+		return true
+	}
+	tool, listed := s.tools.Find(st.first.Tool())
+	input, err := schema.Compile(tool.Definition.Get("inputSchema"), schema.Options{})
+	arguments := params.Get("arguments")
+	if arguments.Len() == 0 {
+		arguments = ljson.NewObject()
+	}
+	return listed && (err != nil || input.Validate(arguments) == nil)
+}

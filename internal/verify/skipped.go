@@ -1,0 +1,81 @@
+package verify
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+)
+
+// gaps remembers the calls that were skipped, since later answers may rest on
+// what they would have done.
+type gaps struct {
+	// issued and used map a value to the first skipped call whose answer, or whose
+	// arguments, held it.
+	issued, used map[string]string
+}
+
+func newGaps() *gaps { return &gaps{issued: map[string]string{}, used: map[string]string{}} }
+
+func (g *gaps) add(s *step) {
+	note := func(into map[string]string, value string) {
+		if into[value] == "" {
+			into[value] = s.subject()
+		}
+	}
+	own := map[string]bool{}
+	eachValue(inputs(s), func(_, value string) {
+		own[value] = true
+		note(g.used, value)
+	})
+	eachValue(s.answer().Get("result"), func(_, value string) {
+		words := strings.FieldsFunc(value, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;()[]{}`, r) })
+		for _, word := range append(words, value) {
+			if word = strings.Trim(word, ".:#"); !own[word] && g.used[word] == "" {
+				note(g.issued, word)
+			}
+		}
+	})
+}
+
+// issuer returns the skipped call whose answer gave out an id that s sends, or "".
+func (g *gaps) issuer(s *step) (subject string) {
+	const leastHandle = 8
+	eachValue(inputs(s), func(key, value string) {
+		key = strings.ToLower(key)
+		named := strings.HasSuffix(key, "id") || strings.HasSuffix(key, "ids") || strings.HasSuffix(key, "handle")
+		if subject == "" && (named || len(value) >= leastHandle && strings.ContainsAny(value, "0123456789") || key == "uri") {
+			subject = g.issued[value]
+		}
+	})
+	return subject
+}
+
+// neighbour returns a skipped call that shares a value with s, or "".
+func (g *gaps) neighbour(s *step) (subject string) {
+	eachValue(inputs(s), func(_, value string) {
+		if subject == "" && len(value) > 1 {
+			if subject = g.used[value]; subject == "" {
+				subject = g.issued[value]
+			}
+		}
+	})
+	return subject
+}
+
+// inputs returns the part of a request that the caller chose.
+func inputs(s *step) ljson.Value {
+	return ljson.NewObject(ljson.M("arguments", s.first.Params().Get("arguments")), ljson.M("uri", s.first.Params().Get("uri")))
+}
+
+// eachValue visits the strings and numbers in v.
+func eachValue(v ljson.Value, visit func(key, value string)) {
+	ljson.Walk(v, func(path ljson.Path, v ljson.Value) bool {
+		if v.Kind() == ljson.Number {
+			visit(path.Key(), string(v))
+		} else if text := v.Str(); text != "" {
+			visit(path.Key(), text)
+		}
+		return true
+	})
+}
