@@ -1,15 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/hosts"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 	"github.com/mcpreel/mcpreel/internal/term"
@@ -41,7 +38,6 @@ func addWhereFlags(cmd *cobra.Command) *hosts.Where {
 	where := &hosts.Where{}
 	cmd.Flags().StringVar(&where.Host, "host", "", "look only in this `HOST`: "+strings.Join(hosts.Names(), ", "))
 	cmd.Flags().StringVar(&where.File, "file", "", "look only in this `CONFIG` file, of any host")
-	cmd.MarkFlagsMutuallyExclusive("host", "file")
 	cmd.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(hosts.Names(), cobra.ShellCompDirectiveNoFileComp))
 	return where
 }
@@ -165,7 +161,7 @@ stays. Where several entries have the NAME, write HOST:NAME or HOST:SCOPE:NAME.`
 		}
 		wrapped, remarks, err := entry.Wrap(how)
 		if err == nil {
-			err = checkWrapCassette(wrapped.Cassette(), how.Replay)
+			err = wrapped.Prepare(edit.dryRun)
 		}
 		if err != nil {
 			return err
@@ -180,18 +176,6 @@ stays. Where several entries have the NAME, write HOST:NAME or HOST:SCOPE:NAME.`
 		return edit.save(cmd.OutOrStdout(), wrapped, "Wrapped", append(details, remarks...))
 	}
 	return cmd
-}
-
-// checkWrapCassette finds now what the host would only show as a server that
-// fails to start.
-func checkWrapCassette(path string, replay bool) error {
-	_, err := cassette.Open(path)
-	if errors.Is(err, fs.ErrNotExist) && replay {
-		return fmt.Errorf("%s: there is no cassette to replay; wrap without --replay and use the server first, or give --cassette", path)
-	} else if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }
 
 func newHostsUnwrap() *cobra.Command {

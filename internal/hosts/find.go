@@ -27,6 +27,9 @@ type Inventory struct {
 // Scan reads the hosts' configuration. A file that does not parse stops
 // nothing, unless it is the one asked for.
 func (m Machine) Scan(where Where) (*Inventory, error) {
+	if where.File != "" && where.Host != "" {
+		return nil, errors.New("--host and --file each say where to look; keep one")
+	}
 	if where.File != "" {
 		return m.scanFile(where.File)
 	}

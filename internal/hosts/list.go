@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/url"
 	"os/exec"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -53,6 +54,30 @@ func (e *Entry) Listing() Listing {
 		}
 	}
 	return l
+}
+
+// CommandLine spells what the host starts for a wrapped entry, less whatever
+// may be a secret: the server's arguments, and most of its URL.
+func (e *Entry) CommandLine() string {
+	w := e.wrapper()
+	words := slices.Clone(w.args[:min(w.dash+2, len(w.args))])
+	for i := w.cassette + 1; i < len(words); i++ {
+		name, _, _ := strings.Cut(words[i], "=")
+		switch before := w.args[i-1]; {
+		case before == urlFlag:
+			words[i] = origin(words[i])
+		case before == "--":
+			words[i] = program(words[i])
+		case strings.HasPrefix(name, "--") && name != markFlag:
+			words[i] = name
+		case before != headerFlag && before != bearerFlag && name != markFlag:
+			words[i] = "..."
+		}
+	}
+	if len(words) < len(w.args) {
+		words = append(words, "...")
+	}
+	return term.Command(append([]string{e.command()}, words...)...)
 }
 
 // program returns a command less any arguments or variables written into it.

@@ -2,15 +2,11 @@ package hosts
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/mcpreel/mcpreel/internal/hosts/configfile"
-	"github.com/mcpreel/mcpreel/internal/term"
 )
 
 // Wrapping says how to wrap an entry.
@@ -190,65 +186,4 @@ func bringBack(edit *configfile.Edit, object *configfile.Node) {
 			edit.Rename(n, key)
 		}
 	}
-}
-
-// defaultCassette is outside any project, since a host's traffic is personal.
-func (e *Entry) defaultCassette() string {
-	folder := filepath.Join(e.machine.Home, ".mcpreel", "cassettes", e.host.name)
-	if owner := e.project; owner != "" || e.scope == fileScope {
-		folder = filepath.Join(folder, fileName(filepath.Base(cmp.Or(owner, e.path)))+"-"+digest(cmp.Or(owner, e.path)))
-	}
-	name := fileName(e.Name)
-	if name != e.Name {
-		name += "-" + digest(e.Name)
-	}
-	return filepath.Join(folder, name+".json")
-}
-
-func fileName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' {
-			return r
-		}
-		return '-'
-	}, term.Clip(name, 48))
-}
-
-func digest(text string) string { return fmt.Sprintf("%.3x", sha256.Sum256([]byte(text))) }
-
-// Cassette returns the file that a wrapped entry records to or replays, with
-// the host's variables filled in where they can be, and otherwise "".
-func (e *Entry) Cassette() string {
-	w := e.wrapper()
-	if w == nil {
-		return ""
-	}
-	if path, err := e.expand(w.args[w.cassette]); err == nil {
-		return path
-	}
-	return w.args[w.cassette]
-}
-
-// CommandLine spells what the host starts for a wrapped entry, less whatever
-// may be a secret: the server's arguments, and most of its URL.
-func (e *Entry) CommandLine() string {
-	w := e.wrapper()
-	words := slices.Clone(w.args[:min(w.dash+2, len(w.args))])
-	for i := w.cassette + 1; i < len(words); i++ {
-		name, _, _ := strings.Cut(words[i], "=")
-		switch before := w.args[i-1]; {
-		case before == urlFlag:
-			words[i] = origin(words[i])
-		case before == "--":
-			words[i] = program(words[i])
-		case strings.HasPrefix(name, "--") && name != markFlag:
-			words[i] = name
-		case before != headerFlag && before != bearerFlag && name != markFlag:
-			words[i] = "..."
-		}
-	}
-	if len(words) < len(w.args) {
-		words = append(words, "...")
-	}
-	return term.Command(append([]string{e.command()}, words...)...)
 }

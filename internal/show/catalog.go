@@ -29,7 +29,7 @@ func Catalog(w io.Writer, c *catalog.Catalog, view View) error {
 
 func catalogText(w io.Writer, c *catalog.Catalog, full bool) error {
 	t := newTimeline(w, full)
-	t.line(joinSome("  ", t.style.Bold(term.SafeLine(cmp.Or(program(c.ServerInfo), "unnamed server"))), t.style.Dim(term.SafeLine(c.Protocol))))
+	t.line(joinSome("  ", t.style.Bold(term.SafeLine(cmp.Or(program(c.ServerInfo), "unnamed server"))), t.style.Dim(term.SafeLine(protocol(c.Protocol)))))
 	if instructions := c.Instructions.Str(); instructions != "" && full {
 		t.line(term.Safe(instructions))
 	} else if instructions != "" {
@@ -45,7 +45,7 @@ func catalogText(w io.Writer, c *catalog.Catalog, full bool) error {
 		t.line("\n", t.style.Bold(term.Count(len(list.Entries), listNouns[i])))
 		for _, e := range list.Entries {
 			t.line("  ", joinSome("  ", t.style.Cyan(term.SafeLine(e.Name))+term.SafeLine(parameters(e.Definition)), t.style.Dim(term.SafeLine(traits(e)))))
-			if description := brief(e.Definition.Get("description").Str()); description != "" && !full {
+			if description := oneLine(e.Definition.Get("description").Str(), 2*summaryWidth); description != "" && !full {
 				t.line("      ", t.style.Dim(term.SafeLine(description)))
 			}
 			t.payload("", e.Definition)

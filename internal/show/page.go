@@ -119,7 +119,7 @@ func policyHash(text string) string {
 }
 
 func newPageSession(s excerpt.Session) pageSession {
-	out := pageSession{Number: s.Number, Title: sessionTitle(s), About: joinSome(" · ", s.Protocol, sessionKind(s)),
+	out := pageSession{Number: s.Number, Title: sessionTitle(s), About: joinSome(" · ", protocol(s.Protocol), sessionKind(s)),
 		End: ending(s.End), Stderr: s.Stderr, Events: pageEvents(s.Before)}
 	for _, e := range s.Picked {
 		x := pageExchange{Number: e.Number, Method: e.Method(), Answer: answered(e), Failed: e.Status.Failed(),

@@ -16,12 +16,18 @@ import (
 
 // The summaries in this file are the server's own text, not yet safe to print.
 
-// summaryWidth is the most characters that a payload takes in a summary.
-const summaryWidth = 72
+// The most characters that a payload takes in a summary. An error gets more,
+// since it is what the reader came for.
+const (
+	summaryWidth = 72
+	errorWidth   = 240
+)
 
 // brief puts the start of text on one line.
-func brief(text string) string {
-	return term.Clip(strings.Join(strings.Fields(term.Clip(text, 8*summaryWidth)), " "), summaryWidth)
+func brief(text string) string { return oneLine(text, summaryWidth) }
+
+func oneLine(text string, width int) string {
+	return term.Clip(strings.Join(strings.Fields(term.Clip(text, 8*width)), " "), width)
 }
 
 // briefJSON is brief for a value, and "" for an empty object.
@@ -89,14 +95,16 @@ func response(method string, message ljson.Value) string {
 		return ""
 	}
 	if failure := message.Get("error"); failure.Exists() {
-		return joinSome(": ", words("error", briefJSON(failure.Get("code"))), brief(failure.Get("message").Str()))
+		return joinSome(": ", words("error", briefJSON(failure.Get("code"))), oneLine(failure.Get("message").Str(), errorWidth))
 	}
 	result := message.Get("result")
-	summary := cmp.Or(knownResult(method, result), briefJSON(result.Without("_meta", "resultType", "ttlMs", "cacheScope")), "ok")
 	if result.Get("isError").True() {
-		return "tool error: " + summary
+		return "tool error: " + cmp.Or(contentSummary(result, errorWidth), briefJSON(result))
 	}
-	return summary
+	if summary := knownResult(method, result); summary != "" {
+		return summary
+	}
+	return cmp.Or(briefJSON(result.Without("_meta", "resultType", "ttlMs", "cacheScope")), "ok")
 }
 
 func knownResult(method string, result ljson.Value) string {
@@ -117,11 +125,15 @@ func knownResult(method string, result ljson.Value) string {
 			return term.Count(result.Get(l.Field).Len(), listNouns[i])
 		}
 	}
+	return contentSummary(result, summaryWidth)
+}
+
+func contentSummary(result ljson.Value, width int) string {
 	var parts []string
 	for _, block := range blocks(result) {
-		parts = append(parts, blockSummary(block))
+		parts = append(parts, blockSummary(block, width))
 	}
-	return brief(words(parts...))
+	return oneLine(words(parts...), width)
 }
 
 // listNouns is in the order of revision.Listings.
@@ -146,12 +158,12 @@ func blocks(result ljson.Value) []ljson.Value {
 	return list
 }
 
-func blockSummary(block ljson.Value) string {
+func blockSummary(block ljson.Value, width int) string {
 	if resource := block.Get("resource"); resource.Exists() {
 		block = resource
 	}
 	if text := block.Get("text"); text.Exists() {
-		return brief(text.Str())
+		return oneLine(text.Str(), width)
 	}
 	about := block.Get("uri").Str()
 	if encoded := len(block.Get("data")) + len(block.Get("blob")); encoded > 0 {
@@ -193,6 +205,14 @@ func notified(message ljson.Value) string {
 }
 
 func sessionTitle(s excerpt.Session) string { return words("session", strconv.Itoa(s.Number), s.Name) }
+
+// protocol spells a revision so that it is not taken for a date.
+func protocol(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "MCP " + name
+}
 
 func sessionKind(s excerpt.Session) string {
 	switch {

@@ -71,7 +71,7 @@ func (t *timeline) heading(s excerpt.Session) {
 	if t.day = ""; !s.Started.IsZero() {
 		started, t.day = s.Started.Local().Format(time.DateTime), s.Started.Local().Format(time.DateOnly)
 	}
-	t.line(joinSome("  ", t.style.Bold(term.SafeLine(sessionTitle(s))), t.style.Dim(joinSome("  ", term.SafeLine(s.Protocol), started, sessionKind(s)))))
+	t.line(joinSome("  ", t.style.Bold(term.SafeLine(sessionTitle(s))), t.style.Dim(joinSome("  ", term.SafeLine(protocol(s.Protocol)), started, sessionKind(s)))))
 }
 
 func (t *timeline) exchange(e excerpt.Exchange) {
