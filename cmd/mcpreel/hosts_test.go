@@ -264,7 +264,8 @@ func TestHostsNamedRemoteServers(t *testing.T) {
 	h.put("project/mcpreel.yaml", fmt.Sprintf("servers:\n  profile:\n    url: %s\n    headers: {X-Api-Key: \"${KEY}\"}\n", remote.URL))
 	h.put(".cursor/mcp.json", fmt.Sprintf(`{"mcpServers":{"hosted":{"url":%q,"headers":{"X-Api-Key":"${env:KEY}"}}}}`, remote.URL))
 	for _, name := range []string{"profile", "hosted"} {
-		if got := h.run(0, "call", "hello", "--server", name); !strings.Contains(got, "hello from afar") {
+		h.run(0, "snapshot", name+".json", "--server", name)
+		if got := h.get("project/" + name + ".json"); !strings.Contains(got, `"hello"`) || strings.Contains(got, key) {
 			t.Errorf("%s: %s", name, got)
 		}
 	}

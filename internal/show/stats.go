@@ -149,7 +149,7 @@ func (s *Stats) addCatalog(c *cassette.Cassette) {
 
 // definitionBytes leaves out what is meant for the host and not for its model.
 func definitionBytes(definition ljson.Value) int {
-	return len(definition.Without("icons", "_meta").Compact())
+	return len(definition.Without("icons", "_meta", "outputSchema").Compact())
 }
 
 // Write prints the statistics.
