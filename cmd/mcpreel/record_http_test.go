@@ -177,7 +177,7 @@ func TestCredentialsReachTheServerAndNoFile(t *testing.T) {
 }
 
 // A client that gets the 401 is told two ways that work. This follows the first.
-func TestRecordUsesAStoredLoginAndExits2WhenItHasExpired(t *testing.T) {
+func TestRecordUsesAStoredLogin(t *testing.T) {
 	t.Setenv(oauth.EnvTokenFile, filepath.Join(t.TempDir(), "tokens.json"))
 	t.Setenv("CI_SECRET", oauthtest.ClientSecret)
 	s, path := oauthtest.New(t, httpSDKHandler("legacy")), filepath.Join(t.TempDir(), "c.json")
@@ -278,6 +278,25 @@ func TestTwoHundredClientsShareOneCommand(t *testing.T) {
 	for _, e := range c.Sessions[0].Exchanges {
 		if !e.Result().Get("content").Index(0).Get("text").Is(e.Params().Get("arguments", "text").Str()) {
 			t.Errorf("%s is stored with %s", e.Request, e.Response)
+		}
+	}
+}
+
+// A modern client first asks for server/discover, which a legacy server refuses.
+func TestAClientThatProbesFallsBackLiveAndOnReplay(t *testing.T) {
+	upstream := httpSDKServer(t, "legacy")
+	for _, listen := range []bool{false, true} {
+		path := filepath.Join(t.TempDir(), "c.json")
+		for _, args := range [][]string{{"record", path, "--url", upstream}, {"replay", path, "--strict"}} {
+			transport, stop := httpStdio(args...), func(int) outcome { return outcome{} }
+			if listen {
+				p := listenStart(t, nil, append(args, "--listen", "0")...)
+				transport, stop = httpTransport("modern", p.url), p.stop
+			}
+			if got := httpCall(t, transport, "modern", "hi"); got != "hi" {
+				t.Errorf("%q: %s", args, got)
+			}
+			stop(0)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (s *Server) Dial(_ context.Context, receive link.Receiver) (link.Conn, erro
 		queue:   make(chan *post, maxQueued),
 		done:    make(chan struct{}),
 		idle:    make(chan struct{}, 1),
-		pending: map[string]*post{},
+		pending: map[string][]*post{},
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	go c.run()
@@ -80,8 +80,8 @@ type conn struct {
 
 	mu        sync.Mutex
 	closing   bool
-	busy      int              // posts that Close should wait for
-	pending   map[string]*post // by the id of each unanswered request
+	busy      int                // posts that Close should wait for
+	pending   map[string][]*post // by the id of each unanswered request, which a careless client repeats
 	session   session
 	handshake []byte   // the client's initialize, to open a new session with
 	endpoint  *url.URL // where to post, once HTTP+SSE has been fallen back to
@@ -164,7 +164,8 @@ func (c *conn) admit(p *post) bool {
 	c.work.Add(1)
 	c.busy++
 	for _, request := range p.requests {
-		c.pending[jsonrpc.IDKey(request.ID)] = p
+		key := jsonrpc.IDKey(request.ID)
+		c.pending[key] = append(c.pending[key], p)
 		p.unanswered++
 	}
 	return true

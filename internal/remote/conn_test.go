@@ -278,3 +278,41 @@ func TestRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedIDGetsEachOfItsAnswers(t *testing.T) {
+	second := make(chan struct{})
+	h := dial(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		name := posted(r).Params.Get("name")
+		if name.Is("first") {
+			<-second
+		}
+		reply(w, "application/json", `{"jsonrpc":"2.0","id":1,"result":`+name.String()+`}`)
+	}))
+	h.send(call(1, "first", modernMeta), call(1, "second", modernMeta))
+	h.expect("second")
+	close(second)
+	h.expect("first")
+}
+
+func TestALineThatIsNoMessageGetsTheServersComplaint(t *testing.T) {
+	const complaint = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}`
+	h := dial(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, complaint, 400) }))
+	h.send("{oops")
+	h.expect(complaint)
+}
+
+func TestCloseDoesNotWaitForASubscription(t *testing.T) {
+	h := dial(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		posted(r)
+		reply(w, sse.ContentType, `data: {"jsonrpc":"2.0","method":"`+revision.Acknowledged+`"}`+"\n\n")
+		<-r.Context().Done()
+	}))
+	h.send(`{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{` + modernMeta + `}}`)
+	if frame := h.expect(revision.Acknowledged); frame.For.String() != "1" {
+		t.Errorf("the acknowledgement is for %s", frame.For)
+	}
+	<-h.Conn.(*conn).idle
+	if h.Close(); len(h.frames) > 0 || h.Err() != nil {
+		t.Errorf("%d more frames, error %v", len(h.frames), h.Err())
+	}
+}

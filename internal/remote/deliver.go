@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
@@ -35,7 +36,7 @@ func (c *conn) deliver(from *post, data []byte, status int) {
 		if !m.IsResponse() {
 			continue
 		}
-		if p, last := c.claim(m.ID); p != nil {
+		if p, last := c.claim(m.ID, from); p != nil {
 			c.learn(p, m)
 			frame.For, frame.Refused = p.id(), Refused(status, p.first, m)
 			if last {
@@ -64,16 +65,21 @@ func (c *conn) emit(frame link.Frame) {
 	c.receive(frame)
 }
 
-// claim strikes a request off the unanswered ones. It returns its post, or nil
-// if there is none, and whether it was the last of that post.
-func (c *conn) claim(id ljson.Value) (p *post, last bool) {
+// claim strikes a request off the unanswered ones: that of the post of, or for
+// nil the oldest with its id. It returns the request's post, or nil if there is
+// none, and whether it was the last of that post.
+func (c *conn) claim(id ljson.Value, of *post) (p *post, last bool) {
 	key := jsonrpc.IDKey(id)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if p = c.pending[key]; p == nil {
+	posts := c.pending[key]
+	i := slices.IndexFunc(posts, func(p *post) bool { return of == nil || p == of })
+	if i < 0 {
 		return nil, false
 	}
-	delete(c.pending, key)
+	if p, c.pending[key] = posts[i], slices.Concat(posts[:i], posts[i+1:]); len(posts) == 1 {
+		delete(c.pending, key)
+	}
 	p.unanswered--
 	return p, p.unanswered == 0
 }
@@ -122,7 +128,7 @@ func (c *conn) fail(p *post, cause error) {
 	}
 	var answers []ljson.Value
 	for _, request := range p.requests {
-		if owner, _ := c.claim(request.ID); owner != nil {
+		if owner, _ := c.claim(request.ID, p); owner != nil {
 			answers = append(answers, jsonrpc.Encode(request.ID, body))
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 // ErrTooLarge is the error for a body that decodes to more than a message may
 // hold.
-var ErrTooLarge = fmt.Errorf("larger than the limit of %d MB", jsonrpc.MaxMessage>>20)
+var ErrTooLarge = fmt.Errorf("larger than the limit of %d MiB", jsonrpc.MaxMessage>>20)
 
 // maxZstdWindow is the largest window that HTTP allows zstd (RFC 9659).
 const maxZstdWindow = 8 << 20

@@ -28,7 +28,7 @@ const (
 // carry takes a post to the server, and its response to the client.
 func (c *conn) carry(p *post) {
 	if p.first.Method == revision.Cancelled {
-		if withdrawn, last := c.claim(p.first.Params.Get("requestId")); last {
+		if withdrawn, last := c.claim(p.first.Params.Get("requestId"), nil); last {
 			defer withdrawn.cancel()
 		}
 		if revision.IsModern(c.current().version) { // closing the stream is the signal
@@ -202,6 +202,10 @@ func (c *conn) refuse(p *post, r *refusal) error {
 			r.status = 0
 		}
 		c.deliver(p, r.body, r.status)
+		return nil
+	}
+	if !p.first.Raw.Exists() && r.answer.IsResponse() { // its complaint about a line that is no message
+		c.deliver(p, r.body, 0)
 		return nil
 	}
 	err := r.err()

@@ -13,15 +13,15 @@ import (
 // The readers in this file pass a body on unchanged. Each gives a message to
 // the recorder before it gives the message's last byte to the client.
 
-// maxPrealloc is the most memory that a Content-Length alone can claim.
-const maxPrealloc = 1 << 20
-
-// readUpTo appends the rest of body to start, but stops past the limit on
-// messages. whole reports whether it got to the end.
+// readUpTo returns start and the rest of body, but stops past the limit on
+// messages. length is the Content-Length, or negative. whole reports whether it
+// got to the end.
 func readUpTo(start []byte, body io.Reader, length int64) (data []byte, whole bool, err error) {
-	buffer := bytes.NewBuffer(append(make([]byte, 0, max(int(min(length, maxPrealloc)), len(start))+bytes.MinRead), start...))
-	_, err = buffer.ReadFrom(io.LimitReader(body, jsonrpc.MaxMessage+1-int64(len(start))))
-	return buffer.Bytes(), err == nil && buffer.Len() <= jsonrpc.MaxMessage, err
+	if length > jsonrpc.MaxMessage {
+		return bytes.Clone(start), false, nil
+	}
+	data, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), body), jsonrpc.MaxMessage+1))
+	return data, err == nil && len(data) <= jsonrpc.MaxMessage, err
 }
 
 // messageBody is a body that is one message. Leading white space, with which

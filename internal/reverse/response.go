@@ -36,7 +36,7 @@ func (c *call) respond(resp *http.Response) {
 		return
 	}
 	switch {
-	case resp.StatusCode == http.StatusOK && sse.IsStream(resp.Header):
+	case resp.StatusCode < 300 && sse.IsStream(resp.Header):
 		c.tapEvents(resp)
 	case c.frame != nil:
 		resp.Body = &messageBody{ReadCloser: resp.Body, length: resp.ContentLength, coding: remote.Coding(resp.Header),

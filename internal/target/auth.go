@@ -43,7 +43,9 @@ func (c *credentials) RoundTrip(r *http.Request) (*http.Response, error) {
 	resp, err := c.next.RoundTrip(r)
 	if errors.Is(err, oauth.ErrExpired) {
 		denied := &remote.AuthError{Cause: err}
-		c.target.deny(denied)
+		if r.Method == http.MethodPost { // a verb can do without its GET and its DELETE
+			c.target.deny(denied)
+		}
 		return nil, denied
 	}
 	if err == nil {
