@@ -110,12 +110,15 @@ func (d *demo) converse(args ...string) ([]ljson.Value, error) {
 		return nil, err
 	}
 	defer c.Close()
-	listing, err := c.List(d.ctx, revision.Listings[0])
-	if err != nil {
-		return nil, err
+	var results []ljson.Value
+	for _, l := range revision.Listings {
+		listing, err := c.List(d.ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, listing.Result)
 	}
-	fmt.Fprintf(d.out, "  client: %s → %s\n", revision.ListTools, term.Count(listing.Result.Get("tools").Len(), "tool"))
-	results := []ljson.Value{listing.Result}
+	fmt.Fprintf(d.out, "  client: lists the catalog → %s\n", term.Count(results[0].Get("tools").Len(), "tool"))
 	for _, call := range calls {
 		params := ljson.Value(call)
 		response, err := c.Call(d.ctx, revision.CallTool, params)
