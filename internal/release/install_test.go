@@ -108,8 +108,8 @@ import (
 )
 
 func TestTools(t *testing.T) {
-	server := replaytest.New(t, "cassette.json")
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "app"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: server, Writer: server}, nil)
+	stdout, stdin := replaytest.New(t, "cassette.json").Pipes()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "app"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: stdout, Writer: stdin}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
