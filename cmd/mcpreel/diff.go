@@ -26,11 +26,12 @@ type diffVerb struct {
 	server   *serverFlags
 	timeout  *time.Duration
 	traffic  []string
+	against  string
 }
 
 func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "diff OLD {NEW | SERVER} [flags]",
+		Use:     "diff {OLD NEW | OLD SERVER | FILE... --against GITREF [SERVER]} [flags]",
 		GroupID: groupCheck,
 		Short:   "Report what changed between two versions of a server",
 		Long: `Diff compares the catalogs of two recordings, and the answers to the requests that
@@ -39,20 +40,31 @@ with a witness: a call that was valid and no longer is, or an output that is now
 possible and was not. Recorded calls are checked against the new schemas.
 
 OLD and NEW are cassettes, catalog files or saved answers to tools/list. A SERVER
-is asked for its catalog under OLD's client capabilities; no tool is called.`,
+is asked for its catalog under OLD's client capabilities; no tool is called.
+
+With --against, each argument is a file or a folder, and is compared with its
+version at that git ref. With a SERVER as well, the live server is the new side,
+and a file that differs from it fails too.`,
 		Example: `  mcpreel diff v1.json v2.json
   mcpreel diff memory.json -- npx -y @modelcontextprotocol/server-memory
-  mcpreel diff v1.json v2.json --traffic session.json --format json`,
+  mcpreel diff v1.json v2.json --traffic session.json --format json
+  mcpreel diff cassettes --against origin/main --format markdown`,
 	}
 	d := &diffVerb{cmd: cmd, out: addReportFlags(cmd), timeout: addTimeoutFlag(cmd),
 		settings: addSettingsFlags(cmd, settingsRules), server: addServerFlags(cmd)}
 	cmd.Flags().StringArrayVar(&d.traffic, "traffic", nil, "also check the calls in `CASSETTE` against the new schemas (repeatable)")
+	cmd.Flags().StringVar(&d.against, "against", "", "compare files or folders with their version at `GITREF`")
 	cmd.Args, cmd.RunE = d.checkArgs, d.run
 	return cmd
 }
 
 func (d *diffVerb) checkArgs(cmd *cobra.Command, args []string) error {
 	switch {
+	case cmd.Flags().Changed("against"):
+		if !d.server.given() && len(args) > 1 && isCommand(args[1]) {
+			return ownArgs(1, 1)(cmd, args)
+		}
+		return ownArgs(1, -1)(cmd, args)
 	case d.server.given() || len(args) > 1 && isCommand(args[1]):
 		return ownArgs(1, 1)(cmd, args)
 	case len(args) == 1:
@@ -71,6 +83,9 @@ func isCommand(arg string) bool {
 }
 
 func (d *diffVerb) run(_ *cobra.Command, args []string) error {
+	if d.cmd.Flags().Changed("against") {
+		return d.runAgainst(args)
+	}
 	_, n, err := d.settings.load(args[0])
 	if err != nil {
 		return err

@@ -87,21 +87,35 @@ func (r *reportFlags) check() error {
 
 // claim refuses to write over a file that the command also uses.
 func (r *reportFlags) claim(path string) error {
-	info, statErr := os.Stat(path)
-	switch {
-	case statErr == nil && info.IsDir():
+	switch info, err := os.Stat(path); {
+	case err == nil && info.IsDir():
 		return fmt.Errorf("%s is a folder; name a file in it", path)
-	case statErr == nil && !info.Mode().IsRegular():
+	case err == nil && !info.Mode().IsRegular():
 		return nil
 	}
 	for _, other := range r.used {
-		otherInfo, err := os.Stat(other)
-		if filepath.Clean(other) == filepath.Clean(path) || err == nil && statErr == nil && os.SameFile(info, otherInfo) {
+		if sameFile(path, other) {
 			return fmt.Errorf("this command already uses %s; name another file", other)
 		}
 	}
 	r.used = append(r.used, path)
 	return nil
+}
+
+// spare is claim for an input that comes to light later, as in a folder.
+func (r *reportFlags) spare(input string) error {
+	for _, file := range r.files {
+		if sameFile(file.path, input) {
+			return fmt.Errorf("--output: this command already uses %s; name another file", input)
+		}
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // print applies the baseline, prints the report and writes each --output. gates

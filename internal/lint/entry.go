@@ -76,7 +76,7 @@ func (l *linter) checkSchema(rule string, at site, objectsOnly bool) {
 	}
 	switch err := l.compile(at.value, at.revision).err; {
 	case err == nil:
-	case errors.Is(err, schema.ErrLimit):
+	case errors.Is(err, schema.ErrLimit), errors.Is(err, schema.ErrOutside):
 		l.add(schemaUnchecked, at, "%s was not checked: %v", what, err)
 	default:
 		l.add(schemaInvalid, at, "%s is no valid JSON Schema: %v", what, err)
@@ -89,19 +89,17 @@ type compiled struct {
 }
 
 // compile reads a schema as its revision says. Before 2025-11-25 there was no
-// default dialect, so one that names none may be draft-07 as well.
+// default dialect, so one that names none is taken for whichever it fits.
 func (l *linter) compile(text ljson.Value, protocol string) compiled {
 	key := protocol + string(text)
 	c, ok := l.schemas[key]
 	if ok {
 		return c
 	}
-	c.schema, c.err = schema.Compile(text, schema.Options{})
-	if c.err != nil && protocol < revision.V20251125 && !text.Get("$schema").Exists() {
-		if older, err := schema.Compile(text.With("$schema", ljson.NewString("http://json-schema.org/draft-07/schema#")), schema.Options{}); err == nil {
-			c = compiled{schema: older}
-		}
+	if protocol >= revision.V20251125 && !text.Get("$schema").Exists() {
+		text = text.With("$schema", ljson.NewString("https://json-schema.org/draft/2020-12/schema"))
 	}
+	c.schema, c.err = schema.Compile(text, schema.Options{})
 	l.schemas[key] = c
 	return c
 }

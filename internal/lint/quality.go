@@ -35,6 +35,7 @@ func (l *linter) checkQuality() {
 			}
 		}
 		l.checkTokens(c)
+		l.checkHosts(c)
 	}
 }
 
@@ -104,8 +105,8 @@ func documented(root site, parameter ljson.Value) bool {
 func (l *linter) checkTokens(c *catalog.Catalog) {
 	total := 0
 	for _, at := range sitesOf(finding.Tool, c.Tools) {
-		// Hosts keep icons, metadata and the output schema from the model.
-		tokens := (len(at.value.Without("icons", "_meta", "outputSchema").Compact()) + 3) / 4
+		// Hosts keep icons and metadata from the model.
+		tokens := (len(at.value.Without("icons", "_meta").Compact()) + 3) / 4
 		if total += tokens; tokens > MaxToolTokens {
 			l.add(tokenCost, at, "the tool costs about %d tokens in every request to the model; the limit is %d", tokens, MaxToolTokens)
 		}

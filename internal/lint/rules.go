@@ -81,7 +81,7 @@ const (
 
 // Rules returns every rule, by category.
 func Rules() []Rule {
-	return slices.Concat(protocolRules(), transportRules(), qualityRules(), securityRules())
+	return slices.Concat(protocolRules(), transportRules(), qualityRules(), hostRules(), securityRules())
 }
 
 var ruleByID = sync.OnceValue(func() map[string]Rule {
