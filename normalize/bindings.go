@@ -77,19 +77,18 @@ func (n *Normalizer) Expand(message JSON, b Bindings) JSON {
 }
 
 // Restore returns a stored request as a real server should get it: with the value
-// of each variable, and of each secret that Rules.SecretEnv names. No other secret
-// is filled in, since a cassette must not choose what leaves this machine. missing
-// are the marks that are left, such as "<redacted:password>"; a request with any
-// is not fit to send.
+// of each variable, and of each secret that Rules.SecretEnv names, whatever the
+// case and punctuation: API_KEY_2 fills <redacted:api-key.2>. No other secret is
+// filled in, since a cassette must not choose what leaves this machine. missing are
+// the marks that are left, such as "<redacted:password>"; a request with any is not
+// fit to send.
 func (n *Normalizer) Restore(request JSON) (restored JSON, missing []string) {
 	if !mayHoldMark(request) {
 		return request, nil
 	}
 	x := expansion{n: n, unbound: map[string]bool{}}
 	n.vault.Lock()
-	for name, value := range n.vault.given {
-		x.fill(secretPrefix+name, value)
-	}
+	x.given = maps.Clone(n.vault.given)
 	n.vault.Unlock()
 	restored = applyEdits(request, x.inJSON(request, request, nil))
 	return restored, slices.Sorted(maps.Keys(x.unbound))
@@ -98,7 +97,8 @@ func (n *Normalizer) Restore(request JSON) (restored JSON, missing []string) {
 type expansion struct {
 	n *Normalizer
 	Bindings
-	unbound map[string]bool // if not nil, it collects the marks that stay
+	given   map[string]string // secrets, by envName
+	unbound map[string]bool   // if not nil, it collects the marks that stay
 }
 
 // inJSON adds the edits to v, which is a slice of text.
@@ -176,7 +176,9 @@ func (x *expansion) storedIn(text []byte) (found []span) {
 func (x *expansion) valueOf(text []byte, m mark) (string, bool) {
 	bound, ok := x.marks[m.id]
 	value := string(leafText(bound))
-	if name, isVar := strings.CutPrefix(m.id, varPrefix); isVar {
+	if name, isVar := strings.CutPrefix(m.id, varPrefix); !isVar && x.given != nil {
+		value, ok = x.given[envName(strings.TrimPrefix(m.id, secretPrefix))]
+	} else if isVar {
 		if i := slices.IndexFunc(x.n.vars, func(v variable) bool { return v.name == name }); i >= 0 {
 			value, ok = x.n.vars[i].value, true
 		}

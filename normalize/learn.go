@@ -24,7 +24,7 @@ func (n *Normalizer) LearnEnv(environ []string) {
 		if n.isSecretEnv(name) && strings.TrimSpace(value) != "" {
 			n.learnCredential(name, value, named)
 			value = strings.TrimSpace(value)
-			n.vault.given[markName(name)] = value[credentialIn([]byte(value)):]
+			n.vault.given[envName(name)] = value[credentialIn([]byte(value)):]
 		}
 	}
 	for _, pair := range environ {

@@ -39,6 +39,11 @@ func markName(name string) string {
 	return name[:min(len(name), maxNameSize)]
 }
 
+// envName spells a secret's name as an environment variable would.
+func envName(name string) string {
+	return strings.ToUpper(strings.ReplaceAll(markName(name), "-", "_"))
+}
+
 // marks yields the marks in text.
 func marks(text []byte) iter.Seq[mark] {
 	return func(yield func(mark) bool) {

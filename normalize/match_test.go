@@ -101,8 +101,8 @@ func TestIndexPrefersTheMostExact(t *testing.T) {
 }
 
 func TestRestoreFillsOnlyWhatWasNamed(t *testing.T) {
-	n := mustNew(t, normalize.Rules{SecretEnv: []string{"MINE"}, Vars: map[string]string{"DIR": "/ci"}}, "MINE=abc", "API_KEY="+filler)
-	got, missing := n.Restore(toolCall(`["<redacted:MINE>","<var:DIR>","<redacted:API_KEY>","` + b64("me:<redacted:p>") + `","<var:X>"]`))
+	n := mustNew(t, normalize.Rules{SecretEnv: []string{"MINE_2"}, Vars: map[string]string{"DIR": "/ci"}}, "MINE_2=abc", "API_KEY="+filler)
+	got, missing := n.Restore(toolCall(`["<redacted:mine.2>","<var:DIR>","<redacted:API_KEY>","` + b64("me:<redacted:p>") + `","<var:X>"]`))
 	if want := toolCall(`["abc","/ci","<redacted:API_KEY>","` + b64("me:<redacted:p>") + `","<var:X>"]`); string(got) != string(want) {
 		t.Errorf("got %s", got)
 	}

@@ -82,7 +82,7 @@ type vault struct {
 	lengths  map[uint32][]int // of the needles with each anchor
 	needles  map[string]needle
 	counts   map[string]int    // redactions by key
-	given    map[string]string // the values of Rules.SecretEnv, by name
+	given    map[string]string // the values of Rules.SecretEnv, by envName
 	ordinary map[string]bool   // names of users and databases, which people reuse as passwords
 	spaced   bool              // some secret has a space in it
 }

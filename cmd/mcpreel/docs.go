@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,7 +58,7 @@ func (v *docsVerb) run(_ *cobra.Command, args []string) error {
 	case v.output != "" && v.check != "":
 		return errors.New("-o writes a file and --check only reads one; keep one of them")
 	case v.output != "":
-		if err := (&reportFlags{used: files}).claim(v.output); err != nil {
+		if err := (&reportFlags{used: slices.Clone(files)}).claim(v.output); err != nil {
 			return fmt.Errorf("-o: %w", err)
 		}
 	}

@@ -151,6 +151,6 @@ func marksReason(marks []string) string {
 	if name, ok := strings.CutPrefix(mark, "var:"); ok {
 		return fmt.Sprintf("it needs %s; give it with --var %s=VALUE", marks[0], name)
 	}
-	name := strings.TrimPrefix(mark, "redacted:")
-	return fmt.Sprintf("it holds %s, which is never sent; put the value in an environment variable of that name, and add --secret-env %s", marks[0], name)
+	name := strings.ToUpper(strings.NewReplacer("redacted:", "", "-", "_", ".", "_").Replace(mark))
+	return fmt.Sprintf("it holds %s, which is never sent; put the value in $%s, and add --secret-env %[2]s", marks[0], name)
 }
