@@ -109,7 +109,7 @@ func (p *planner) poll(e *cassette.Exchange) {
 	case state.Get("inputRequests").Exists():
 		p.asked[s] = state.Get("inputRequests")
 	case ljson.HasAny(state, "result", "error"):
-		s.outcome = ljson.NewObject(ljson.M("result", state.Get("result")), ljson.M("error", state.Get("error")))
+		s.outcome = state // which reads as a response
 	}
 }
 
