@@ -66,7 +66,7 @@ func (s schemas) predicate(c schema.Change) string {
 	case schema.Entries:
 		return pick(c.Narrowed, "no longer allows the other properties that it declared", "now declares other properties, where it was closed")
 	case schema.Dependency:
-		return fmt.Sprintf("%s when it has %q: %s", pick(c.Narrowed, "must meet more", "must meet less"), c.Name, keywordsPredicate(c, "now asks for", "no longer asks for"))
+		return keywordsPredicate(c, "now needs", "no longer needs") + fmt.Sprintf(" when it has %q", c.Name)
 	case schema.Condition:
 		return pick(c.Narrowed, "allows less", "allows more") + pick(c.Name == "", "", fmt.Sprintf(" under %q", c.Name))
 	case schema.Default, schema.Annotation:

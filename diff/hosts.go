@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/term"
 )
 
 // hostCheck reports what a known host refuses in the new catalog and did not
@@ -13,6 +14,10 @@ type hostCheck struct {
 	catalogs
 	// tripped holds the rules that some old tool trips. It is nil until needed.
 	tripped map[string]bool
+	// A new dialect comes from the SDK, so one finding stands for all tools that have it.
+	dialect      hostlimit.Refusal
+	dialectEntry entry
+	dialects     int
 }
 
 func (c catalogs) newHostCheck() *hostCheck { return &hostCheck{catalogs: c} }
@@ -28,7 +33,12 @@ func (h *hostCheck) tool(e entry) {
 			return slices.ContainsFunc(olds, func(old hostlimit.Refusal) bool { return old.ID == r.ID })
 		})
 	}
-	for _, r := range append(refusals, hostlimit.Dialects(e.before, e.after)...) {
+	for _, r := range hostlimit.Dialects(e.before, e.after) {
+		if h.dialects++; h.dialects == 1 {
+			h.dialectEntry, h.dialect = e, r
+		}
+	}
+	for _, r := range refusals {
 		f := refusal(e, r)
 		// A new tool takes nothing from a host that refused the whole server already.
 		if r.Whole && !e.before.Exists() && h.trippedBefore(r.ID) {
@@ -60,7 +70,15 @@ func (h *hostCheck) trippedBefore(rule string) bool {
 	return h.tripped[rule]
 }
 
-func (h *hostCheck) count() {
+// finish reports what concerns all tools together.
+func (h *hostCheck) finish() {
+	if h.dialects > 0 {
+		f := refusal(h.dialectEntry, h.dialect)
+		if h.dialects > 1 {
+			f.Message += " (and likewise in " + term.Count(h.dialects-1, "other tool") + ")"
+		}
+		h.add(h.dialectEntry, f)
+	}
 	before, after := len(h.before.Tools.Entries), len(h.after.Tools.Entries)
 	if !h.hasTools() || after <= before {
 		return

@@ -49,7 +49,7 @@ func (c catalogs) compare() {
 			c.note("tools were not compared: neither side has a complete list of them")
 		}
 	}
-	hosts.count()
+	hosts.finish()
 }
 
 // withholds reports whether a server does not announce a capability that its

@@ -30,7 +30,7 @@ func (c catalogs) compareServer() {
 		for _, key := range changedKeys(e.before, e.after) {
 			was, is := e.before.Get(key), e.after.Get(key)
 			path := below("/serverInfo", key)
-			c.add(e, e.finding("metadata-changed", path, "the server's %s %s", key, transition(was.String(), is.String())), is.String())
+			c.add(e, e.finding("metadata-changed", path, "serverInfo.%s %s", key, transition(was.String(), is.String())), is.String())
 			c.reportSigns(e, path, "the server's "+key, was.Str(), is.Str())
 		}
 	}

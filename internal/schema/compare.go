@@ -148,6 +148,10 @@ func (w *walk) alike(from, to []*node) bool {
 	})
 }
 
+func hasReference(text ljson.Value) bool {
+	return bytes.Contains(text, []byte(`$ref"`)) || bytes.Contains(text, []byte(`Ref"`))
+}
+
 // ask records the change if some value at the place meets gap, and reports whether one may.
 func (w *walk) ask(p place, c Change, gap formula) bool {
 	c, ok := w.prove(p, c, gap)

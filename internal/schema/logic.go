@@ -14,16 +14,15 @@ type formula = solve.Formula
 // out, as a validator does by default.
 type logic struct {
 	*solve.Solver
-	formulas  map[*node]formula
-	clauses   map[*node][]clause
-	unions    map[string]*union
-	ids       map[*node]int
-	evaluated map[evaluation]formula
+	formulas map[*node]formula
+	clauses  map[*node][]clause
+	unions   map[string]*union
+	ids      map[*node]int
 }
 
 func newLogic(budget int) *logic {
 	return &logic{Solver: solve.New(budget), formulas: map[*node]formula{}, clauses: map[*node][]clause{},
-		unions: map[string]*union{}, ids: map[*node]int{}, evaluated: map[evaluation]formula{}}
+		unions: map[string]*union{}, ids: map[*node]int{}}
 }
 
 // clause is one demand that a subschema makes of the value itself, as opposed to

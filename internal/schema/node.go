@@ -17,7 +17,6 @@ import (
 // the written order, and spells all dialects alike.
 type node struct {
 	*jsonschema.Schema
-	owner   *Schema
 	raw     ljson.Value
 	pointer string
 
@@ -75,7 +74,6 @@ func (s *Schema) buildGraph(text ljson.Value, root *jsonschema.Schema) (*node, e
 	top := g.node(root)
 	for i := 0; i < len(g.order); i++ {
 		g.link(g.order[i])
-		g.order[i].owner = s
 		s.meter(g.order[i].Schema)
 	}
 	done := map[*node]bool{}
@@ -215,4 +213,24 @@ func (g *graph) linkDependents(n *node) {
 	for _, name := range slices.Sorted(maps.Keys(n.DependentSchemas)) {
 		n.dependents = append(n.dependents, dependent{"dependentSchemas", name, nil, g.node(n.DependentSchemas[name])})
 	}
+}
+
+// inPlace returns the nodes and all the subschemas that may apply to the same
+// value; or, without conditional, those that always do.
+func inPlace(nodes []*node, conditional bool) []*node {
+	var found []*node
+	seen := map[*node]bool{}
+	var visit func(nodes []*node)
+	visit = func(nodes []*node) {
+		for _, n := range nodes {
+			if !seen[n] {
+				seen[n], found = true, append(found, n)
+				if visit(n.all); conditional {
+					visit(n.conditional())
+				}
+			}
+		}
+	}
+	visit(nodes)
+	return found
 }

@@ -62,9 +62,7 @@ type abandon struct{ cause error }
 // Validate returns nil for a value that the schema accepts, and an Invalid for
 // one that it rejects. Any other error, such as one that wraps ErrLimit, means
 // that the question is open.
-func (s *Schema) Validate(v ljson.Value) error { return s.validate(s.root, v) }
-
-func (s *Schema) validate(n *node, v ljson.Value) (err error) {
+func (s *Schema) Validate(v ljson.Value) (err error) {
 	doc, err := decodeValue(v)
 	if err != nil {
 		return err
@@ -81,7 +79,7 @@ func (s *Schema) validate(n *node, v ljson.Value) (err error) {
 	}()
 	s.steps = MaxValidationSteps + stepsPerByte*len(v)
 	var failure *jsonschema.ValidationError
-	if errors.As(n.Validate(doc), &failure) {
+	if errors.As(s.root.Validate(doc), &failure) {
 		return problemsOf(failure)
 	}
 	return nil
