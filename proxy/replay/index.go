@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -19,7 +18,6 @@ type index struct {
 	bySubject map[subject][]*entry
 	// subscriptions are the takes that subscribed to something, in either era.
 	subscriptions []*take
-	rounds        rounds
 }
 
 // entry holds the takes of one request.
@@ -106,7 +104,7 @@ func isHousekeeping(method string) bool {
 }
 
 func (x *index) add(t *take, m jsonrpc.Message) {
-	e := x.requests.add(t, matchable(m))
+	e := x.requests.add(t, m)
 	if len(e.tracks) == 0 {
 		x.byMethod[m.Method] = append(x.byMethod[m.Method], e)
 		e.method = m.Method
@@ -118,9 +116,6 @@ func (x *index) add(t *take, m jsonrpc.Message) {
 	t.script.takes = append(t.script.takes, t)
 	if m.Method == revision.Listen || m.Method == revision.Subscribe {
 		x.subscriptions = append(x.subscriptions, t)
-	}
-	if bytes.Contains(t.Response, []byte(`"requestState"`)) {
-		x.rounds.add(t, x.requests)
 	}
 }
 

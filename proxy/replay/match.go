@@ -23,6 +23,7 @@ type requests struct {
 	patterns *normalize.Index
 	// spelled holds the takes of loose entries by their own keys.
 	spelled map[string][]*take
+	aliases aliases
 }
 
 func newRequests(n *normalize.Normalizer) *requests {
@@ -30,8 +31,12 @@ func newRequests(n *normalize.Normalizer) *requests {
 }
 
 // add returns the entry for a take, which has no track yet if it is new.
-func (x *requests) add(t *take, request ljson.Value) *entry {
+func (x *requests) add(t *take, m jsonrpc.Message) *entry {
+	request := x.matchable(m)
 	key := x.normalizer.Key(request)
+	if bytes.Contains(m.Params, requestStateKey) || bytes.Contains(t.Response, requestStateKey) {
+		x.aliases.learn(t, key)
+	}
 	e := x.byKey[key]
 	if e == nil {
 		outline := x.normalizer.Outline(request)
@@ -54,7 +59,7 @@ func (x *requests) add(t *take, request ljson.Value) *entry {
 // find returns the entry that answers a live request, or nil. If the entry is
 // loose, exact are those of its takes that have the very same key.
 func (x *requests) find(m jsonrpc.Message) (e *entry, exact []*take) {
-	request := matchable(m)
+	request := x.matchable(m)
 	key := x.normalizer.Key(request)
 	if e = x.byKey[key]; e != nil || len(x.loose) == 0 {
 		return e, x.spelled[key]
@@ -65,23 +70,28 @@ func (x *requests) find(m jsonrpc.Message) (e *entry, exact []*take) {
 	return nil, nil
 }
 
-// matchable returns a request with its inputResponses in the one spelling that
-// all SDKs share.
-func matchable(m jsonrpc.Message) ljson.Value {
-	if !bytes.Contains(m.Params, []byte(`"inputResponses"`)) {
+var requestStateKey, inputResponsesKey = []byte(`"requestState"`), []byte(`"inputResponses"`)
+
+// matchable returns a request as it is matched: with the alias of its
+// requestState, and its inputResponses in the one spelling that all SDKs share.
+func (x *requests) matchable(m jsonrpc.Message) ljson.Value {
+	if !bytes.Contains(m.Params, inputResponsesKey) && !bytes.Contains(m.Params, requestStateKey) {
 		return m.Raw
 	}
-	var responses ljson.Value
-	for key, response := range m.Params.Get("inputResponses").Members() {
-		if response.Kind() == ljson.Object {
-			response = translate.Reply(response)
+	params := m.Params
+	if alias := x.aliases.ofState[params.Get("requestState").Str()]; alias.Exists() && params.Get("requestState").Exists() {
+		params = params.With("requestState", alias)
+	}
+	if given := params.Get("inputResponses"); given.Kind() == ljson.Object || given.Kind() == ljson.Null {
+		var responses []ljson.Member
+		for key, response := range given.Members() {
+			responses = append(responses, ljson.M(key, translate.Reply(response)))
 		}
-		responses = responses.With(key, response)
+		if params = params.Without("inputResponses"); len(responses) > 0 {
+			params = params.With("inputResponses", ljson.NewObject(responses...))
+		}
 	}
-	if given := m.Params.Get("inputResponses"); given.Kind() != ljson.Object && given.Kind() != ljson.Null {
-		responses = given
-	}
-	return jsonrpc.Call(m.Method, m.Params.With("inputResponses", responses))
+	return jsonrpc.Call(m.Method, params)
 }
 
 // matchableReply is matchable for a legacy client's reply. Of an error, only the
@@ -121,9 +131,8 @@ func compareTakes(a, b *take) int {
 // bindTo notes what r has in the loose places of a take's request.
 func (r *request) bindTo(t *take) {
 	if t.track.entry.loose {
-		stored := jsonrpc.Split(t.Request)
-		live := withParams(r.Message, r.Params.With("requestState", stored.Params.Get("requestState")))
-		b, _ := r.conn.server.options.Normalizer.Match(matchable(stored), matchable(live))
+		x := r.conn.server.index().requests
+		b, _ := x.normalizer.Match(x.matchable(jsonrpc.Split(t.Request)), x.matchable(r.Message))
 		r.bind(b)
 	}
 }

@@ -28,7 +28,7 @@ func (r *request) unrecorded() problem {
 	if p, ok := r.unknownName(); ok {
 		return p
 	}
-	live := s.scrub(matchable(r.Message))
+	live := s.scrub(s.index().requests.matchable(r.Message))
 	message := "no recording of " + s.spell(r.Raw)
 	nearest, differences := s.nearest(subjectOf(r.Method, r.Params), live)
 	if nearest == nil {
@@ -81,7 +81,7 @@ func (s *Server) nearest(about subject, live ljson.Value) (request ljson.Value, 
 	}
 	fewest := 0
 	for _, e := range slices.Backward(candidates[max(0, len(candidates)-maxCompared):]) {
-		found := s.options.Normalizer.Differences(matchable(jsonrpc.Split(e.request)), live)
+		found := s.options.Normalizer.Differences(x.requests.matchable(jsonrpc.Split(e.request)), live)
 		if request != nil && len(found) > len(differences) {
 			continue
 		}

@@ -115,6 +115,10 @@ func (p *position) peek(t *track) candidate {
 	for at.group+1 < len(t.groups) && t.groups[at.group+1].needs <= reach {
 		at = cursor{group: at.group + 1}
 	}
+	// Time ends a task, whatever else a client does, or it would poll for ever.
+	if t.entry.method == revision.GetTask && at.used == len(t.members(at.group)) && at.group+1 < len(t.groups) {
+		at = cursor{group: at.group + 1}
+	}
 	takes := t.members(at.group)
 	c := candidate{after: at, ready: t.groups[at.group].needs <= reach, fresh: at.used < len(takes)}
 	if c.fresh {

@@ -85,12 +85,7 @@ func (r *request) serve() {
 
 // lookUp plays the recording of the request, or else misses.
 func (r *request) lookUp() {
-	x := r.conn.server.index()
-	e, exact := x.requests.find(r.Message)
-	if e == nil {
-		e, exact = x.rounds.find(r.Message, x.requests)
-	}
-	switch {
+	switch e, exact := r.conn.server.index().requests.find(r.Message); {
 	case e != nil:
 		r.start(r.pick(e, exact))
 	case !r.conn.server.options.Synthesize || !r.synthesize():

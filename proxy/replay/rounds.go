@@ -27,45 +27,31 @@ func takesInput(method string) bool {
 	return method == revision.CallTool || method == revision.GetPrompt || method == revision.ReadResource
 }
 
-// rounds knows which recorded requestStates stand for the same point of a
-// dialogue. A server may issue a new one on every call, and the client can only
-// echo the one that it was played, whichever recorded reply it then gives.
-type rounds struct {
-	// points maps a state to the points that it was issued at, and states is the reverse.
-	points map[string][]int
-	states [][]ljson.Value
-	byKey  map[string]int
+// aliases holds, for each recorded requestState, the first one that was issued
+// at the same point of the same dialogue. A server may issue a new state on every
+// call, and a client can only echo the one that it was played, whichever recorded
+// reply it then gives. So retries are matched under that first state.
+type aliases struct {
+	ofState map[string]ljson.Value
+	// ofPoint is keyed by a request and the questions that it was answered with.
+	ofPoint map[string]ljson.Value
 }
 
-func (x *rounds) add(t *take, requests *requests) {
-	state := t.Result().Get("requestState")
-	if !needsInput(t.Result()) || !state.Exists() {
+// learn notes the states in an exchange, whose request has the given key.
+func (a *aliases) learn(t *take, key string) {
+	if sent := t.Params().Get("requestState"); sent.Exists() && a.ofState[sent.Str()] == nil {
+		put(&a.ofState, sent.Str(), sent) // never issued, so it stands for itself
+	}
+	result := t.Result()
+	state := result.Get("requestState")
+	if !needsInput(result) || !state.Exists() || a.ofState[state.Str()] != nil {
 		return
 	}
-	m := jsonrpc.Split(t.Request)
-	before := x.points[m.Params.Get("requestState").Str()]
-	key := requests.normalizer.Key(matchable(withParams(m, m.Params.Without("requestState")))) + fmt.Sprint(before[:min(1, len(before))])
-	point, known := x.byKey[key]
-	if !known {
-		point, x.states = len(x.states), append(x.states, nil)
-		put(&x.byKey, key, point)
+	point := key + string(result.Get("inputRequests").Canonical())
+	if a.ofPoint[point] == nil {
+		put(&a.ofPoint, point, state)
 	}
-	if points := x.points[state.Str()]; len(points) == 0 || points[len(points)-1] != point {
-		put(&x.points, state.Str(), append(points, point))
-		x.states[point] = append(x.states[point], state)
-	}
-}
-
-// find looks for a retry that was recorded under another state of the same point.
-func (x *rounds) find(m jsonrpc.Message, requests *requests) (*entry, []*take) {
-	for _, point := range x.points[m.Params.Get("requestState").Str()] {
-		for _, state := range x.states[point] {
-			if e, exact := requests.find(withParams(m, m.Params.With("requestState", state))); e != nil {
-				return e, exact
-			}
-		}
-	}
-	return nil, nil
+	put(&a.ofState, state.Str(), a.ofPoint[point])
 }
 
 func withParams(m jsonrpc.Message, params ljson.Value) jsonrpc.Message {
@@ -169,7 +155,7 @@ func (r *request) resume() bool {
 		return false
 	}
 	s := r.conn.server
-	if len(s.index().rounds.points[state]) > 0 {
+	if s.index().requests.aliases.ofState[state] != nil {
 		return false // the cassette was recorded from a replay
 	}
 	s.mu.Lock()
