@@ -92,10 +92,12 @@ func (s *Server) nearest(about subject, live ljson.Value) (request ljson.Value, 
 	return request, differences
 }
 
-// distance counts the edits between the starts of the values that differ.
+// distance counts the edits between the starts of the values that differ. Any
+// other value is nearer than a missing one.
 func distance(differences []normalize.Difference) (edits int) {
 	const compared = 64
 	for _, d := range differences[:min(len(differences), maxShown)] {
+		edits += compared * count(!d.Stored.Exists() || !d.Live.Exists())
 		edits += suggest.Distance(string(d.Stored[:min(len(d.Stored), compared)]), string(d.Live[:min(len(d.Live), compared)]))
 	}
 	return edits

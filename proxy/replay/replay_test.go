@@ -28,6 +28,10 @@ var shapes = map[string]func(i int) string{
 // requests that ask for them.
 func large(shape func(int) string, n int) (*cassette.Cassette, [][]byte) {
 	s := &cassette.Session{Protocol: "2025-11-25"}
+	s.Exchanges = []*cassette.Exchange{{
+		Request:  jsonrpc.Call("initialize", ljson.Value(macros.Replace("$HELLO"))),
+		Response: jsonrpc.Success(ljson.Value(macros.Replace(macros.Replace("$WELCOME")))),
+	}}
 	var requests [][]byte
 	for i := range n {
 		request := message("1 call " + shape(i))
