@@ -115,7 +115,7 @@ func (f *File) Load(vars map[string]string) (*Suite, error) {
 	named := map[string]int{}
 	for _, n := range f.fields["tests"].Items() {
 		t := l.test(n)
-		if named[t.name]++; named[t.name] > 1 {
+		for named[t.name]++; named[t.name] > 1; named[t.name]++ {
 			t.name = fmt.Sprintf("%s #%d", t.name, named[t.name])
 		}
 		s.tests = append(s.tests, t)
