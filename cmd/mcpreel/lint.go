@@ -126,10 +126,9 @@ func (v *lintVerb) live(args []string) (subject lint.Subject, err error) {
 	if err != nil {
 		return subject, err
 	}
-	t.Teach(normalizer)
 	ctx, stop := interruptible(v.cmd)
 	defer stop()
-	subject.Cassette, err = client.Snapshot(ctx, t.Dial, client.SnapshotOptions{Timeout: *v.timeout, Lenient: true, Normalizer: normalizer})
+	subject.Cassette, err = client.Snapshot(ctx, dialLive(t, normalizer), client.SnapshotOptions{Timeout: *v.timeout, Lenient: true, Normalizer: normalizer})
 	if err != nil || t.URL == nil {
 		return subject, err
 	}

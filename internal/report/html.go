@@ -14,6 +14,7 @@ var pageTemplate string
 
 type page struct {
 	Report
+	Items   []item
 	Verdict string
 	Worst   finding.Level // "" if nothing is graver than info
 }
@@ -21,13 +22,12 @@ type page struct {
 // writeHTML prints one page that has no script and loads nothing.
 func writeHTML(w *bufio.Writer, r Report, _ term.Style) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
-		"safe": safe, "label": label, "message": message, "details": details, "place": place, "location": location,
-		"name": func(f finding.Finding) string { return safeLine(term.Clip(f.Name, maxNameLength)) },
+		"safe": safe, "label": label, "message": message, "place": place, "location": location,
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
-	p := page{Report: r, Verdict: r.verdict()}
+	p := page{Report: r, Items: condense(r.Findings), Verdict: r.verdict()}
 	for _, level := range []finding.Level{finding.Warning, finding.Error} {
 		if r.Fails(level) {
 			p.Worst = level

@@ -24,21 +24,20 @@ func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
 	fmt.Fprintf(&b, "## %s mcpreel: %s\n", r.mark(), r.verdict())
 	score := markdownScore(r.Score)
 	room := MaxMarkdownSize - markdownReserve - len(score)
-	shown, folded := 0, false
-	for i, f := range r.Findings {
-		item := markdownFinding(f)
-		if len(item) > room/4 {
-			item = markdownFinding(finding.Finding{Rule: term.Clip(f.Rule, maxNameLength), Level: f.Level, Kind: f.Kind,
-				Category: f.Category, Name: f.Name, Message: term.Clip(f.Message, maxNameLength)})
+	shown, folded, section := 0, false, ""
+	for _, it := range condense(r.Findings) {
+		text := markdownItem(it)
+		if len(text) > room/4 {
+			text = markdownItem(item{finding.Finding{Rule: it.Rule, Kind: it.Kind, Name: it.Name, Message: term.Clip(it.Message, maxNameLength)}, it.names})
 		}
-		if b.Len()+len(item) > room {
+		if b.Len()+len(text) > room {
 			break
 		}
-		if i == 0 || label(f) != label(r.Findings[i-1]) {
-			folded = markdownHeading(&b, r, f, folded)
+		if section != label(it.Finding) {
+			section, folded = label(it.Finding), markdownHeading(&b, r, it.Finding, folded)
 		}
-		b.WriteString(item)
-		shown++
+		b.WriteString(text)
+		shown += it.size()
 	}
 	if folded {
 		b.WriteString("\n</details>\n")
@@ -86,11 +85,12 @@ func heading(f finding.Finding) string {
 	return "Info"
 }
 
-func markdownFinding(f finding.Finding) string {
+func markdownItem(it item) string {
 	var b strings.Builder
-	name := strings.TrimSpace(prose(string(f.Kind)) + " " + code(term.Clip(f.Name, maxNameLength)))
+	f, about := it.Finding, it.Heading()
+	name := strings.TrimSpace(prose(about[0]) + " " + code(about[1]))
 	fmt.Fprintf(&b, "- **%s**: %s\n", name, prose(message(f)))
-	for _, d := range details(f) {
+	for _, d := range it.Details() {
 		fmt.Fprintf(&b, "  - %s: %s", d.Label, strings.TrimSpace(prose(d.Text)+" "+code(d.Code)))
 		for _, s := range d.Diff {
 			switch {

@@ -239,7 +239,7 @@ func many(n int, message string) Report {
 	var r Report
 	for i := range n {
 		f := sample().Findings[i%4]
-		f.Name, f.Message = fmt.Sprint("tool", i), message
+		f.Name, f.Message = fmt.Sprint("tool", i), fmt.Sprint(i, message)
 		r.Findings = append(r.Findings, f)
 	}
 	finding.Sort(r.Findings)
@@ -253,6 +253,23 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		if len(got) > MaxMarkdownSize || shown == 0 || !strings.HasPrefix(got, "## ❌ mcpreel: "+r.verdict()) ||
 			!strings.Contains(got, fmt.Sprintf("**%d more findings did not fit.**", len(r.Findings)-shown)) {
 			t.Errorf("%d bytes, %d findings shown, ending in %q", len(got), shown, got[len(got)-200:])
+		}
+	}
+}
+
+func TestRepeatsAreShownOnce(t *testing.T) {
+	var r Report
+	for _, name := range []string{"a", "b", "c"} {
+		for _, level := range []finding.Level{finding.Error, finding.Warning} {
+			r.Findings = append(r.Findings, finding.Finding{Rule: "r", Level: level, Kind: finding.Tool, Name: name, Message: "same " + string(level)})
+		}
+	}
+	r.Findings = append(r.Findings, finding.Finding{Rule: "r", Level: finding.Warning, Kind: finding.Tool, Name: "d", Message: "other"})
+	for _, format := range []string{"text", "markdown", "html"} {
+		got := render(t, r, format)
+		if strings.Count(got, "same error") != 3 || strings.Count(got, "same warning") != 1 || !strings.Contains(got, "3 tools") ||
+			!strings.Contains(got, "a, b, c") || !strings.Contains(got, "other") || !strings.Contains(got, "3 errors, 4 warnings") {
+			t.Errorf("%s:\n%s", format, got)
 		}
 	}
 }

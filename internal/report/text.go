@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/term"
@@ -16,11 +17,12 @@ func writeText(w *bufio.Writer, r Report, style term.Style) error {
 	if len(r.Tests) > 0 {
 		fmt.Fprintln(w)
 	}
-	for _, f := range r.Findings {
-		fmt.Fprintf(w, "%s %s %s\n", paintLevel(f, style), style.Bold(safeLine(subject(f))),
+	for _, it := range condense(r.Findings) {
+		f, heading := it.Finding, it.Heading()
+		fmt.Fprintf(w, "%s %s %s\n", paintLevel(f, style), style.Bold(safeLine(strings.TrimSpace(heading[0]+" "+heading[1]))),
 			style.Dim(safeLine(fmt.Sprintf("(%s, %s)", f.Rule, f.Category))))
 		fmt.Fprintf(w, "  %s\n", indent(safe(message(f)), "  "))
-		for _, d := range details(f) {
+		for _, d := range it.Details() {
 			fmt.Fprintf(w, "  %s %s\n", style.Dim(fmt.Sprintf("%-9s", d.Label+":")), indent(d.styled(style), "            "))
 		}
 		if at := place(f); at != "" {
