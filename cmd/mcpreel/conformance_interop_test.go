@@ -1,4 +1,4 @@
-//go:build interop && unix
+//go:build interop
 
 package main
 
@@ -99,16 +99,14 @@ func TestConformanceCannotTellUsFromTheServer(t *testing.T) {
 
 			path := filepath.Join(t.TempDir(), "c.json")
 			url, stopServer = conformanceServer(t, version)
-			url, stop := serveListen(t, "record", path, "--url", url)
-			compare("through record", url)
-			if got := stop(); got.status != 0 {
-				t.Fatalf("record ended with %+v", got)
-			}
+			p := listenStart(t, nil, "record", path, "--listen", "0", "--url", url)
+			compare("through record", p.url)
+			p.stop(0)
 			stopServer()
 
-			url, stop = serveListen(t, "replay", path)
-			compare("from replay", url)
-			t.Log(stop().stderr)
+			p = listenStart(t, nil, "replay", path, "--listen", "0")
+			compare("from replay", p.url)
+			t.Log(p.stop(0).stderr)
 		})
 	}
 }

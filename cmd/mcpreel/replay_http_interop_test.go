@@ -1,4 +1,4 @@
-//go:build interop && unix
+//go:build interop
 
 package main
 
@@ -51,13 +51,13 @@ func TestInspectorReplaysAStdioCassetteOverHTTP(t *testing.T) {
 	methods := []string{"tools/list", "tools/call --tool-name echo --tool-arg message=hi", "prompts/get --prompt-name simple-prompt"}
 	path := filepath.Join(t.TempDir(), "c.json")
 	want := serveInspect(t, serveStdio("record", path, "--", testkit.NodeProgram(t, "mcp-server-everything")), methods...)
-	url, stop := serveListen(t, "replay", path)
-	for _, entry := range []serveEntry{{Type: "http", URL: url}, {Type: "sse", URL: strings.TrimSuffix(url, "/mcp") + "/sse"}} {
+	p := listenStart(t, nil, "replay", path, "--listen", "0")
+	for _, entry := range []serveEntry{{Type: "http", URL: p.url}, {Type: "sse", URL: strings.TrimSuffix(p.url, "/mcp") + "/sse"}} {
 		if got := serveInspect(t, entry, methods...); got != want {
 			t.Errorf("over %s:\n%s\nwant\n%s", entry.Type, got, want)
 		}
 	}
-	if got := stop(); got != (outcome{}) {
+	if got := p.stop(0); strings.Count(got.stderr, "\n") != 1 {
 		t.Errorf("replay ended with %+v", got)
 	}
 }
@@ -67,9 +67,9 @@ func TestInspectorReplaysAnHTTPCassetteOverStdio(t *testing.T) {
 	methods := []string{"tools/list", "tools/call --tool-name test_simple_text", "resources/read --uri test://static-text"}
 	path := filepath.Join(t.TempDir(), "c.json")
 	url, stopServer := conformanceServer(t, revision.V20251125)
-	url, stop := serveListen(t, "record", path, "--url", url)
-	want := serveInspect(t, serveEntry{Type: "http", URL: url}, methods...)
-	stop()
+	p := listenStart(t, nil, "record", path, "--listen", "0", "--url", url)
+	want := serveInspect(t, serveEntry{Type: "http", URL: p.url}, methods...)
+	p.stop(0)
 	stopServer()
 	if got := serveInspect(t, serveStdio("replay", path), methods...); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

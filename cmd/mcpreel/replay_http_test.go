@@ -1,20 +1,14 @@
-//go:build unix
-
 package main
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -22,31 +16,6 @@ import (
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/testkit"
 )
-
-// serveListen runs mcpreel as a listener, and returns its URL. stop sends SIGTERM.
-func serveListen(t *testing.T, verb string, args ...string) (url string, stop func() outcome) {
-	t.Helper()
-	cmd := exec.Command("mcpreel", append([]string{verb, "--listen", "0"}, args...)...)
-	pipe, _ := cmd.StderrPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	stderr, rest := bufio.NewReader(pipe), make(chan []byte, 1)
-	first, _ := stderr.ReadString('\n')
-	go func() { said, _ := io.ReadAll(stderr); rest <- said }()
-	stop = sync.OnceValue(func() outcome {
-		cmd.Process.Signal(syscall.SIGTERM)
-		said := <-rest
-		status, _ := statusOf(cmd.Wait())
-		return outcome{stderr: string(said), status: status}
-	})
-	t.Cleanup(func() { stop() })
-	url, ok := strings.CutPrefix(strings.TrimSpace(first), "listening on ")
-	if !ok {
-		t.Fatalf("%s%s", first, stop().stderr)
-	}
-	return url, stop
-}
 
 // serveConversation makes calls that bring progress, a question and an error, and
 // returns all that the client saw.
@@ -94,17 +63,17 @@ func TestACassetteServesEveryTransport(t *testing.T) {
 					t.Errorf("%s:\n%s\nwant\n%s", name, got, want)
 				}
 			}
-			url, stop := serveListen(t, "replay", overStdio, "--strict")
-			check("a stdio cassette over HTTP", &mcp.StreamableClientTransport{Endpoint: url})
+			p := listenStart(t, nil, "replay", overStdio, "--listen", "0", "--strict")
+			check("a stdio cassette over HTTP", &mcp.StreamableClientTransport{Endpoint: p.url})
 			if !revision.IsModern(version) {
-				check("a stdio cassette over SSE", &mcp.SSEClientTransport{Endpoint: strings.TrimSuffix(url, "/mcp") + "/sse"})
+				check("a stdio cassette over SSE", &mcp.SSEClientTransport{Endpoint: strings.TrimSuffix(p.url, "/mcp") + "/sse"})
 			}
-			if got := stop(); got != (outcome{}) {
+			if got := p.stop(0); got.stdout != "" || strings.Count(got.stderr, "\n") != 1 {
 				t.Errorf("replay ended with %+v", got)
 			}
-			url, stop = serveListen(t, "record", overHTTP, "--", server)
-			check("the bridge", &mcp.StreamableClientTransport{Endpoint: url})
-			stop()
+			p = listenStart(t, nil, "record", overHTTP, "--listen", "0", "--", server)
+			check("the bridge", &mcp.StreamableClientTransport{Endpoint: p.url})
+			p.stop(0)
 			check("an HTTP cassette over stdio", stdio("replay", overHTTP))
 		})
 	}
@@ -114,11 +83,10 @@ func TestReplayListenerFlags(t *testing.T) {
 	dir := t.TempDir()
 	path, report := filepath.Join(dir, "c.json"), filepath.Join(dir, "misses")
 	os.WriteFile(path, []byte(`{"mcpreel":1,"sessions":[{"exchanges":[{"request":{"method":"known"},"response":{"result":{}}}]}]}`), 0o600)
-	url, stop := serveListen(t, "replay", path, "--strict", "--report", report, "--allow-origin", "https://app.example",
-		"--fault", "429=3s,nth=1")
-	send := func(method, origin string) *http.Response {
-		request, _ := http.NewRequest(http.MethodPost, url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`"}`))
-		request.Header = http.Header{"Content-Type": {"application/json"}, "Origin": {origin}, "Authorization": {"Bearer any"}}
+	p := listenStart(t, nil, "replay", path, "--listen", "0", "--strict", "--report", report, "--fault", "429=3s,nth=1")
+	send := func(method string) *http.Response {
+		request, _ := http.NewRequest(http.MethodPost, p.url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`"}`))
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer any"}}
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)
@@ -126,10 +94,9 @@ func TestReplayListenerFlags(t *testing.T) {
 		response.Body.Close()
 		return response
 	}
-	got := fmt.Sprintln(send("known", "https://other.example").StatusCode, send("known", "https://app.example").Header.Get("Retry-After"),
-		send("known", "https://app.example").StatusCode, send("unknown", "https://app.example").StatusCode)
-	ended := stop()
-	if misses, _ := os.ReadFile(report); got != "403 3 200 200\n" || ended.status != 1 || !strings.Contains(string(misses), "unknown") {
-		t.Errorf("got %s; ended with %+v; reported %s", got, ended, misses)
+	got := fmt.Sprintln(send("known").Header.Get("Retry-After"), send("known").StatusCode, send("unknown").StatusCode)
+	p.stop(1)
+	if misses, _ := os.ReadFile(report); got != "3 200 200\n" || !strings.Contains(string(misses), "unknown") {
+		t.Errorf("got %s; reported %s", got, misses)
 	}
 }

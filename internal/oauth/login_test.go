@@ -142,8 +142,8 @@ func TestLoginRefuses(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "unseen") {
 				t.Errorf("got %v, want an error with %q", err, c.want)
 			}
-			if all, _ := store(path).read(); len(all)+len(s.Issued()) > 0 {
-				t.Errorf("stored %v, and %d tokens were issued", all, len(s.Issued()))
+			if _, err := os.Stat(path); err == nil || len(s.Issued()) > 0 {
+				t.Errorf("the store: %v; %d tokens were issued", err, len(s.Issued()))
 			}
 		})
 	}

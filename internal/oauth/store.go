@@ -111,6 +111,9 @@ func (s store) read() (logins, error) {
 // If edit fails, the file stays as it was.
 func (s store) update(ctx context.Context, edit func(logins) error) error {
 	path := atomicfile.Resolve(string(s))
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return s.unwritable(errors.New("it is not a regular file"))
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return s.unwritable(err)
 	}
@@ -137,6 +140,9 @@ func (s store) update(ctx context.Context, edit func(logins) error) error {
 }
 
 func (s store) write(all logins) error {
+	if len(all) == 0 {
+		return nil // a login that fails leaves no file
+	}
 	data, err := json.MarshalIndent(storeFile{storeVersion, all}, "", "  ")
 	if err == nil {
 		// The new file takes the old one's mode, which a CI step may have left open.
