@@ -18,11 +18,15 @@ func (s *scanner) labelled(text []byte, edits []edit) []edit {
 		return edits
 	}
 	for _, separator := range [...]byte{':', '='} {
+		long := 0 // the end of the last long value
 		for i := range positions(text, separator) {
 			if hasAt(text, i, "://") {
 				edits = s.inURL(text, i+len("://"), edits)
-			} else if s.caution == free {
-				edits = s.assigned(text, i, edits)
+			} else if s.caution == free && i >= long {
+				var end int
+				if edits, end = s.assigned(text, i, edits); end-i > longValue {
+					long = end
+				}
 			}
 		}
 	}
@@ -69,49 +73,62 @@ func userInfo(text []byte, start int) (colon, at int) {
 	return colon, at
 }
 
+// label is the name before a ":" or "=".
+type label struct {
+	span
+	name      []byte
+	suspicion suspicion
+	quoted    bool
+	variable  bool // it is in capitals
+}
+
+// labelAt returns the label of the separator at i, if it may be a credential's.
+func (s *scanner) labelAt(text []byte, i int) (l label, ok bool) {
+	l.end = backward(text, i, blank)
+	if l.quoted = isAt(text, l.end-1, quoteMark); l.quoted {
+		l.end--
+	}
+	if !mayBeCredential(text[:l.end]) && len(s.n.vault.ownKeys) == 0 && !isAt(text, l.end-1, upperCase) {
+		return l, false
+	}
+	l.start = backward(text, l.end, wordChar)
+	l.name = bytes.TrimLeft(text[l.start:l.end], "-")
+	if l.variable = len(l.name) > 2 && madeOf(l.name, upperCase|digit|underscore); l.variable {
+		l.suspicion = variableSuspicion(string(l.name))
+	} else {
+		l.suspicion = keySuspicion(l.name)
+	}
+	return l, l.suspicion != innocent || s.n.vault.ownKeys[string(l.name)]
+}
+
 // assigned finds the value that the ":" or "=" at i gives to a credential's name.
-func (s *scanner) assigned(text []byte, i int, edits []edit) []edit {
-	nameEnd := backward(text, i, blank)
-	quotedName := isAt(text, nameEnd-1, quoteMark)
-	if quotedName {
-		nameEnd--
-	}
-	if !mayBeCredential(text[:nameEnd]) && len(s.n.vault.ownKeys) == 0 && !isAt(text, nameEnd-1, upperCase) {
-		return edits
-	}
-	nameStart := backward(text, nameEnd, wordChar)
-	flag := hasAt(text, nameStart, "--")
-	name := bytes.TrimLeft(text[nameStart:nameEnd], "-")
-	variable := len(name) > 0 && madeOf(name, upperCase|digit|underscore)
-	suspicion := keySuspicion(name)
-	if variable {
-		suspicion = variableSuspicion(string(name))
-	}
-	if suspicion == innocent && !s.n.vault.ownKeys[string(name)] {
-		return edits
+// It also returns the end of the value that it looked at.
+func (s *scanner) assigned(text []byte, i int, edits []edit) ([]edit, int) {
+	l, ok := s.labelAt(text, i)
+	if !ok {
+		return edits, i
 	}
 	start, end, quoted := valueAfter(text, i+1)
 	start += credentialIn(text[start:end])
+	// In prose and in code, "token: " and "password = " are followed by all sorts.
+	tight := text[i] == '=' && l.end == i && !isAt(text, i+1, blank)
+	parameter := tight && l.start > 0 && strings.IndexByte("?&;", text[l.start-1]) >= 0
+	data := l.quoted && quoted && text[i] == ':' || parameter || tight && (l.variable || hasAt(text, l.start, "--"))
 	value := text[start:end]
 	if quoted {
 		value = backslashes.decode(value)
-	}
-	// In prose and in code, "token: " and "password = " are followed by all sorts.
-	tight := text[i] == '=' && nameEnd == i && !isAt(text, i+1, blank)
-	parameter := nameStart > 0 && strings.IndexByte("?&;", text[nameStart-1]) >= 0
-	data := quotedName && quoted && text[i] == ':' || tight && (variable || flag || parameter)
-	if tight && parameter && !quoted {
+	} else if parameter {
 		value = percents.decode(value)
 	}
 	switch known := s.n.vault.byValue[string(value)]; {
 	case isStandIn(value) || hasMark(value):
 	case known != nil:
-		return append(edits, quoteIfNumber(text, redaction(start, end, known)))
-	case suspicion == certain && data && !(variable && looksLikePath(value)),
-		suspicion != innocent && looksGenerated(value) && (quoted || data || !looksLikeCode(text, start, end)):
-		return append(edits, s.found(string(name), value, start, end))
+		edits = append(edits, quoteIfNumber(text, redaction(start, end, known)))
+	case l.suspicion == certain && data && !(l.variable && looksLikePath(value)),
+		l.suspicion != innocent && looksGenerated(value) && (quoted || data || !looksLikeCode(text, start, end)):
+		edits = append(edits, s.found(string(l.name), value, start, end))
 	}
-	return edits
+	return edits, end
 }
 
 // valueAfter returns the value that follows a separator, less its quotes. It is
@@ -149,13 +166,13 @@ func looksLikeCode(text []byte, start, end int) bool {
 // key or of another credential, as in `password is "test"` and `--password test`,
 // and not as in "the password test passed".
 func isIntroduced(text []byte, start, end int, key string) bool {
-	label := labelBefore(text, start)
+	word := labelBefore(text, start)
 	if !standsAlone(text, start, end) || isAt(text, end, hyphen|plusOrSlash) || hasAt(text, end, ":/") ||
-		keySuspicion(label) != certain && string(label) != key {
+		keySuspicion(word) != certain && string(word) != key {
 		return false
 	}
-	labelStart, _ := ljson.Offset(text, label)
-	gap := string(text[labelStart+len(label) : start])
+	labelStart, _ := ljson.Offset(text, word)
+	gap := string(text[labelStart+len(word) : start])
 	if hasAt(text, labelStart-2, "--") || strings.ContainsAny(gap, "=:") && !strings.ContainsAny(gap, ",\n") {
 		return true
 	}

@@ -74,38 +74,57 @@ func (s *scanner) variables(text []byte) (edits []edit) {
 	return edits
 }
 
+// longValue is the size past which a scan does not look for more inside a value.
+// Text that repeats itself would otherwise take quadratic time.
+const longValue = 256
+
 // anchored is the one pass that finds every known value and every shape.
 func (s *scanner) anchored(text []byte, layers int, edits []edit) []edit {
 	v := &s.n.vault
-	shaped, decoded := 0, [4]int{} // how far shapes, and blobs of each alignment, have reached
+	// How far shapes, long needles, and blobs of each alignment have reached.
+	shaped, long, decoded := 0, 0, [4]int{}
 	for i := v.filter.next(text, 0); i >= 0; i = v.filter.next(text, i+1) {
-		anchor := anchorOf(text[i:])
-		for _, size := range v.lengths[anchor] {
-			n, ok := v.needles[string(text[i:min(i+size, len(text))])]
-			switch start := i - n.lead; {
-			case !ok || i+size > len(text):
-			case n.lead < 0:
-				edits = s.known(text, i, i+size, n.secret, edits)
-			case i < decoded[start&3]:
-			default:
-				if b, ok := blobAround(text, start, i+size); ok && layers < maxLayers {
-					edits, decoded[start&3] = s.inBlob(text, b, layers, edits), b.end
-				} else { // cut off, so it was no valid base64 to begin with
-					edits = s.known(text, i, i+size, n.secret, edits)
+		for _, size := range v.lengths[anchorOf(text[i:])] {
+			if i+size > len(text) || size > longValue && i < long {
+				continue
+			}
+			if n, ok := v.needles[string(text[i:i+size])]; ok {
+				if edits = s.needle(text, span{i, i + size}, n, layers, &decoded, edits); size > longValue {
+					long = i + size
 				}
 			}
 		}
-		if s.caution > described || i < shaped {
-			continue
-		}
-		for _, shape := range shapesByAnchor()[anchor] {
-			if end := shape.match(text, i); end > 0 && !isCursorName(labelBefore(text, i)) {
-				edits, shaped = append(edits, s.found(shape.name, text[i:end], i, end)), end
-				break
+		if s.caution <= described && i >= shaped {
+			if e, ok := s.shaped(text, i); ok {
+				edits, shaped = append(edits, e), e.end
 			}
 		}
 	}
 	return edits
+}
+
+// needle adds the edit for one spelling of a known secret.
+func (s *scanner) needle(text []byte, at span, n needle, layers int, decoded *[4]int, edits []edit) []edit {
+	if group := at.start - n.lead; n.lead >= 0 {
+		if at.start < decoded[group&3] {
+			return edits
+		}
+		// Without a blob around it, it was cut off, and is no valid base64 to keep so.
+		if b, ok := blobAround(text, group, at.end); ok && layers < maxLayers {
+			decoded[group&3] = b.end
+			return s.inBlob(text, b, layers, edits)
+		}
+	}
+	return s.known(text, at.start, at.end, n.secret, edits)
+}
+
+func (s *scanner) shaped(text []byte, start int) (edit, bool) {
+	for _, shape := range shapesByAnchor()[anchorOf(text[start:])] {
+		if end := shape.match(text, start); end > 0 && !isCursorName(labelBefore(text, start)) {
+			return s.found(shape.name, text[start:end], start, end), true
+		}
+	}
+	return edit{}, false
 }
 
 // known adds the edit for a known secret's text, if it is the secret there.

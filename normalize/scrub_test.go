@@ -258,6 +258,7 @@ func TestNoFalseAlarms(t *testing.T) {
 		textResult("password = getPassword(user1)\nif token == expected1234 {}\ntoken: string;\nlogin(password=password)\nsecret = config.oauth2.secret\nTOKEN=$TOKEN"),
 		textResult("Unexpected token: foo. See http://localhost:3000/@me, https://a.io:80,me@b.io, ssh://git@host:22/x and oci://nginx:latest@sha256:abc"),
 		textResult("task-" + filler + " risk-" + filler + " ASIAPACIFIC " + "gh" + "p_" + strings.Repeat("x", 36) + " eyJhIjoxfQ.not.jwt 100%25"),
+		textResult(`{"dependencies": {"cookie": "^0.7.1", "pbkdf2-password": "1.2.1"}} {authToken: onLastEventIdUpdate}`),
 		textResult("It starts with -----BEGIN PRIV" + "ATE KEY----- and goes on."),
 		textResult("0f8fad5b-d9cb-469f-a165-70867728950e da39a3ee5e6b4b0d3255bfef95601890afd80709"),
 	}

@@ -114,7 +114,10 @@ func sendGridKeyEnd(text []byte, start int) int {
 
 // jwtEnd knows a JWT by the "alg" in its header (RFC 7515, section 4.1.1).
 func jwtEnd(text []byte, start int) int {
-	const maxHeader = 8 << 10
+	const maxHeader, longestPrefix = 8 << 10, 40
+	if start >= longestPrefix && madeOf(text[start-longestPrefix:start], wordChar) {
+		return 0 // it is in the middle of some other blob
+	}
 	headerEnd := forward(text[:min(len(text), start+maxHeader)], start, wordChar)
 	end := dotted(text, dotted(text, headerEnd, 0), 0)
 	if end == 0 {

@@ -14,13 +14,20 @@ func looksGenerated(value []byte) bool {
 	if !only || found&(blank|quoteMark) != 0 || found&letter == 0 || len(value) < 8 || looksLikePath(value) {
 		return false
 	}
-	changes := 0
-	for i := 1; i < len(value); i++ {
-		if is(value[i-1], lowerCase) && is(value[i], upperCase) {
-			changes++
+	capitals := 0
+	for _, c := range value {
+		if is(c, upperCase) {
+			capitals++
 		}
 	}
-	return found&digit != 0 || len(value) >= 16 && changes*5 >= len(value)
+	// With no digit, it must have more capitals than a name in camel case.
+	return found&digit != 0 || len(value) >= 16 && found&lowerCase != 0 && capitals*3 >= len(value)
+}
+
+// looksLikeVersion is true of what a manifest says of a package named "cookie".
+func looksLikeVersion(value []byte) bool {
+	value = bytes.TrimLeft(value, "^~>=")
+	return len(value) <= 12 && madeOf(value, digit|dot) && bytes.Count(value, []byte(".")) == 2
 }
 
 func looksLikePath(value []byte) bool {
@@ -45,7 +52,7 @@ func isStandIn(value []byte) bool {
 	case "<>", "{}", "$}", "$)", "%%":
 		return len(value) > 2 && !bytes.Contains(value, []byte(`"`))
 	}
-	if value[0] == '$' && len(value) > 3 && madeOf(value[1:], upperCase|underscore) {
+	if value[0] == '$' && len(value) > 3 && madeOf(value[1:], upperCase|underscore) || looksLikeVersion(value) {
 		return true
 	}
 	return len(value) <= 10 && oneOf(strings.ToLower(string(value)), "true", "false", "null", "none", "undefined", "string", "[redacted]", "redacted")

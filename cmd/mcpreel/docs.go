@@ -111,10 +111,9 @@ func (v *docsVerb) snapshot(args []string) (*cassette.Cassette, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.Teach(normalizer)
 	ctx, stop := interruptible(v.cmd)
 	defer stop()
-	return client.Snapshot(ctx, t.Dial, client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
+	return client.Snapshot(ctx, dialLive(t, normalizer), client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
 }
 
 func (v *docsVerb) compare(page string) error {

@@ -50,14 +50,14 @@ that is every call.`,
 		if err != nil {
 			return err
 		}
-		t.Teach(options.Normalizer)
+		dial := dialLive(t, options.Normalizer)
 		ctx, stop := interruptible(cmd)
 		defer stop()
 		erase := func() {}
 		if term.IsTerminal(os.Stderr) {
 			options.Progress, erase = verify.ProgressLine(os.Stderr)
 		}
-		result, err := verify.Run(ctx, c, t.Dial, options)
+		result, err := verify.Run(ctx, c, dial, options)
 		erase()
 		for _, skip := range result.Skipped {
 			warn(options.Normalizer.ScrubText(skip.String()))
