@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -47,14 +46,11 @@ func serveConversation(t *testing.T, transport mcp.Transport, version string) st
 
 func TestACassetteServesEveryTransport(t *testing.T) {
 	server := testkit.GoSDKServer(t)
-	stdio := func(args ...string) mcp.Transport {
-		return &mcp.CommandTransport{Command: exec.Command("mcpreel", args...)}
-	}
 	for _, version := range []string{revision.V20260728, revision.V20251125, revision.V20250326} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			overStdio, overHTTP := filepath.Join(t.TempDir(), "c.json"), filepath.Join(t.TempDir(), "c.json")
-			want := serveConversation(t, stdio("record", overStdio, "--", server), version)
+			want := serveConversation(t, httpStdio("record", overStdio, "--", server), version)
 			if !strings.HasPrefix(want, version) || !strings.Contains(want, "Ada") {
 				t.Fatalf("the recording saw %s", want)
 			}
@@ -74,7 +70,7 @@ func TestACassetteServesEveryTransport(t *testing.T) {
 			p = listenStart(t, nil, "record", overHTTP, "--listen", "0", "--", server)
 			check("the bridge", &mcp.StreamableClientTransport{Endpoint: p.url})
 			p.stop(0)
-			check("an HTTP cassette over stdio", stdio("replay", overHTTP))
+			check("an HTTP cassette over stdio", httpStdio("replay", overHTTP))
 		})
 	}
 }

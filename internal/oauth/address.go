@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/listen"
+	"github.com/mcpreel/mcpreel/internal/remote"
 )
 
 // address is a URL in the canonical form that names a resource: lower-case
@@ -17,9 +18,7 @@ import (
 type address struct{ origin, path string }
 
 func addressOf(u *url.URL) address {
-	scheme, host := strings.ToLower(u.Scheme), strings.ToLower(u.Host)
-	host = strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[scheme])
-	return address{scheme + "://" + host, strings.TrimRight(u.JoinPath().EscapedPath(), "/")}
+	return address{remote.Origin(u), strings.TrimRight(u.JoinPath().EscapedPath(), "/")}
 }
 
 func parseURL(text string) (*url.URL, error) {
