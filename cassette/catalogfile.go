@@ -21,25 +21,25 @@ func catalogSession(root JSON, from *source) *Session {
 		root = result
 	}
 	s := &Session{Snapshot: true}
-	add := func(method string, params, result JSON) {
-		s.Exchanges = append(s.Exchanges, &Exchange{Request: jsonrpc.Call(method, params), Response: jsonrpc.Success(result)})
-	}
-	pick := func(keys ...string) JSON {
-		members := make([]ljson.Member, len(keys))
-		for i, key := range keys {
-			members[i] = ljson.M(key, root.Get(key))
+	// add makes an exchange whose result has the file's values under keys.
+	add := func(method string, params, result JSON, keys ...string) {
+		for _, key := range keys {
+			result = result.With(key, root.Get(key))
 		}
-		return ljson.NewObject(members...)
+		e := &Exchange{Request: jsonrpc.Call(method, params), Response: jsonrpc.Success(result)}
+		for _, key := range keys {
+			from.copies = append(from.copies, copied{e.Result().Get(key), root.Get(key)})
+		}
+		s.Exchanges = append(s.Exchanges, e)
 	}
 	if ljson.HasAny(root, "serverInfo", "protocolVersion") {
 		s.Protocol = cmp.Or(root.Get("protocolVersion").Str(), revision.LatestLegacy)
-		add(revision.Initialize, JSON(`{"capabilities":{}}`),
-			pick("protocolVersion", "capabilities", "serverInfo", "instructions").With("protocolVersion", ljson.NewString(s.Protocol)))
+		add(revision.Initialize, JSON(`{"capabilities":{}}`), ljson.NewObject(ljson.M("protocolVersion", ljson.NewString(s.Protocol))),
+			"capabilities", "serverInfo", "instructions")
 	}
 	for _, l := range revision.Listings {
 		if root.Get(l.Field).Kind() == ljson.Array {
-			add(l.Method, nil, pick(l.Field, "nextCursor"))
-			from.copies = append(from.copies, copied{s.Exchanges[len(s.Exchanges)-1].Result().Get(l.Field), root.Get(l.Field)})
+			add(l.Method, nil, JSON("{}"), l.Field, "nextCursor")
 		}
 	}
 	if len(s.Exchanges) == 0 {

@@ -101,7 +101,7 @@ func TestUnreadableFilesAreNamedAndKept(t *testing.T) {
 		"c.json:2: damaged cassette: an exchange":  "{\"mcpreel\":1,\"sessions\":[{\"exchanges\":[\n{}]}]}",
 		`c.json:1: damaged cassette: "sessions"`:   `{"mcpreel":1}`,
 		"c.json: its zstd data is damaged":         "\x28\xb5\x2f\xfd\x00",
-		"c.json:1: not valid JSON: nested more th": strings.Repeat("[", 300) + strings.Repeat("]", 300),
+		"c.json:1: not valid JSON: nested more th": strings.Repeat("[", 5000) + strings.Repeat("]", 5000),
 	} {
 		path := filepath.Join(t.TempDir(), "c.json")
 		os.WriteFile(path, []byte(text), 0o666)

@@ -109,7 +109,7 @@ func TestRecordPassesWhatIsPastALimit(t *testing.T) {
 	t.Parallel()
 	path := puppetCassette(t)
 	h := recordPuppet(t, path)
-	deep := bytesAnswer("1", strings.Repeat("[", 1000)+strings.Repeat("]", 1000)) + "\n"
+	deep := bytesAnswer("1", strings.Repeat("[", 2000)+strings.Repeat("]", 2000)) + "\n"
 	if got := h.ask(puppetWrites(deep).request(1)); got != deep {
 		t.Errorf("relayed %.80q", got)
 	}

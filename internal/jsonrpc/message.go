@@ -9,9 +9,9 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
-// MaxDepth is the deepest nesting of a message. It leaves room, below
-// ljson.MaxDepth, for the levels that a cassette puts around one.
-const MaxDepth = ljson.MaxDepth - 16
+// MaxDepth is the deepest nesting of a message. It is below a file's, since the
+// work on the relay's path grows with it.
+const MaxDepth = 1000
 
 // Message is one JSON-RPC message. Its fields are slices of Raw.
 type Message struct {

@@ -11,7 +11,7 @@ import (
 )
 
 // MaxDepth is the deepest nesting that Parse accepts.
-const MaxDepth = 256
+const MaxDepth = 4096
 
 // lenient accepts what JavaScript's parser accepts, and rewrites no string.
 var lenient = []jsontext.Options{
