@@ -31,7 +31,8 @@ func (s schemas) spellSubject(c schema.Change) string {
 // describe says what changed and, where the rule's level hangs on it, how sure that is.
 func (s schemas) describe(c schema.Change) string {
 	if c.Topic == schema.Budget {
-		return fmt.Sprintf("%s changed, and was not compared in full: it takes more than the budget of %d steps", s.root[1:], schema.MaxSteps)
+		return fmt.Sprintf("%s changed, and was not compared in full: it is past the budget of %d steps and %d levels",
+			s.root[1:], schema.MaxSteps, schema.MaxDepth)
 	}
 	message := s.spellSubject(c) + " " + s.predicate(c)
 	switch {

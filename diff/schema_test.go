@@ -69,7 +69,7 @@ var narrowings = []struct{ wide, narrow, want string }{
 	{object(old7 + `'properties':{'a':{},'b':{}}`), object(old7 + `'properties':{'a':{},'b':{}},'dependencies':{'a':{'required':['b']}}`), `error input-dependency-added`},
 	{x(`{'type':'string'}`), x(`{'type':'string','not':{'const':'root'}}`), `error input-condition-narrowed: parameter 'x' allows less under 'not'`},
 	{object(`'properties':{'a':{'enum':[1,2]},'b':{}}`), object(`'properties':{'a':{'enum':[1,2]},'b':{}},'if':{'properties':{'a':{'const':2}},'required':['a']},'then':{'required':['b']}`), `error input-condition-narrowed: the input allows less under 'if': missing property`},
-	{x(`{'anyOf':[{'type':'integer'},{'type':'number'}]}`), x(`{'oneOf':[{'type':'integer'},{'type':'number'}]}`), `error input-condition-narrowed: parameter 'x' allows less under 'oneOf'`},
+	{x(`{'anyOf':[{'type':'integer'},{'type':'number'}]}`), x(`{'oneOf':[{'type':'integer'},{'type':'number'}]}`), `error input-condition-narrowed: parameter 'x' allows less`},
 	{object(fmt.Sprintf(tree, `{'type':'number'}`)), object(fmt.Sprintf(tree, `{'type':'integer'}`)), `error input-type-narrowed: parameter 'x.id' changed from number to integer {'x':{'id':1.5}}`},
 	{x(`{}`), object(`'properties':{'x':{}},'maxProperties':1`), `warning input-undeclared-narrowed`},
 	{x(`{'type':'string','pattern':'^(ab+)-\\1$'}`), x(`{'type':'string','pattern':'^(a+b+)-\\1$'}`), `warning input-undecided: parameter 'x' now has pattern`},
@@ -150,6 +150,9 @@ func TestOneSidedChanges(t *testing.T) {
 		{in, x(`{'type':'string','format':'uri'}`), x(`{'type':'string','format':'uri-reference'}`), []string{`info input-widened`}},
 		{in, x(`{'type':'string','pattern':'^[a-z]+$'}`), x(`{'type':'string','pattern':'^[\\w-]+$'}`), []string{`info input-widened`}},
 		{in, x(`{'type':'array','uniqueItems':true,'items':{'type':'boolean'}}`), x(`{'type':'array','maxItems':2,'items':{'type':'boolean'}}`), []string{`info input-widened`}},
+		{in, `{'type':'object'}`, x(`{'type':'string'}`), []string{`info input-property-added`}},
+		{in, x(`{'type':'object'}`), x(object(`'additionalProperties':{'type':'string'}`)), []string{`error input-type-narrowed: parameter 'x.*' changed from any type to string`}},
+		{in, x(`{'enum':[1,1.5]}`), x(`{'enum':[1]}`), []string{`error input-enum-narrowed: parameter 'x' no longer accepts 1.5`}},
 		{in, two, `{'type':'object'}`, []string{`warning input-schema-collapsed`}},
 		{out, two, `{'type':'object'}`, []string{`warning output-schema-collapsed`}},
 		{in, two, x(`{'type':'text'}`), []string{`warning input-schema-invalid: the new inputSchema is invalid`}},
@@ -159,7 +162,8 @@ func TestOneSidedChanges(t *testing.T) {
 			[]string{`info input-property-added: parameter 'x.side' (where kind is 'circle') is new`}},
 		// An object with an enum may be split into a union.
 		{in, x(object(`'properties':{'kind':{'enum':['circle','square']},'r':{'type':'number'},'side':{'type':'number'}},'required':['kind']`)), x(`{'oneOf':[` + circle + `,` + square + `]}`),
-			[]string{`error input-required-added: parameter 'x.r' (where kind is 'circle') is now required {'x':{'kind':'circle'}}`}},
+			[]string{`error input-required-added: parameter 'x.r' (where kind is 'circle') is now required {'x':{'kind':'circle'}}`,
+				`warning input-property-dropped: parameter 'x.side' (where kind is 'circle')`, `warning input-property-dropped: parameter 'x.r' (where kind is 'square')`}},
 	} {
 		expect(t, contractFindings(t, c.direction, c.before, c.after), c.want...)
 	}
@@ -193,7 +197,7 @@ func hardPairs() map[string][2]string {
 	}
 	return map[string][2]string{
 		"nested": both(func(leaf string) string {
-			return strings.Repeat(`{'type':'object','properties':{'x':`, 200) + leaf + strings.Repeat(`}}`, 200)
+			return strings.Repeat(`{'type':'object','properties':{'x':`, 100) + leaf + strings.Repeat(`}}`, 100)
 		}),
 		"long": both(func(leaf string) string { return chain(1000, object(`'properties':{'a':NEXT},'required':['a']`), leaf) }),
 		"doubling": both(func(leaf string) string {

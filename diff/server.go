@@ -132,8 +132,9 @@ func (c *comparison) compareRevisions(olds, news []*catalog.Catalog) {
 	}
 	for _, gained := range after {
 		modern := revision.IsModern(gained)
+		newer := !slices.ContainsFunc(before, func(r string) bool { return revision.IsModern(r) == modern && r >= gained })
 		// It is news only if the old side could have shown it.
-		if !slices.Contains(before, gained) && was.tried[modern] &&
+		if newer && was.tried[modern] &&
 			(modern || slices.ContainsFunc(was.asked, func(asked string) bool { return asked >= gained }) || len(was.asked)+len(is.asked) == 0) {
 			c.add(e, e.finding("revision-added", path, "the server now speaks revision %s", gained), gained)
 		}

@@ -46,20 +46,29 @@ type walk struct {
 	found    *changeSet
 	declares formula // holds for the values that from declares
 	visited  map[[2]string]visit
-	masked   int // counts the gaps at a place that the values around it rule out
+	// pending is a queue, so that a change is met at the shallowest place that has it.
+	pending []step
+	masked  bool // the values around the current place rule out a gap that it has
+}
+
+type step struct {
+	place
+	from, to []*node
 }
 
 // visit is how far a pair of unions has been compared.
-type visit uint8
+type visit struct {
+	times   int
+	settled bool // its gaps were looked for, and not only its annotations
+}
 
-const (
-	described visit = iota + 1 // its annotations
-	settled                    // its gaps too
-)
+// maxVisits is how many surroundings a pair of unions is tried in.
+const maxVisits = 8
 
 // place is a position in a value.
 type place struct {
 	subject, variant string
+	depth            int
 	// whole turns a formula on the value here into one on the whole value. It is
 	// nil where the values around leave no gap to find.
 	whole func(formula) formula
@@ -77,6 +86,7 @@ func (w *walk) given(p place, f formula) place {
 
 // inside returns the place of a member. all says that every such member meets a formula.
 func (p place) inside(step string, all func(formula) formula) place {
+	p.depth++
 	if p.subject += step; p.subject[0] == '.' {
 		p.subject = p.subject[1:]
 	}
@@ -96,17 +106,20 @@ func ordered[T any](w *walk, from, to T) (before, after T) {
 
 func (w *walk) run() {
 	from, to := w.union([]*node{w.from.root}), w.union([]*node{w.to.root})
-	w.declares = w.declared(from)
+	w.declares = w.declared(from, anyEntries)
 	root := place{whole: func(f formula) formula { return f }}
 	if w.input {
 		root = w.given(root, w.Is(solve.Object))
 	}
-	w.compare(root, from.nodes, to.nodes)
+	w.pending = []step{{root, from.nodes, to.nodes}}
+	for ; len(w.pending) > 0 && !w.Spent(); w.pending = w.pending[1:] {
+		w.compare(w.pending[0].place, w.pending[0].from, w.pending[0].to)
+	}
 	// A recursive schema is walked once, so a gap that only its deeper levels have
 	// is looked for as a whole.
 	if w.harmful && !slices.ContainsFunc(w.found.list, func(c Change) bool { return c.Proof > Unchecked }) {
-		if gap := root.whole(w.And(from.formula, to.formula.Not())); w.Solve(gap).Verdict != solve.None &&
-			w.Solve(w.declares, gap).Verdict == solve.Found {
+		gap := root.whole(w.And(from.formula, to.formula.Not()))
+		if w.declares = w.declared(from, noEntries); w.Solve(gap).Verdict != solve.None && w.Solve(w.declares, gap).Verdict == solve.Found {
 			_, after := ordered(w, w.from.root, w.to.root)
 			w.ask(root, Change{Topic: Condition}.at(after, ""), gap)
 		}
@@ -122,23 +135,23 @@ func (w *walk) compare(p place, fromNodes, toNodes []*node) {
 		p.anchor = after.nodes[0]
 	}
 	gap := w.And(from.formula, to.formula.Not())
-	depth := settled
-	if p.whole == nil || w.Solve(gap).Verdict == solve.None {
-		p.whole, depth = nil, described
+	if p.whole != nil && w.Solve(gap).Verdict == solve.None {
+		p.whole = nil
 	}
-	key := [2]string{from.key, to.key}
-	if w.visited[key] >= depth {
+	if p.whole != nil && p.depth > MaxDepth {
+		w.Allow(-1)
 		return
 	}
-	w.visited[key] = depth
-	masked := w.masked
-	if w.forward {
+	key := [2]string{from.key, to.key}
+	seen := w.visited[key]
+	if seen.times > 0 && (p.whole == nil || seen.settled || seen.times >= maxVisits) {
+		return
+	}
+	if w.masked = false; w.forward && seen.times == 0 {
 		w.compareAnnotations(p, from, to)
 	}
 	w.compareUnions(w.given(p, gap), from, to)
-	if w.masked > masked {
-		w.visited[key] = described // other surroundings may let the gap show
-	}
+	w.visited[key] = visit{seen.times + 1, p.whole != nil && !w.masked}
 }
 
 // alike reports whether two lists of subschemas are the same in every respect.

@@ -42,7 +42,7 @@ func (x *pair) compareObjects() {
 // declaresName reports whether the view lists the name, or covers it by a
 // pattern or as a map.
 func (x *pair) declaresName(v *view, name string) bool {
-	return v.mentioned[name] || !v.isFreeForm() && x.Holds(x.declaredNames(v), ljson.NewString(name)) || x.isMap(v)
+	return v.mentioned[name] || x.Holds(x.declaredNames(v), ljson.NewString(name))
 }
 
 func (x *pair) child(name string) string {

@@ -13,8 +13,14 @@ import (
 func (w *walk) compareUnions(p place, from, to *union) {
 	fromKinds, toKinds := from.kinds(), to.kinds()
 	before, after := ordered(w, from, to)
+	if numbers, finite := to.values(solve.Number); finite && numbers != nil {
+		toKinds |= solve.Number // a list of numbers is no type of its own
+	}
 	if lost := fromKinds &^ toKinds; lost != 0 {
 		c := Change{Topic: Type, Old: spellKinds(before.kinds()), New: spellKinds(after.kinds())}
+		if c.Old == c.New { // only a oneOf or a not takes the integers out of the numbers
+			c = Change{Topic: Condition}
+		}
 		w.ask(p, c.at(after.holder("type")), w.Is(lost))
 	}
 	listed := fromKinds & toKinds

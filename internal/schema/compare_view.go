@@ -27,7 +27,7 @@ func (w *walk) compareViews(p place, a, b *view, kinds solve.Kinds) {
 	if x.whole != nil && w.Solve(a.formula, w.Is(kinds), b.formula.Not()).Verdict == solve.None {
 		x.whole = nil
 	} else if x.whole != nil && w.Solve(x.whole(solve.True)).Verdict == solve.None {
-		x.whole, w.masked = nil, w.masked+1
+		x.whole, w.masked = nil, true
 	}
 	switch kinds {
 	case solve.Object:
@@ -72,22 +72,27 @@ func (x *pair) compareClause(c clause) {
 		return
 	}
 	change := Change{Topic: c.topic, Name: c.detail}
-	if c.detail == safeInteger && c.topic != Dependency {
-		change = Change{Topic: SafeInteger}
-	}
 	before, after := ordered(x.walk, x.a, x.b)
 	related := func(v *view) []clause {
 		return slices.DeleteFunc(x.viewClauses(v), func(other clause) bool {
+			if c.isSafeInteger() {
+				return !other.isSafeInteger()
+			}
 			return other.topic != c.topic || c.topic == Dependency && other.detail != c.detail
 		})
 	}
 	change.Old, change.New = spellClauses(related(before)), spellClauses(related(after))
 	keyword := c.keyword
+	if c.isSafeInteger() { // the two bounds come together, and make one change
+		change.Topic, change.Name, keyword = SafeInteger, "", ""
+	}
 	if now := related(after); len(now) > 0 {
 		keyword = now[0].keyword
 	}
 	x.ask(x.place, change.at(x.anchored(having(keyword)), keyword), c.formula.Not())
 }
+
+func (c clause) isSafeInteger() bool { return c.detail == safeInteger && c.topic != Dependency }
 
 func spellClauses(clauses []clause) string {
 	var parts []string
@@ -179,7 +184,7 @@ func (x *pair) compareItems() {
 }
 
 // descend compares a member. all says that every such member meets a formula.
-func (x *pair) descend(step string, from, to []*node, all func(formula) formula) {
+func (x *pair) descend(name string, from, to []*node, all func(formula) formula) {
 	x.met = append(x.met, all(x.all(to)))
-	x.compare(x.inside(step, all), from, to)
+	x.pending = append(x.pending, step{x.inside(name, all), from, to})
 }

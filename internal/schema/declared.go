@@ -19,8 +19,8 @@ const MaxSteps = 1_000_000
 func (s *Schema) Example() (ljson.Value, error) {
 	l := newLogic(MaxSteps)
 	root := l.union([]*node{s.root})
-	r := l.Solve(l.Is(solve.Object), l.declared(root))
-	for _, looser := range []formula{l.declared(root), root.formula} {
+	r := l.Solve(l.Is(solve.Object), l.declared(root, anyEntries))
+	for _, looser := range []formula{l.declared(root, anyEntries), root.formula} {
 		if r.Verdict != solve.Found {
 			r = l.Solve(looser)
 		}
@@ -37,26 +37,34 @@ func (s *Schema) Example() (ljson.Value, error) {
 	return r.Value, nil
 }
 
+// reading says what an object declares that says nothing of its properties.
+type reading int
+
+const (
+	anyEntries reading = iota // it is a map of anything
+	noEntries
+)
+
 // declared holds for the values that someone who follows the schema would write:
 // valid ones that have only declared properties and keep to their formats.
-func (l *logic) declared(u *union) formula {
-	if u.declared == 0 {
-		u.declared = l.Lazy(func() formula {
+func (l *logic) declared(u *union, r reading) formula {
+	if u.declared[r] == 0 {
+		u.declared[r] = l.Lazy(func() formula {
 			alternatives := make([]formula, len(u.views))
 			for i, v := range u.views {
-				alternatives[i] = l.And(v.formula, l.hints(v), l.formats(v), l.declaredProperties(v), l.declaredItems(v))
+				alternatives[i] = l.And(v.formula, l.hints(v), l.formats(v), l.declaredProperties(v, r), l.declaredItems(v, r))
 			}
 			return l.Or(alternatives...)
 		})
 	}
-	return u.declared
+	return u.declared[r]
 }
 
 // declaredAt puts off the work on a member until the solver comes to it.
-func (l *logic) declaredAt(nodes func() []*node) formula {
+func (l *logic) declaredAt(r reading, nodes func() []*node) formula {
 	return l.Lazy(func() formula {
 		if nodes := nodes(); nodes != nil {
-			return l.declared(l.union(nodes))
+			return l.declared(l.union(nodes), r)
 		}
 		return solve.True
 	})
@@ -107,7 +115,7 @@ func (v *view) isFreeForm() bool {
 
 // declaredNames holds for the names of the properties that the view declares.
 func (l *logic) declaredNames(v *view) formula {
-	if l.isMap(v) || v.isFreeForm() {
+	if l.isMap(v) {
 		return solve.True
 	}
 	parts := []formula{l.names(v.names)}
@@ -119,28 +127,28 @@ func (l *logic) declaredNames(v *view) formula {
 	return l.Or(parts...)
 }
 
-func (l *logic) declaredProperties(v *view) formula {
-	if v.kinds&solve.Object == 0 {
+func (l *logic) declaredProperties(v *view, r reading) formula {
+	if v.kinds&solve.Object == 0 || r == anyEntries && v.isFreeForm() && !l.isMap(v) {
 		return solve.True
 	}
 	parts := []formula{l.Each(l.declaredNames(v).Not(), solve.False)}
 	for _, name := range v.properties {
-		parts = append(parts, l.Property(name, l.declaredAt(func() []*node { return l.property(v, name) })))
+		parts = append(parts, l.Property(name, l.declaredAt(r, func() []*node { return l.property(v, name) })))
 	}
 	if l.isMap(v) && v.patterns() == nil {
-		parts = append(parts, l.Each(l.names(v.names).Not(), l.declaredAt(v.extras)))
+		parts = append(parts, l.Each(l.names(v.names).Not(), l.declaredAt(r, v.extras)))
 	}
 	return l.And(parts...)
 }
 
-func (l *logic) declaredItems(v *view) formula {
+func (l *logic) declaredItems(v *view, r reading) formula {
 	length := v.tuple()
 	if v.kinds&solve.Array == 0 || length == 0 && v.item(0) == nil {
 		return solve.True
 	}
-	parts := []formula{l.Items(length, l.declaredAt(func() []*node { return v.item(length) }))}
+	parts := []formula{l.Items(length, l.declaredAt(r, func() []*node { return v.item(length) }))}
 	for i := range length {
-		parts = append(parts, l.Item(i, l.declaredAt(func() []*node { return v.item(i) })))
+		parts = append(parts, l.Item(i, l.declaredAt(r, func() []*node { return v.item(i) })))
 	}
 	return l.And(parts...)
 }

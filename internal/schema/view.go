@@ -15,11 +15,12 @@ const maxViews = 256
 // union is the subschemas that apply at one place in a value, with each choice
 // among their anyOf and oneOf as a view.
 type union struct {
-	key      string
-	nodes    []*node
-	formula  formula
-	views    []*view
-	declared formula
+	key     string
+	nodes   []*node
+	formula formula
+	views   []*view
+	// declared is filled in on demand, for each reading.
+	declared [2]formula
 }
 
 // view is one alternative: subschemas that all apply, with references followed.
