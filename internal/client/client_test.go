@@ -101,7 +101,7 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 		_, err := c.Send(t.Context(), "hang", nil)
 		wantError(t, err, ErrTimeout, "hang within 30s, and wrote 1 line of")
 		_, err = c.Send(t.Context(), "down", nil)
-		wantError(t, err, nil, "connection refused")
+		wantError(t, err, ErrUnreachable, "connection refused")
 		_, err = c.Send(t.Context(), "crash", nil)
 		wantError(t, err, ErrEnded, "before it answered crash (exit status 3)")
 		if got := f.methodsSeen(); !c.Ended() || !strings.Contains(got, "hang notifications/cancelled down") {

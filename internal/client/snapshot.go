@@ -73,16 +73,8 @@ func Scrubbed(n *normalize.Normalizer, err error) error {
 	if err == nil || n == nil {
 		return err
 	}
-	return &scrubbedError{n.ScrubText(err.Error()), err}
+	return &reworded{n.ScrubText(err.Error()), err}
 }
-
-type scrubbedError struct {
-	text  string
-	cause error
-}
-
-func (e *scrubbedError) Error() string { return e.text }
-func (e *scrubbedError) Unwrap() error { return e.cause }
 
 // survey is what a server said when it was asked for its catalog.
 type survey struct {
@@ -97,7 +89,7 @@ func takeSurvey(ctx context.Context, dial link.Dialer, options SnapshotOptions) 
 	// an error, and its time shows how long a silent probe must be waited for.
 	legacyErr := s.ask(ctx, dial, options, Options{Protocol: revision.LatestLegacy})
 	var refusal *handshakeError
-	if legacyErr != nil && (!errors.As(legacyErr, &refusal) || !errors.Is(legacyErr, ErrRefused)) {
+	if legacyErr != nil && (!errors.As(legacyErr, &refusal) || !lacksEra(legacyErr) || errors.Is(legacyErr, ErrTimeout)) {
 		return nil, legacyErr
 	}
 	modern := Options{Protocol: revision.Latest, probeWait: min(options.Timeout, ProbeWait+2*time.Since(began))}
@@ -116,8 +108,8 @@ type handshakeError struct{ error }
 
 func (e *handshakeError) Unwrap() error { return e.error }
 
-// lacksEra reports whether a probe failed as it does on a legacy server, which
-// may refuse it, ignore it or die of it.
+// lacksEra reports whether a handshake failed as it does on a server of the other
+// era, which may refuse it, ignore it or die of it.
 func lacksEra(err error) bool {
 	return errors.Is(err, ErrRefused) || errors.Is(err, ErrTimeout) || errors.Is(err, ErrEnded)
 }

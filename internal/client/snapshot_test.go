@@ -65,6 +65,14 @@ func TestSnapshotFails(t *testing.T) {
 	})
 }
 
+func TestModernServerMayDieOfInitialize(t *testing.T) {
+	f := newFake(false, true)
+	f.methods[revision.Initialize] = always(die)
+	if got := catalog.Of(mustSnapshot(t, f, SnapshotOptions{})); !got.Modern() {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestIgnoredProbeMeansLegacy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(true, false)

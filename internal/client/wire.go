@@ -15,10 +15,12 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-// Errors that a request may wrap. After either, the connection is best closed.
+// Errors that a request may wrap. After any, the connection is best closed.
 var (
 	ErrTimeout = errors.New("the server did not answer")
 	ErrEnded   = errors.New("the server ended")
+	// ErrUnreachable is a transport's report that no server got the request.
+	ErrUnreachable = errors.New("the server cannot be reached")
 )
 
 const (
@@ -229,14 +231,18 @@ func (w *wire) noiseNote() string {
 	return ", and wrote " + term.Count(w.noise, "line") + " of something other than JSON-RPC"
 }
 
-// unreachableError is a transport's report that no server got the request.
-type unreachableError string
+// reworded is an error with other words than its cause's.
+type reworded struct {
+	text  string
+	cause error
+}
 
-func (e unreachableError) Error() string { return string(e) }
+func (e *reworded) Error() string { return e.text }
+func (e *reworded) Unwrap() error { return e.cause }
 
 func unreachable(m jsonrpc.Message) error {
 	if Code(m) == jsonrpc.CodeUnreachable {
-		return unreachableError(m.Error.Get("message").Str())
+		return &reworded{strings.TrimPrefix(m.Error.Get("message").Str(), "mcpreel: "), ErrUnreachable}
 	}
 	return nil
 }

@@ -134,7 +134,7 @@ func (r *runner) attempt(ctx context.Context, test *test) ([]finding.Finding, er
 		return t.findings(test.steps[0], noAnswer(test.steps[0], err)), nil
 	}
 	findings, err := t.steps(ctx)
-	if errors.Is(err, client.ErrTimeout) || errors.Is(err, client.ErrEnded) {
+	if errors.Is(err, client.ErrTimeout) || errors.Is(err, client.ErrEnded) || errors.Is(err, client.ErrUnreachable) {
 		r.disconnect()
 		return findings, nil
 	}
