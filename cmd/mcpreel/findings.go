@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/lint"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 )
@@ -123,7 +125,7 @@ func sameFile(a, b string) bool {
 // nil, exitFindings or an error.
 func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 	finding.Sort(rep.Findings)
-	rep.FailOn = finding.Level(r.failOn)
+	rep.FailOn, rep.Summaries = finding.Level(r.failOn), ruleSummaries
 	rep, err := r.baseline.apply(rep)
 	if err != nil {
 		return err
@@ -142,6 +144,17 @@ func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 		return exitFindings
 	}
 	return nil
+}
+
+func ruleSummaries() map[string]string {
+	summaries := map[string]string{}
+	for _, rule := range diff.Rules() {
+		summaries[rule.ID] = rule.Summary
+	}
+	for _, rule := range lint.Rules() {
+		summaries[rule.ID] = rule.Summary
+	}
+	return summaries
 }
 
 // writeOutput replaces a file that a flag names, and makes its folder. A device

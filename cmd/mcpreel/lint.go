@@ -83,6 +83,9 @@ func (v *lintVerb) checkFlags(args []string) error {
 	if files, _ := splitArgs(v.cmd, args); len(files) == 0 && !v.server.given() {
 		return errors.New("there is nothing to lint; name a cassette, or add -- COMMAND [ARG...], --url URL or --server NAME")
 	}
+	if !v.server.given() && isCommand(args[0]) {
+		return ownArgs(0, 0)(v.cmd, args)
+	}
 	if v.minScore < 0 || v.minScore > 100 {
 		return fmt.Errorf("--min-score %d is outside 0 to 100", v.minScore)
 	}

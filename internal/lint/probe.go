@@ -106,6 +106,12 @@ type reply struct {
 
 func (r reply) ok() bool { return r.status/100 == 2 }
 
+// inconclusive reports whether something that stands before the server answered.
+func (r reply) inconclusive() bool {
+	busy := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	return slices.Contains(busy, r.status) || remote.IsRedirect(r.status)
+}
+
 func (r reply) code() int64 {
 	code, _ := r.message.Error.Get("code").Int()
 	return code
@@ -128,14 +134,13 @@ func (p *prober) send(request probe) (reply, bool) {
 	if p.silent {
 		return reply{}, false
 	}
-	r, err := p.roundTrip(request)
-	busy := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	r, err := p.roundTrip(request, p.endpoint.Timeout)
 	switch p.silent = errors.Is(err, context.DeadlineExceeded); {
 	case p.silent:
 		p.add(httpUnchecked, p.site(request.what), "%s gets no answer within %s; the remaining probes were left out", request.what, p.endpoint.Timeout)
 	case err != nil:
 		p.add(httpUnchecked, p.site(request.what), "%s gets no answer: %v", request.what, err)
-	case slices.Contains(busy, r.status), remote.IsRedirect(r.status):
+	case r.inconclusive():
 		p.add(httpUnchecked, p.site(request.what), "%s, which says nothing of the server's rules", r)
 	default:
 		return r, true
@@ -143,8 +148,8 @@ func (p *prober) send(request probe) (reply, bool) {
 	return r, false
 }
 
-func (p *prober) roundTrip(request probe) (reply, error) {
-	ctx, cancel := context.WithTimeout(p.ctx, p.endpoint.Timeout)
+func (p *prober) roundTrip(request probe, wait time.Duration) (reply, error) {
+	ctx, cancel := context.WithTimeout(p.ctx, wait)
 	defer cancel()
 	for to, hops := p.endpoint.URL, 0; ; hops++ {
 		req, err := http.NewRequestWithContext(ctx, request.verb, to.String(), bytes.NewReader(request.body))

@@ -200,6 +200,19 @@ func TestProbesStayAtTheirOrigin(t *testing.T) {
 	}
 }
 
+func TestAServerThatHangsCostsOneWait(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	address, _ := url.Parse(server.URL)
+	found, err := Probe(t.Context(), Endpoint{URL: address, Transport: server.Client().Transport, Timeout: 20 * time.Millisecond}, modern().subject(t, "a.json").Cassette)
+	if err != nil || len(found) != 1 || !strings.Contains(found[0].Message, "no answer within 20ms") {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}
+
 func TestTheOldTransportIsNoted(t *testing.T) {
 	old := mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return mcp.NewServer(&mcp.Implementation{Name: "sky"}, nil) }, nil)
 	if found := probeWith(t, revision.V20241105, old, noFault); len(found) != 2 || !has(found, featureRetired) || !has(found, httpOrigin) {

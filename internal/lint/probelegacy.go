@@ -3,6 +3,7 @@ package lint
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
@@ -34,13 +35,20 @@ func (p *prober) probeLegacy() {
 	if session != "" {
 		p.probeSessionID(ping, session)
 	}
-	// A server may hold back the headers of a stream until its first event.
-	if r, err := p.roundTrip(ping.as("GET", http.MethodGet).with("GET", "Accept", sse.ContentType)); err == nil &&
-		r.status != http.StatusMethodNotAllowed && !(r.ok() && sse.IsStream(r.header)) {
-		p.add(httpGet, p.site(r.what), "%s, in place of an event stream or 405", r)
-	}
+	p.probeGet(ping)
 	if session != "" {
 		p.probeDelete(ping)
+	}
+}
+
+// streamWait is how long a GET is waited for. Silence is no fault: a server may
+// hold back the headers of a stream until its first event.
+const streamWait = 2 * time.Second
+
+func (p *prober) probeGet(ping probe) {
+	r, err := p.roundTrip(ping.as("GET", http.MethodGet).with("GET", "Accept", sse.ContentType), min(p.endpoint.Timeout, streamWait))
+	if err == nil && !r.inconclusive() && r.status != http.StatusMethodNotAllowed && !(r.ok() && sse.IsStream(r.header)) {
+		p.add(httpGet, p.site(r.what), "%s, in place of an event stream or 405", r)
 	}
 }
 

@@ -27,6 +27,8 @@ type Report struct {
 	// FailOn is the mildest level that JUnit and TAP mark as a failure. Errors
 	// always are.
 	FailOn finding.Level
+	// Summaries, if set, returns what rules mean, by id. SARIF lists those in use.
+	Summaries func() map[string]string
 }
 
 // Test is the outcome of one test of a suite.

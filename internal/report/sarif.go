@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -70,12 +71,15 @@ func writeSARIF(w *bufio.Writer, r Report, _ term.Style) error {
 	literal := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 	run := sarifRun{Results: []sarifResult{}}
 	driver := sarifDriver{Name: "mcpreel", Version: buildinfo.Version(), Rules: []sarifRule{}}
-	index := map[string]int{}
+	index, summaries := map[string]int{}, map[string]string{}
+	if r.Summaries != nil {
+		summaries = r.Summaries()
+	}
 	for i, fingerprint := range uniqueFingerprints(r.Findings) {
 		f := r.Findings[i]
 		if _, ok := index[f.Rule]; !ok {
 			index[f.Rule] = len(driver.Rules)
-			rule := sarifRule{ID: f.Rule, ShortDescription: sarifText{literal.Replace(safeLine(strings.ReplaceAll(f.Rule, "-", " ")))}}
+			rule := sarifRule{ID: f.Rule, ShortDescription: sarifText{literal.Replace(safeLine(cmp.Or(summaries[f.Rule], f.Rule)))}}
 			rule.Properties.Tags = []finding.Category{f.Category}
 			driver.Rules = append(driver.Rules, rule)
 		}
