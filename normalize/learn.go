@@ -91,7 +91,8 @@ func (n *Normalizer) learnArg(flag, word string) {
 // LearnHeader learns the credential in an HTTP header, if it holds one: an
 // authorization, cookies, or a header with a credential's name.
 func (n *Normalizer) LearnHeader(name, value string) {
-	if variableSuspicion(name) == innocent {
+	// The protocol's own headers only repeat the message, which Scrub will judge.
+	if variableSuspicion(name) == innocent || strings.HasPrefix(strings.ToLower(name), "mcp-param-") {
 		return
 	}
 	n.vault.open()

@@ -59,7 +59,7 @@ func keySuspicion(name []byte) suspicion {
 }
 
 func wordSuspicion(list []string) suspicion {
-	if len(list) == 0 || oneOf(list[0], "has", "is", "use", "show", "require", "requires", "needs", "include", "enable", "allow") {
+	if len(list) == 0 || oneOf(list[0], "has", "no", "is", "use", "show", "require", "requires", "needs", "include", "enable", "allow") {
 		return innocent
 	}
 	last, before := list[len(list)-1], ""

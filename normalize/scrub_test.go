@@ -207,6 +207,8 @@ func TestLearning(t *testing.T) {
 		{header("Cookie", "theme=dark; sid="+value), "Cookie"},
 		{header("Set-Cookie", "sid="+value+"; Path=/"), "Cookie"},
 		{header("Mcp-Session-Id", value), ""},
+		{header("Mcp-Param-Key", value), ""},
+		{args("--no-password", value), ""},
 		{func(n *normalize.Normalizer) { n.LearnURL("https://me:" + value + "@example.com/mcp") }, "password"},
 		{func(n *normalize.Normalizer) { n.LearnURL("https://example.com/mcp?key=" + value) }, "key"},
 	} {

@@ -149,12 +149,15 @@ func TestSecretsReachNoFile(t *testing.T) {
 				t.Errorf("stderr does not count the redactions once:\n%s", stderr)
 			}
 			mcpreel(t, 0, "scrub", "--check", path)
-			secretsValidCassette(t, path)
+			secretsValidCassette(t, path, true)
 		})
 	}
 }
 
-func secretsValidCassette(t *testing.T, path string) {
+// secretsValidCassette checks a file against the published schema, which is open
+// since readers keep unknown fields. Closed, it also shows a field that we write
+// and it does not describe.
+func secretsValidCassette(t *testing.T, path string, closed bool) {
 	t.Helper()
 	read := func(path string) ljson.Value {
 		data, err := os.ReadFile(path)
@@ -163,11 +166,12 @@ func secretsValidCassette(t *testing.T, path string) {
 		}
 		return bytes.TrimSpace(data)
 	}
-	// Readers keep unknown fields, so the schema is open. Closed, it shows a field
-	// that we write and it does not describe.
-	closed := bytes.ReplaceAll(read(testkit.Root("docs", "cassette.schema.json")), []byte(`"properties":`), []byte(`"additionalProperties":false,"properties":`))
-	closed = ljson.Value(closed).WithAt([]string{"$defs", "call", "additionalProperties"}, nil)
-	published, err := schema.Compile(closed, schema.Options{})
+	text := read(testkit.Root("docs", "cassette.schema.json"))
+	if closed {
+		text = bytes.ReplaceAll(text, []byte(`"properties":`), []byte(`"additionalProperties":false,"properties":`))
+		text = text.WithAt([]string{"$defs", "call", "additionalProperties"}, nil)
+	}
+	published, err := schema.Compile(text, schema.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -177,6 +181,10 @@ func secretsValidCassette(t *testing.T, path string) {
 	if published.Validate(read(path).With("sessions", ljson.Value(`[{"exchanges":[{}]}]`))) == nil {
 		t.Error("the schema accepts an exchange with no request")
 	}
+}
+
+func TestTheSchemaDescribesTheSampleCassette(t *testing.T) {
+	secretsValidCassette(t, testkit.Root("testdata", "format1", "cassette.json"), false)
 }
 
 func TestSettingsComeFromTheFileAboveTheCassette(t *testing.T) {

@@ -83,7 +83,19 @@ func (s *settingsFlags) load(cassettePath string) (*config.Config, *normalize.No
 		return nil, nil, err
 	}
 	n.LearnEnv(os.Environ())
+	s.warnOfUnsetSecrets()
 	return file, n, nil
+}
+
+// warnOfUnsetSecrets points out a mistyped --secret-env, which would protect
+// nothing. A replay has no need of the value, and a named server may bring its own.
+func (s *settingsFlags) warnOfUnsetSecrets() {
+	for _, name := range s.rules.SecretEnv {
+		if os.Getenv(name) == "" && s.groups&settingsReplay == 0 && !s.cmd.Flags().Changed("server") {
+			warn("a variable that --secret-env names is not set, so its value cannot be redacted; give the variable's name, with no $")
+			return
+		}
+	}
 }
 
 func (s *settingsFlags) merge(file *config.Config) (normalize.Rules, error) {

@@ -27,6 +27,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func sample() string { return testkit.Root("testdata", "format1", "config.yaml") }
+
 func write(t *testing.T, dir string, text []byte) string {
 	t.Helper()
 	path := filepath.Join(dir, FileName)
@@ -45,7 +47,7 @@ func equal[T any](t *testing.T, got, want T) {
 
 func TestEverySettingAsPeopleSaveIt(t *testing.T) {
 	t.Setenv("CONFIG_TEST_KEY", "k")
-	clean := must(os.ReadFile("testdata/mcpreel.yaml"))
+	clean := must(os.ReadFile(sample()))
 	crlf := bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))
 	for name, text := range map[string][]byte{
 		"clean":  clean,
@@ -91,9 +93,9 @@ func TestFlagsWin(t *testing.T) {
 }
 
 func TestAnUnsetVariableStopsOnlyItsServer(t *testing.T) {
-	c := must(For("testdata/mcpreel.yaml", ""))
+	c := must(For(sample(), ""))
 	must(c.Server("remote"))
-	if _, err := c.Server("local"); err == nil || !strings.Contains(err.Error(), "mcpreel.yaml:25: the environment variable CONFIG_TEST_KEY") {
+	if _, err := c.Server("local"); err == nil || !strings.Contains(err.Error(), "config.yaml:25: the environment variable CONFIG_TEST_KEY") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -125,7 +127,7 @@ func TestBadSettings(t *testing.T) {
 
 func TestTheSchemaHasTheKeysThatAreRead(t *testing.T) {
 	text := publishedSchema()
-	if err := must(schema.Compile(text, schema.Options{})).Validate(must(yamlfile.Read("testdata/mcpreel.yaml")).JSON()); err != nil {
+	if err := must(schema.Compile(text, schema.Options{})).Validate(must(yamlfile.Read(sample())).JSON()); err != nil {
 		t.Error(err)
 	}
 	keysOf := func(object ljson.Value) []string {
