@@ -178,7 +178,10 @@ func (f *replayFlags) check(c *cassette.Cassette, server *replay.Server) error {
 			warn(fmt.Sprintf("--fault %s: the catalog has no tool %q%s", spec, tool, suggest.Hint(tool, catalog.Of(c).Tools.Names())))
 		}
 	}
-	if f.options.Pace > 0 && !slices.ContainsFunc(c.Sessions, func(s *cassette.Session) bool { return !s.Started.IsZero() }) {
+	timed := func(s *cassette.Session) bool {
+		return slices.ContainsFunc(s.Exchanges, func(e *cassette.Exchange) bool { return e.Duration > 0 })
+	}
+	if f.options.Pace > 0 && !slices.ContainsFunc(c.Sessions, timed) {
 		warn(fmt.Sprintf("--pace needs durations, and %s was recorded without --timing", f.options.Path))
 	}
 	return nil

@@ -29,7 +29,6 @@ func (r *request) forward() {
 	p, s := r.conn.position, r.conn.server
 	if p.upstream == nil {
 		p.upstream = newUpstream(r)
-		p.upstream.script.Protocol = p.upstream.client.revision
 	}
 	u := p.upstream
 	u.lastID++
@@ -134,9 +133,9 @@ func declined(method string) ljson.Value {
 
 // follow reports whether r, having played all that there is, must stop there.
 func (c *liveCall) follow(r *request) bool {
-	unreachable, _ := c.take.Response.Get("error", "code").Int()
+	code, _ := c.take.Response.Get("error", "code").Int()
 	switch {
-	case unreachable == jsonrpc.CodeUnreachable:
+	case code == jsonrpc.CodeUnreachable:
 		r.giveUp(r.unreachable(strings.TrimPrefix(c.take.Response.Get("error", "message").Str(), "mcpreel: ")))
 	case c.take.Response.Exists():
 		return false

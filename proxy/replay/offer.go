@@ -76,6 +76,10 @@ func (o *offer) identity() ljson.Value {
 	if o.serverInfo.Get("name").Exists() && o.serverInfo.Get("version").Exists() {
 		return o.serverInfo
 	}
+	return ownIdentity()
+}
+
+func ownIdentity() ljson.Value {
 	return ljson.NewObject(ljson.M("name", ljson.NewString("mcpreel")), ljson.M("version", ljson.NewString(buildinfo.Version())))
 }
 

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/buildinfo"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -55,19 +54,12 @@ func newUpstream(r *request) *upstream {
 		calls: map[string]*liveCall{}, issued: map[string]bool{},
 		wake: sync.NewCond(&p.mu), greeted: make(chan ljson.Value, 1), done: make(chan struct{}),
 	}
-	other := ""
-	for _, script := range s.scripts {
-		if script.Protocol != "" && revision.IsModern(script.Protocol) == r.client.modern() {
-			other = ""
-			break
-		}
-		other = max(other, script.Protocol)
-	}
-	u.client.revision = cmp.Or(other, r.client.revision, revision.LatestLegacy)
+	u.client.revision = cmp.Or(s.onlyOtherEra(r.client), r.client.revision, revision.LatestLegacy)
+	u.script.Protocol = u.client.revision
 	if !u.client.capabilities.Exists() {
 		u.client.capabilities = ljson.Value(`{}`)
 	}
-	info := ljson.NewObject(ljson.M("name", ljson.NewString("mcpreel")), ljson.M("version", ljson.NewString(buildinfo.Version())))
+	info := ownIdentity()
 	for _, given := range []ljson.Value{u.hello.Get("clientInfo"), r.Params.Get("_meta", revision.MetaClientInfo)} {
 		if given.Exists() {
 			info = given
@@ -86,6 +78,18 @@ func newUpstream(r *request) *upstream {
 	}
 	go u.run(ctx, handshake)
 	return u
+}
+
+// onlyOtherEra returns the newest recorded revision if none is of the client's
+// era, and else "".
+func (s *Server) onlyOtherEra(client profile) (other string) {
+	for _, script := range s.scripts {
+		if script.Protocol != "" && revision.IsModern(script.Protocol) == client.modern() {
+			return ""
+		}
+		other = max(other, script.Protocol)
+	}
+	return other
 }
 
 func (u *upstream) send(id, body ljson.Value) {
