@@ -3,6 +3,7 @@ package suite
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -187,15 +188,14 @@ func (l *loader) completion(n *yamlfile.Node, args ljson.Value) (params ljson.Va
 }
 
 func readExpectedError(n *yamlfile.Node) expectedError {
-	switch {
-	case n == nil:
+	if n == nil {
 		return expectedError{}
-	case n.Kind() == ljson.Number:
-		return expectedError{line: n.Line, code: n.Int()}
-	case n.Text() != "tool":
+	}
+	code, err := strconv.ParseInt(n.Text(), 10, 64)
+	if err != nil && n.Text() != "tool" {
 		n.Fail(`"expect-error" takes "tool" or a JSON-RPC code such as -32602`)
 	}
-	return expectedError{line: n.Line, tool: true}
+	return expectedError{line: n.Line, tool: err != nil, code: code}
 }
 
 // progress reads expect-progress: true for any, a count, or checks.
