@@ -36,7 +36,11 @@ func (r *request) unrecorded() problem {
 		if r.Method == revision.CallTool && s.offer().catalog.Tools.Known {
 			hint += ", or make up an answer with --synthesize"
 		}
-		return problem{Finding: s.finding(ruleMiss, r.Raw, nil, fmt.Sprintf("%s: %s has no %s request", message, s.name(), r.Method), hint)}
+		p := problem{Finding: s.finding(ruleMiss, r.Raw, nil, fmt.Sprintf("%s: %s has no %s request", message, s.name(), term.Clip(r.Method, maxSpelled)), hint)}
+		if !isDefined(r.Method) {
+			p.code = jsonrpc.CodeMethodNotFound
+		}
+		return p
 	}
 	message += fmt.Sprintf("; the nearest is %s%s", s.spell(nearest), s.where(nearest))
 	p := s.differing(r.Raw, nearest, message, differences)
@@ -46,6 +50,13 @@ func (r *request) unrecorded() problem {
 		p.Hint += ", or make up an answer with --synthesize"
 	}
 	return p
+}
+
+// isDefined reports whether a method that can miss is one of the protocol's own.
+func isDefined(method string) bool {
+	return revision.IsListing(method) || takesInput(method) || slices.Contains([]string{
+		revision.Complete, revision.Subscribe, revision.GetTask, revision.TaskResult, revision.ListTasks, revision.CancelTask, revision.UpdateTask,
+	}, method)
 }
 
 // unknownName answers as a server would for a tool or prompt that it does not have.
