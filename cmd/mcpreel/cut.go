@@ -64,11 +64,10 @@ scrubs secrets again. The filters are those of show.`,
 // checkCutOutput lets cut replace only an empty file or another cassette.
 func checkCutOutput(output, input string) error {
 	to, err := os.Stat(output)
-	from, _ := os.Stat(input)
 	switch {
 	case output == "":
 		return errors.New("cut needs a file to write; add -o FILE")
-	case output == input, err == nil && from != nil && os.SameFile(from, to):
+	case sameFile(output, input):
 		return fmt.Errorf("%s is the cassette that is being cut; give -o another file", output)
 	case err == nil && !to.Mode().IsRegular():
 		return fmt.Errorf("%s is not a file; give -o a file, or - for stdout", output)

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -11,8 +13,10 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/excerpt"
+	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/show"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
 func init() { verbs = append(verbs, newShow) }
@@ -20,6 +24,7 @@ func init() { verbs = append(verbs, newShow) }
 type showFlags struct {
 	filter                       *filterFlags
 	format                       *choiceFlag
+	output                       string
 	full, follow, catalog, stats bool
 }
 
@@ -36,11 +41,12 @@ still being recorded.`,
   mcpreel show memory.json --follow
   mcpreel show memory.json --stats
   mcpreel show memory.json --format ndjson | jq .request.params
-  mcpreel show memory.json --format html > memory.html`,
+  mcpreel show memory.json --format html -o memory.html`,
 		Args: ownArgs(1, 1),
 	}
 	f := &showFlags{filter: addFilterFlags(cmd), format: addChoiceFlag(cmd, "format", "text", "json", "ndjson", "html")}
 	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "write to `FILE` and not to stdout")
 	flags.BoolVar(&f.full, "full", false, "print whole messages, or whole definitions")
 	flags.BoolVarP(&f.follow, "follow", "f", false, "keep printing calls as they are recorded, until interrupted")
 	flags.BoolVar(&f.catalog, "catalog", false, "list the tools, prompts and resources")
@@ -58,7 +64,10 @@ still being recorded.`,
 		if err != nil {
 			return err
 		}
-		return f.write(cmd.OutOrStdout(), args[0], c)
+		if f.output == "" || f.output == "-" {
+			return f.write(cmd.OutOrStdout(), args[0], c)
+		}
+		return f.save(args[0], c)
 	}
 	return cmd
 }
@@ -69,12 +78,35 @@ func (f *showFlags) check() error {
 		return errors.New("--catalog, --stats and --follow are different views; keep one")
 	case f.follow && (f.format.value == "json" || f.format.value == "html"):
 		return fmt.Errorf("--follow never ends, and --format %s is one document; use text or ndjson", f.format.value)
+	case f.follow && f.output != "":
+		return errors.New("--follow prints to stdout; redirect that in place of --output")
 	case f.follow && f.filter.span != "":
 		return errors.New("--range picks from what is already recorded; leave out --follow, or use --since")
 	case f.catalog && f.filter.Narrows():
 		return errors.New("--catalog lists what the server offers, whatever was called; of the filters it takes only --session")
 	}
 	return nil
+}
+
+func (f *showFlags) save(path string, c *cassette.Cassette) error {
+	if sameFile(f.output, path) || holdsCassette(f.output) {
+		return fmt.Errorf("%s is a cassette, which --output would overwrite; name another file", f.output)
+	}
+	var out bytes.Buffer
+	if err := f.write(&out, path, c); err != nil {
+		return err
+	}
+	return os.WriteFile(f.output, out.Bytes(), 0o666)
+}
+
+// holdsCassette is false for a catalog file, which --catalog may have written.
+func holdsCassette(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, _ := textfile.Read(path)
+	root, _ := ljson.Parse(text)
+	return root.Get("mcpreel").Exists()
 }
 
 func (f *showFlags) write(w io.Writer, path string, c *cassette.Cassette) error {
@@ -84,7 +116,7 @@ func (f *showFlags) write(w io.Writer, path string, c *cassette.Cassette) error 
 	}
 	switch {
 	case f.format.value == "html" && term.IsTerminal(w):
-		return errors.New("--format html writes a page; add `> FILE.html`, and open that file")
+		return errors.New("--format html writes a page; add -o FILE.html, and open that file")
 	case f.format.value == "html":
 		return show.Page(w, filepath.Base(path), c, picked)
 	case f.catalog:

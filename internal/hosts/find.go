@@ -130,7 +130,7 @@ func (v *Inventory) Find(name string, others ...string) (*Entry, error) {
 	}
 	hint := suggest.Hint(name, append(others, v.Names()...))
 	if hint == "" {
-		hint = "; no server is configured here, for this user or this project"
+		hint = ", or anything else, in the files that were searched; `mcpreel hosts list` shows what there is"
 	}
 	if len(v.Unreadable) > 0 {
 		return nil, fmt.Errorf("%w\nno server is called %q in the files that could be read", errors.Join(v.Unreadable...), name)

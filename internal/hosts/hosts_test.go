@@ -230,6 +230,9 @@ func TestUnwrapAfterTheHostSortedAndIndented(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	wrap := func(e *Entry) (*Entry, []string, error) { return e.Wrap(Wrapping{Binary: testBinary}) }
+	moveCassette := func(e *Entry) (*Entry, []string, error) {
+		return e.Wrap(Wrapping{Binary: testBinary, Cassette: "other"})
+	}
 	for _, c := range []struct {
 		do          func(*Entry) (*Entry, []string, error)
 		entry, want string
@@ -243,6 +246,7 @@ func TestRefusals(t *testing.T) {
 		{wrap, `"url":"https://h","headersHelper":"x"`, "only the host runs"},
 		{wrap, `"\u0075rl":"https://h"`, "could not restore"},
 		{wrap, `"command":"mcpreel","args":["replay","c.json"]`, "wrapped by hand"},
+		{moveCassette, `"command":"mcpreel","args":["record","--timing","c.json","--","x"]`, "wrapped by hand"},
 		{(*Entry).Unwrap, `"command":"mcpreel","args":["replay","c.json"]`, "no command after --"},
 		{(*Entry).Unwrap, `"command":"m","args":["record","c","--wrapped=from:url"]`, "no longer has the one --url"},
 		{(*Entry).Unwrap, `"command":"m","args":["record","c","--wrapped=from:url","--url","u","--header","A: b"]`, "would be lost"},

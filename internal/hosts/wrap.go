@@ -122,6 +122,9 @@ func (e *Entry) rewrap(w *wrapper, how Wrapping) (*Entry, []string, error) {
 		edit.Insert(args, next, configfile.Quote(markFlag))
 	}
 	wrapped, err := e.apply(edit)
+	if err == nil && wrapped.wrapper() == nil {
+		return nil, nil, e.errorf("was wrapped by hand, in a form that cannot be changed; put the server's own command back, then wrap it")
+	}
 	return wrapped, remarks, err
 }
 

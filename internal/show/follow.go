@@ -27,7 +27,7 @@ func Follow(ctx context.Context, w io.Writer, path string, filter excerpt.Filter
 	f := &follower{path: path, filter: filter, view: view, out: newTimeline(w, view.Full),
 		watcher: journal.FolderOf(path).Watch(), live: map[string]*liveSession{}, known: map[fingerprint]bool{}}
 	defer f.watcher.Close()
-	if err := f.begin(); errors.Is(err, fs.ErrNotExist) {
+	if err := f.begin(warn); errors.Is(err, fs.ErrNotExist) {
 		warn(path + " does not exist yet; waiting for a recorder")
 	} else if err != nil {
 		return err
@@ -97,11 +97,14 @@ func fingerprintOf(s *cassette.Session) fingerprint {
 }
 
 // begin prints what was recorded earlier.
-func (f *follower) begin() error {
+func (f *follower) begin(warn func(string)) error {
 	f.file, _ = os.Stat(f.path)
 	c, err := cassette.Open(f.path)
 	if err != nil {
 		return err
+	}
+	if err := f.filter.Check(c); err != nil {
+		warn(f.path + ": " + err.Error()) // a later session may still pass
 	}
 	changes := f.watcher.Poll()
 	for _, s := range c.Sessions {

@@ -66,7 +66,7 @@ function showView(chosen) {
     byId(view, HTMLElement).hidden = view !== chosen;
     byId(view + '-tab', HTMLElement).ariaSelected = String(view === chosen);
   }
-  byId(chosen === 'timeline' ? 'list' : chosen, HTMLElement).focus({ focusVisible: false });
+  byId(chosen === 'timeline' ? 'list' : chosen, HTMLElement).focus(/** @type {FocusOptions} */ ({ focusVisible: false }));
 }
 
 function switchTheme() {
