@@ -109,10 +109,13 @@ func (a *assembler) place(h *happening) (c *call, during bool) {
 			return c, true
 		}
 	}
-	if past := a.answeredBefore(h.position); past > 0 {
+	// Otherwise it follows what came last: an answer, or a request such as a
+	// subscription that is not answered at all.
+	past := a.answeredBefore(h.position)
+	if past > 0 && (a.answers[past-1].answered > newest.asked || newest.method != revision.Listen && newest.answered != never) {
 		return a.answers[past-1], false
 	}
-	return newest, newest.method != revision.Ping && newest.method != revision.Listen && h.done < newest.answered
+	return newest, newest.method != revision.Ping && h.done < newest.closed && (newest.method != revision.Listen || h.Notify.Exists())
 }
 
 func (a *assembler) answeredBefore(position int) int {

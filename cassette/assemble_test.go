@@ -31,6 +31,8 @@ func TestAssembly(t *testing.T) {
 			[]string{`{` + a + `,"during":[{"client":{"method":"notifications/cancelled","params":{"requestId":0}}}],"outcome":"cancelled"}`, `{` + b + `,"outcome":"unanswered"}`}},
 		"pings and repeated listings go, their notices stay": {ask(1, "tools/list", `{}`) + answer(1, `{}`) + ask(2, "ping", `{}`) + answer(2, `{}`) + notify("n", `{}`) + ask(3, "tools/list", `{}`) + answer(3, `{}`),
 			[]string{`{"request":{"method":"tools/list","params":{}},` + empty + `,"after":[{"notify":{"method":"n","params":{}}}]}`}},
+		"a notice follows the subscription that it came after": {call(1, "a") + answer(1, `{}`) + ask(5, "subscriptions/listen", `{}`) + notify("n", tagged("5")),
+			[]string{`{` + a + `,` + empty + `}`, `{"request":{"method":"subscriptions/listen","params":{}},"during":[{"notify":{"method":"n","params":` + tagged("0") + `}}],"outcome":"unanswered"}`}},
 		"a stray error": {call(1, "a") + answer(1, `{}`) + `< {"jsonrpc":"2.0","id":null,"error":{"code":-32700}}` + "\n",
 			[]string{`{` + a + `,` + empty + `,"after":[{"stray":{"error":{"code":-32700}}}]}`}},
 		"a notice for two subscriptions is stored once": {ask(5, "subscriptions/listen", `{}`) + notify("notifications/subscriptions/acknowledged", tagged("5")) + call(1, "a") + answer(1, `{}`) + notify("n", tagged("5")) + notify("n", tagged("6")),
