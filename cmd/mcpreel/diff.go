@@ -27,6 +27,7 @@ type diffVerb struct {
 	timeout  *time.Duration
 	traffic  []string
 	against  string
+	note     func(message string)
 }
 
 func newDiff() *cobra.Command {
@@ -50,7 +51,7 @@ and a file that differs from it fails too.`,
   mcpreel diff v1.json v2.json --traffic session.json --format json
   mcpreel diff cassettes --against origin/main --format markdown`,
 	}
-	d := &diffVerb{cmd: cmd, out: addReportFlags(cmd), timeout: addTimeoutFlag(cmd),
+	d := &diffVerb{cmd: cmd, note: warn, out: addReportFlags(cmd), timeout: addTimeoutFlag(cmd),
 		settings: addSettingsFlags(cmd, settingsRules), server: addServerFlags(cmd)}
 	cmd.Flags().StringArrayVar(&d.traffic, "traffic", nil, "also check the calls in `CASSETTE` against the new schemas (repeatable)")
 	cmd.Flags().StringVar(&d.against, "against", "", "compare files or folders with their version at `GITREF`")
@@ -124,7 +125,7 @@ func (d *diffVerb) live(args []string, like *cassette.Cassette, n *normalize.Nor
 
 // compare returns the drift between two sides, with the calls of --traffic.
 func (d *diffVerb) compare(before, after diff.Side, n *normalize.Normalizer) ([]finding.Finding, error) {
-	options := diff.Options{Normalizer: n, Note: warn}
+	options := diff.Options{Normalizer: n, Note: d.note}
 	counted := map[string]bool{before.File: before.File != after.File}
 	for _, path := range d.traffic {
 		if counted[path] {

@@ -22,6 +22,7 @@ func (d *diffVerb) runAgainst(args []string) error {
 	comparison := against.Comparison{Ref: d.against, Paths: paths,
 		// Each cassette has the settings that lie nearest to it.
 		Begin: func(file string) (err error) {
+			d.note = notesOn(file)
 			if err = d.out.spare(file); err == nil {
 				_, n, err = d.settings.load(file)
 			}
@@ -39,6 +40,17 @@ func (d *diffVerb) runAgainst(args []string) error {
 		b.run.Files, b.run.Merged = result.Files, baselineAt(ctx, d.against, b.path)
 	}
 	return d.out.print(report.Report{Findings: result.Findings}, result.Stale...)
+}
+
+// notesOn says each note once, though a file may be compared several times.
+func notesOn(file string) func(message string) {
+	said := map[string]bool{}
+	return func(message string) {
+		if !said[message] {
+			said[message] = true
+			warn(file + ": " + message)
+		}
+	}
 }
 
 // baselineAt returns the baseline as it was at ref. If it was not there, or cannot
