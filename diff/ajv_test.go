@@ -70,11 +70,8 @@ func TestAjvConfirmsMadeUpSchemas(t *testing.T) {
 	}
 	m := maker{rand.New(rand.NewPCG(1, 1))}
 	for range 1500 {
-		// ajv departs from the specification on these two keywords in rare cases.
 		wide := m.root()
-		if narrow := m.mutate(wide); !strings.Contains(string(wide)+string(narrow), `"unevaluated`) && !strings.Contains(string(wide)+string(narrow), `"contains`) {
-			claims = append(claims, claimsOfSchemas(t, string(wide), string(narrow))...)
-		}
+		claims = append(claims, claimsOfSchemas(t, string(wide), string(m.mutate(wide)))...)
 	}
 	confirm(t, "2020-12", 150, claims)
 }

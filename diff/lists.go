@@ -136,6 +136,7 @@ func (c catalogs) reportTurnover(gone, added []entry) []entry {
 	for _, e := range added {
 		if !e.before.Exists() {
 			c.add(e, e.finding(string(e.kind)+"-added", "", "the %s is new", e.kind))
+			c.checkSchemas(e)
 		}
 	}
 	return added

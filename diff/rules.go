@@ -143,7 +143,7 @@ func inputRules() []Rule {
 		contract("input-default-changed", info, "A `default` changed."),
 		contract("input-schema-changed", info, "Something changed that has no bearing on what is valid."),
 		contract("input-schema-collapsed", warning, "A schema that declared parameters now declares nothing."),
-		contract("input-schema-invalid", warning, "A changed schema is invalid, or has a `$ref` that cannot be followed."),
+		contract("input-schema-invalid", warning, "A new or changed schema is invalid, or has a `$ref` that cannot be followed."),
 		contract("input-recorded-call-broken", breaking, "A recorded call was valid and no longer is, for a reason that no other finding gives."),
 	}
 }
@@ -176,7 +176,7 @@ func outputRules() []Rule {
 		contract("output-default-changed", info, "A `default` changed."),
 		contract("output-schema-changed", info, "Something changed that has no bearing on what is valid."),
 		contract("output-schema-collapsed", warning, "A schema that declared fields now declares nothing."),
-		contract("output-schema-invalid", warning, "A changed schema is invalid, or has a `$ref` that cannot be followed."),
+		contract("output-schema-invalid", warning, "A new or changed schema is invalid, or has a `$ref` that cannot be followed."),
 		contract("output-schema-added", warning, "A tool gained an `outputSchema`, which clients will hold its results to."),
 		contract("output-schema-removed", warning, "A tool lost its `outputSchema`."),
 	}

@@ -34,6 +34,7 @@ var narrowings = []struct{ wide, narrow, want string }{
 	{x(`{'type':'string'}`), x(`{'enum':['example']}`), `error input-enum-narrowed: parameter 'x' is now limited to ['example']`},
 	{x(`{'type':'integer','minimum':1,'maximum':3}`), x(`{'enum':[1,2]}`), `error input-enum-narrowed: parameter 'x' is now limited to [1,2] {'x':3}`},
 	{x(`{'enum':[{'a':1},[2]]}`), x(`{'enum':[{'a':1},[3]]}`), `error input-enum-narrowed: parameter 'x' no longer accepts [2] {'x':[2]}`},
+	{x(`{'anyOf':[{'enum':['a','b']},{'type':'string','pattern':'^x-'}]}`), x(`{'anyOf':[{'enum':['a']},{'type':'string','pattern':'^x-'}]}`), `error input-enum-narrowed: parameter 'x' no longer accepts 'b' {'x':'b'}`},
 	{x(`{'oneOf':[` + circle + `,` + square + `]}`), x(circle), `error input-variant-removed: parameter 'x' can no longer be an object where kind is 'square' {'x':{'kind':'square'}}`},
 	{x(`{'anyOf':[` + circle + `,` + square + `]}`), x(`{'anyOf':[` + strings.Replace(square, "number", "integer", 1) + `,` + circle + `]}`),
 		`error input-type-narrowed: parameter 'x.side' (where kind is 'square') changed from number to integer {'x':{'kind':'square','side':1.5}}`},
@@ -100,7 +101,7 @@ func TestWideningAnInputIsInformation(t *testing.T) {
 		for _, findings := range [][]finding.Finding{
 			contractFindings(t, finding.Input, c.narrow, c.wide), contractFindings(t, finding.Output, c.wide, c.narrow),
 		} {
-			if len(findings) == 0 || len(grave(findings)) > 0 || strings.Contains(spell(findings), "means the same") {
+			if len(findings) == 0 || len(grave(findings)) > 0 || strings.Contains(spell(findings), "spelled differently") {
 				t.Errorf("the reverse of %s:\n%s", c.want, spell(findings))
 			}
 		}
@@ -132,6 +133,7 @@ func TestRespellings(t *testing.T) {
 
 func TestOneSidedChanges(t *testing.T) {
 	const in, out = finding.Input, finding.Output
+	untagged := strings.Replace(circle, `'kind','r'`, `'r'`, 1)
 	two := object(`'properties':{'x':{'type':'string'},'n':{'type':'integer'}}`)
 	for _, c := range []struct {
 		direction     finding.Direction
@@ -160,12 +162,31 @@ func TestOneSidedChanges(t *testing.T) {
 		// A new parameter in one alternative may have a name that another one has.
 		{in, x(`{'anyOf':[` + circle + `,` + square + `]}`), x(`{'anyOf':[` + strings.Replace(circle, `'r':`, `'side':{'type':'string'},'r':`, 1) + `,` + square + `]}`),
 			[]string{`info input-property-added: parameter 'x.side' (where kind is 'circle') is new`}},
+		// So too where the tag has a default, as pydantic writes it, and the branches overlap.
+		{out, x(`{'oneOf':[` + untagged + `,` + object(`'properties':{'kind':{'const':'dot'}}`) + `]}`), x(`{'oneOf':[` + untagged + `,` + object(`'properties':{'kind':{'const':'dot'},'n':{'type':'null'}}`) + `]}`),
+			[]string{`info output-property-added`}},
 		// An object with an enum may be split into a union.
 		{in, x(object(`'properties':{'kind':{'enum':['circle','square']},'r':{'type':'number'},'side':{'type':'number'}},'required':['kind']`)), x(`{'oneOf':[` + circle + `,` + square + `]}`),
 			[]string{`error input-required-added: parameter 'x.r' (where kind is 'circle') is now required {'x':{'kind':'circle'}}`,
 				`warning input-property-dropped: parameter 'x.side' (where kind is 'circle')`, `warning input-property-dropped: parameter 'x.r' (where kind is 'square')`}},
 	} {
 		expect(t, contractFindings(t, c.direction, c.before, c.after), c.want...)
+	}
+}
+
+func TestLongUnions(t *testing.T) {
+	union := func(length int, branch, last string) string {
+		var branches []string
+		for i := range length {
+			branches = append(branches, strings.ReplaceAll(branch, "#", fmt.Sprint(i)))
+		}
+		return x(`{'oneOf':[` + strings.Join(append(branches, last), ",") + `]}`)
+	}
+	titled, shaped := `{'const':'v#','title':'#'}`, strings.Replace(square, "square", "v#", 1)
+	expect(t, grave(contractFindings(t, finding.Input, union(600, titled, `{'const':'a'}`), union(600, titled, `{'const':'b'}`))), "error input-enum-narrowed")
+	for length, branch := range map[int]string{120: shaped, 30: strings.Replace(shaped, `['kind']`, `['side']`, 1)} {
+		expect(t, grave(contractFindings(t, finding.Input, union(length, branch, circle), union(length, branch, strings.Replace(circle, "number", "integer", 1)))),
+			"error input-type-narrowed")
 	}
 }
 

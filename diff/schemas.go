@@ -18,11 +18,24 @@ type schemas struct {
 	root string
 }
 
+func (c *comparison) schemas(e entry, direction finding.Direction) schemas {
+	return schemas{c, e, direction, "/" + string(direction) + "Schema"}
+}
+
+// checkSchemas reports the schemas of a new tool that cannot be read.
+func (c *comparison) checkSchemas(e entry) {
+	for _, direction := range []finding.Direction{finding.Input, finding.Output} {
+		s := c.schemas(e, direction)
+		if text := e.after.Get(s.root[1:]); text.Kind() > ljson.Null {
+			s.compile("new", text)
+		}
+	}
+}
+
 func (c *comparison) compareSchemas(e entry, direction finding.Direction) {
-	field := string(direction) + "Schema"
-	s := schemas{c, e, direction, "/" + field}
+	s := c.schemas(e, direction)
 	text := func(tool ljson.Value) ljson.Value {
-		if v := tool.Get(field); v.Kind() > ljson.Null {
+		if v := tool.Get(s.root[1:]); v.Kind() > ljson.Null {
 			return v
 		}
 		return ljson.Value("{}")
@@ -54,7 +67,7 @@ func (s schemas) compile(side string, text ljson.Value) *schema.Schema {
 	case errors.Is(err, schema.ErrOutside):
 		state = "cannot be resolved"
 	}
-	s.add(s.entry, s.finding(s.rule(rule), s.root, "the %s %s %s, so its changes were not compared: %v", side, s.root[1:], state, err), side)
+	s.add(s.entry, s.finding(s.rule(rule), s.root, "the %s %s %s, so it cannot be compared: %v", side, s.root[1:], state, err), side)
 	return nil
 }
 
@@ -65,8 +78,7 @@ func (s schemas) compare(before, after *schema.Schema, empty bool) {
 	}
 	list := changes(before, after)
 	if len(list) == 0 {
-		s.add(s.entry, s.finding(s.rule("schema-changed"), s.root, "%s is spelled differently, and means the same", s.root[1:]))
-		return
+		s.add(s.entry, s.finding(s.rule("schema-changed"), s.root, "%s is spelled differently, and allows the same of what it declared", s.root[1:]))
 	}
 	if empty && slices.ContainsFunc(list, func(c schema.Change) bool { return c.Topic == schema.Property }) {
 		f := s.finding(s.rule("schema-collapsed"), s.root, "%s no longer declares anything, so neither a model nor a validator knows its %ss", s.root[1:], s.noun())

@@ -117,10 +117,9 @@ func (d *diffVerb) live(args []string, like *cassette.Cassette, n *normalize.Nor
 	if err != nil {
 		return nil, err
 	}
-	t.Teach(n)
 	ctx, stop := interruptible(d.cmd)
 	defer stop()
-	return client.Snapshot(ctx, t.Dial, client.SnapshotOptions{Timeout: *d.timeout, Like: like, Normalizer: n})
+	return client.Snapshot(ctx, dialLive(t, n), client.SnapshotOptions{Timeout: *d.timeout, Like: like, Normalizer: n})
 }
 
 // compare returns the drift between two sides, with the calls of --traffic.

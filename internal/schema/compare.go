@@ -74,6 +74,8 @@ type place struct {
 	whole func(formula) formula
 	// anchor is the nearest subschema of the new side.
 	anchor *node
+	// alternatives are the views of both sides that are being paired off here.
+	alternatives []*view
 }
 
 // given returns the place with its value known to meet f.

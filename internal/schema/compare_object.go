@@ -10,16 +10,7 @@ import (
 
 func (x *pair) compareObjects() {
 	x.Spend(4 * (len(x.a.names) + len(x.b.names)))
-	// Nobody who follows a sends a property that only b knows, so giving such a
-	// property a type is no gap.
-	var absent []formula
-	for _, name := range x.b.names {
-		if !x.declaresName(x.a, name) {
-			absent = append(absent, x.Has(name).Not())
-		}
-	}
-	x.place = x.given(x.place, x.And(absent...))
-
+	x.withoutForeignNames(x.b)
 	renamed := x.renames()
 	for _, name := range x.a.names {
 		if other, ok := renamed.fromA[name]; ok {
@@ -37,6 +28,20 @@ func (x *pair) compareObjects() {
 		}
 	}
 	x.compareExtras()
+}
+
+// withoutForeignNames leaves out the values with a property that only the views
+// know. Nobody who follows a sends one, so giving it a type is no gap.
+func (x *pair) withoutForeignNames(views ...*view) {
+	var absent []formula
+	for _, v := range views {
+		for _, name := range v.names {
+			if x.whole != nil && !x.declaresName(x.a, name) {
+				absent = append(absent, x.Has(name).Not())
+			}
+		}
+	}
+	x.place = x.given(x.place, x.And(absent...))
 }
 
 // declaresName reports whether the view lists the name, or covers it by a

@@ -23,17 +23,12 @@ func (w *walk) compareUnions(p place, from, to *union) {
 		}
 		w.ask(p, c.at(after.holder("type")), w.Is(lost))
 	}
-	listed := fromKinds & toKinds
-	for _, v := range to.views {
-		if v.lister() == nil {
-			listed &^= v.kinds
-		}
-	}
-	if listed != 0 {
-		w.compareValues(p, from, to, listed)
+	limited := fromKinds & toKinds &^ to.unlisted()
+	if limited != 0 {
+		w.compareValues(p, from, to, limited)
 	}
 	for _, group := range []solve.Kinds{solve.String, solve.Number, solve.Object, solve.Array, solve.Bool, solve.Null} {
-		if kinds := fromKinds & toKinds & group &^ listed; kinds != 0 {
+		if kinds := fromKinds & toKinds & group &^ limited; kinds != 0 {
 			w.pairViews(w.given(p, w.Is(kinds)), from.of(kinds), to.of(kinds), kinds)
 		}
 	}
@@ -42,6 +37,16 @@ func (w *walk) compareUnions(p place, from, to *union) {
 func (u *union) kinds() (kinds solve.Kinds) {
 	for _, v := range u.views {
 		kinds |= v.kinds
+	}
+	return kinds
+}
+
+// unlisted returns the kinds of which the union takes more than listed values.
+func (u *union) unlisted() (kinds solve.Kinds) {
+	for _, v := range u.views {
+		if v.lister() == nil {
+			kinds |= v.kinds
+		}
 	}
 	return kinds
 }
@@ -107,9 +112,7 @@ func (w *walk) compareValues(p place, from, to *union, kinds solve.Kinds) {
 	}
 	c := Change{Topic: Values}
 	if values, finite := from.values(kinds); finite {
-		c.Values = slices.DeleteFunc(values, func(v ljson.Value) bool {
-			return !w.Holds(from.formula, v) || w.Holds(to.formula, v)
-		})
+		c.Values = w.lostValues(values, from.formula, to.formula)
 	} else {
 		values, _ = to.values(kinds)
 		c.Old, c.New = ordered(w, "", string(ljson.NewArray(values...).Compact()))
@@ -118,8 +121,13 @@ func (w *walk) compareValues(p place, from, to *union, kinds solve.Kinds) {
 	w.ask(p, c.at(after.holder("enum", "const")), w.Is(kinds))
 }
 
+func (w *walk) lostValues(values []ljson.Value, from, to formula) []ljson.Value {
+	return slices.DeleteFunc(values, func(v ljson.Value) bool { return !w.Holds(from, v) || w.Holds(to, v) })
+}
+
 // pairViews compares each view of from with its counterparts in to.
 func (w *walk) pairViews(p place, from, to []*view, kinds solve.Kinds) {
+	p.alternatives = slices.Concat(from, to)
 	if len(from) == 1 && len(to) == 1 {
 		w.compareViews(p, from[0], to[0], kinds)
 		return
@@ -130,8 +138,15 @@ func (w *walk) pairViews(p place, from, to []*view, kinds solve.Kinds) {
 		}
 		return
 	}
+	var formulas []formula
+	for _, b := range to {
+		formulas = append(formulas, b.formula)
+	}
+	accepted := w.Or(formulas...)
 	for _, a := range from {
-		if b := w.counterpart(a, from, to); b != nil {
+		if a.lister() != nil && slices.ContainsFunc(to, func(b *view) bool { return b.lister() != nil }) {
+			w.ask(p, Change{Topic: Values, Values: w.lostValues(a.lister().values(), a.formula, accepted)}, a.formula)
+		} else if b := w.counterpart(a, from, to); b != nil {
 			w.compareViews(p, a, b, kinds)
 		} else {
 			w.ask(p, Change{Topic: Variant, Name: "with " + string(ljson.NewStrings(a.names))}, a.formula)
@@ -158,17 +173,13 @@ func (w *walk) tag(from, to []*view) (string, bool) {
 		views = from
 	}
 	for _, name := range views[0].properties {
-		seen := map[string]bool{}
-		clashes := func(v *view) bool {
+		var all []ljson.Value
+		lists := func(v *view) bool {
 			values := w.tagValues(v, name)
-			return values == nil || slices.ContainsFunc(values, func(value ljson.Value) bool {
-				key := string(value.Canonical())
-				clash := seen[key]
-				seen[key] = true
-				return clash
-			})
+			all = append(all, values...)
+			return values != nil
 		}
-		if w.tagValues(to[0], name) != nil && !slices.ContainsFunc(views, clashes) {
+		if w.tagValues(to[0], name) != nil && !slices.ContainsFunc(views, func(v *view) bool { return !lists(v) }) && distinct(all) {
 			return name, true
 		}
 	}

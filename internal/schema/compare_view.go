@@ -43,6 +43,9 @@ func (w *walk) compareViews(p place, a, b *view, kinds solve.Kinds) {
 			x.compareClause(c)
 		}
 	}
+	if kinds == solve.Object && len(x.alternatives) > 2 {
+		x.withoutForeignNames(x.alternatives...)
+	}
 	x.compareConditions(clauses)
 }
 

@@ -115,6 +115,9 @@ func (v *view) isFreeForm() bool {
 
 // declaredNames holds for the names of the properties that the view declares.
 func (l *logic) declaredNames(v *view) formula {
+	if v.declaredNames != nil {
+		return *v.declaredNames
+	}
 	if l.isMap(v) {
 		return solve.True
 	}
@@ -124,7 +127,8 @@ func (l *logic) declaredNames(v *view) formula {
 			parts = append(parts, l.Matches(p.pattern))
 		}
 	}
-	return l.Or(parts...)
+	v.declaredNames = new(l.Or(parts...))
+	return *v.declaredNames
 }
 
 func (l *logic) declaredProperties(v *view, r reading) formula {

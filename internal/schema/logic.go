@@ -276,20 +276,9 @@ func (c *clauseList) conditions() {
 		c.add(Condition, "unevaluatedItems", solve.Array, c.unevaluatedItems(n))
 	}
 	if n.anyOf != nil {
-		c.add(Condition, "anyOf", solve.Any, c.Or(c.each(n.anyOf)...))
+		c.add(Condition, "anyOf", solve.Any, c.anyOf(n.anyOf))
 	}
 	if n.oneOf != nil {
-		one, _ := c.exactlyOne(c.each(n.oneOf))
-		c.add(Condition, "oneOf", solve.Any, one)
+		c.add(Condition, "oneOf", solve.Any, c.oneOf(n.oneOf))
 	}
-}
-
-// exactlyOne halves the list, which keeps the formula's size linear.
-func (l *logic) exactlyOne(parts []formula) (one, none formula) {
-	if len(parts) == 1 {
-		return parts[0], parts[0].Not()
-	}
-	leftOne, leftNone := l.exactlyOne(parts[:len(parts)/2])
-	rightOne, rightNone := l.exactlyOne(parts[len(parts)/2:])
-	return l.Or(l.And(leftOne, rightNone), l.And(leftNone, rightOne)), l.And(leftNone, rightNone)
 }

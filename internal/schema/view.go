@@ -33,6 +33,8 @@ type view struct {
 	// properties are the names under "properties", and names all that are mentioned.
 	properties, names []string
 	mentioned         map[string]bool
+	// declaredNames is filled in on demand.
+	declaredNames *formula
 }
 
 func (l *logic) key(nodes []*node) string {
