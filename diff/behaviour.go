@@ -6,12 +6,8 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/cassette/catalog"
-	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/hostlimit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
-	"github.com/mcpreel/mcpreel/internal/schema"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -158,87 +154,4 @@ func best(exchanges []*cassette.Exchange) *cassette.Exchange {
 		}
 	}
 	return exchanges[len(exchanges)-1]
-}
-
-// compareResults reports the tools whose recorded results have stopped fitting
-// their own outputSchema.
-func (c *comparison) compareResults() {
-	news := misfits(c.after.Cassette)
-	if len(news) == 0 {
-		return
-	}
-	olds := map[misfitKey]bool{}
-	for _, m := range misfits(c.before.Cassette) {
-		olds[m.misfitKey] = true
-	}
-	for _, m := range news {
-		e := entry{subject{finding.Tool, m.tool}, nil, m.response}
-		switch {
-		case olds[m.misfitKey]:
-		case m.unstructured:
-			c.add(e, e.finding("answer-unstructured", "/result/structuredContent",
-				"the tool has an outputSchema, and a result lacks structuredContent; TypeScript and Python SDK clients fail the call"))
-		default:
-			c.add(e, refusal(e, hostlimit.Refuse(hostlimit.ResultOffSchema, "/result/structuredContent",
-				fmt.Sprintf("a result is invalid under the tool's outputSchema (%v)", m.why))))
-		}
-	}
-}
-
-type misfitKey struct {
-	tool         string
-	unstructured bool
-}
-
-// misfit is the first result of a tool that is wrong in one way.
-type misfit struct {
-	misfitKey
-	response ljson.Value
-	why      error
-}
-
-// misfits checks each result against the catalog of its own session, or if that
-// has none, of the cassette.
-func misfits(c *cassette.Cassette) (found []misfit) {
-	var session *cassette.Session
-	var declared map[string]ljson.Value
-	general := outputSchemas(catalog.Of(c))
-	compiled, known := map[string]*schema.Schema{}, map[misfitKey]bool{}
-	for s, e := range behaviours(c) {
-		if s != session {
-			session, declared = s, general
-			if own := catalog.OfSession(s); own != nil && own.Tools.Known {
-				declared = outputSchemas(own)
-			}
-		}
-		text, result := declared[e.Tool()], e.Result()
-		if !text.Exists() || !result.Get("content").Exists() || e.Failed() {
-			continue
-		}
-		structured := result.Get("structuredContent")
-		m := misfit{misfitKey: misfitKey{e.Tool(), !structured.Exists()}, response: e.Response}
-		if known[m.misfitKey] {
-			continue
-		}
-		if _, ok := compiled[string(text)]; !ok {
-			compiled[string(text)], _ = schema.Compile(text, schema.Options{AssertFormats: true})
-		}
-		if s := compiled[string(text)]; m.unstructured || s != nil && rejects(s, structured) {
-			if !m.unstructured {
-				m.why = s.Validate(structured)
-			}
-			known[m.misfitKey], found = true, append(found, m)
-		}
-	}
-	return found
-}
-
-func outputSchemas(c *catalog.Catalog) map[string]ljson.Value {
-	declared := map[string]ljson.Value{}
-	for _, tool := range c.Tools.Entries {
-		if hasOutputSchema(tool.Definition) {
-			declared[tool.Name] = tool.Definition.Get("outputSchema")
-		}
-	}
-	return declared
 }

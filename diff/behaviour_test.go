@@ -77,12 +77,15 @@ func TestAChangedValueShowsItsText(t *testing.T) {
 }
 
 func TestNamedVolatileValues(t *testing.T) {
-	n, err := normalize.New(normalize.Rules{Volatile: []string{"$.structuredContent.load"}})
+	n, err := normalize.New(normalize.Rules{Volatile: []string{"$.structuredContent.load"}, VolatilePatterns: []string{`run-\d+`}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	before, after := recording(call(`{}`, structured(`{'load':1}`))), recording(call(`{}`, structured(`{'load':2}`)))
 	expect(t, compare(t, before, after), "info answer-changed")
+	expect(t, diff.Compare(side(t, "a", before), side(t, "b", after), diff.Options{Normalizer: n}))
+	before, after = `{'resources':[{'uri':'log:run-1'}]}`, `{'resources':[{'uri':'log:run-2'}]}`
+	expect(t, compare(t, before, after), "error resource-removed", "info resource-added")
 	expect(t, diff.Compare(side(t, "a", before), side(t, "b", after), diff.Options{Normalizer: n}))
 }
 

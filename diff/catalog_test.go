@@ -31,6 +31,7 @@ func TestCatalogs(t *testing.T) {
 		{tools(tool("a", ""), tool("b", "")), tools(tool("b", ""), `{`+empty+`,'name':'a'}`)},
 		{tools(tool("read", `'description':'Reads a file.'`)), tools(tool("ping", `'description':'Says hello.'`)), "error tool-removed", "info tool-added"},
 		{tools(tool("getUser", "")), tools(tool("get_user", ""), tool("other", "")), "error tool-renamed: the tool 'getUser' was renamed to 'get_user'", "info tool-added"},
+		{tools(tool("a-b", "")), tools(tool("a_b", `'outputSchema':{'type':'object'}`)), "error tool-renamed: the tool 'a-b' was renamed to 'a_b'; its outputSchema differs too"},
 		{tools(tool("t", "")), tools(tool("t", ""), tool("t", `'title':'T'`)), "warning name-duplicated"},
 		{tools(), tools(tool("t", `'outputSchema':{'type':'object','required':7}`)), "warning output-schema-invalid", "info tool-added"},
 		{described("Reads."), described("Reads it."), "info description-changed"},

@@ -83,15 +83,29 @@ type brokenCall struct {
 	explained bool
 }
 
+// maxAbandoned is how many validations may run into a limit before the rest of a
+// tool's recorded traffic is left unchecked.
+const maxAbandoned = 2
+
 func findBrokenCalls(calls []*cassette.Exchange, before, after *schema.Schema) brokenCalls {
 	found := brokenCalls{calls: len(calls)}
-	known := map[string]*brokenCall{}
+	known, abandoned := map[string]*brokenCall{}, 0
 	for _, call := range calls {
 		arguments := argumentsIn(call)
 		b, ok := known[string(arguments)]
-		if !ok && rejects(after, arguments) && before.Validate(arguments) == nil {
-			b = &brokenCall{arguments: arguments.Compact()}
-			found.broken = append(found.broken, b)
+		if !ok {
+			err := after.Validate(arguments)
+			if isFault(err, arguments) {
+				if err = before.Validate(arguments); err == nil {
+					b = &brokenCall{arguments: arguments.Compact()}
+					found.broken = append(found.broken, b)
+				}
+			}
+			if errors.Is(err, schema.ErrLimit) {
+				if abandoned++; abandoned == maxAbandoned {
+					break
+				}
+			}
 		}
 		if known[string(arguments)] = b; b != nil {
 			b.times++
@@ -100,10 +114,10 @@ func findBrokenCalls(calls []*cassette.Exchange, before, after *schema.Schema) b
 	return found
 }
 
-// rejects reports whether a schema rejects a recorded value for more than the
+// isFault reports whether a validation rejected a recorded value for more than the
 // spelling of a placeholder, which says nothing about the real text.
-func rejects(s *schema.Schema, v ljson.Value) bool {
-	invalid, _ := errors.AsType[schema.Invalid](s.Validate(v))
+func isFault(err error, v ljson.Value) bool {
+	invalid, _ := errors.AsType[schema.Invalid](err)
 	return slices.ContainsFunc(invalid, func(p schema.Problem) bool {
 		at := nearest(v, p.Path)
 		return at.Kind() != ljson.String || p.Keyword == "type" ||

@@ -62,18 +62,18 @@ func withholds(server, other *catalog.Catalog, capability string) bool {
 // compareList reports the entries that went and came, and calls changed on those
 // that differ. It returns every entry whose definition is new.
 func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, changed func(entry)) (fresh []entry) {
-	olds, news := byName(kind, before), byName(kind, after)
+	olds, news := c.byName(kind, before), c.byName(kind, after)
 	var gone, added []entry
 	for _, e := range before.Entries {
-		if key := identity(kind, e.Name); news[key] == nil && same(olds[key][0], e.Definition) {
+		if key := c.identity(kind, e.Name); news[key] == nil && same(olds[key][0], e.Definition) {
 			gone = append(gone, entry{subject{kind, e.Name}, e.Definition, nil})
 		}
 	}
 	for _, item := range after.Entries {
-		key := identity(kind, item.Name)
+		key := c.identity(kind, item.Name)
 		e := entry{subject{kind, item.Name}, nil, item.Definition}
 		switch {
-		case slices.ContainsFunc(olds[key], func(old ljson.Value) bool { return ljson.Equal(old, e.after) }):
+		case slices.ContainsFunc(olds[key], func(old ljson.Value) bool { return c.equal(old, e.after) }):
 			continue
 		case !same(news[key][0], e.after):
 			c.add(e, e.finding("name-duplicated", "", "another %s has the same name and a different definition; only the first is compared", kind))
@@ -89,12 +89,17 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 	return append(fresh, c.reportTurnover(gone, added)...)
 }
 
+// equal reports whether two definitions differ at most in what the user calls volatile.
+func (c catalogs) equal(a, b ljson.Value) bool {
+	return same(a, b) || ljson.Equal(c.Normalizer.MaskNamed(a), c.Normalizer.MaskNamed(b))
+}
+
 func same(a, b ljson.Value) bool { return bytes.Equal(a, b) }
 
-func byName(kind finding.Kind, list catalog.List) map[string][]ljson.Value {
+func (c catalogs) byName(kind finding.Kind, list catalog.List) map[string][]ljson.Value {
 	definitions := make(map[string][]ljson.Value, len(list.Entries))
 	for _, e := range list.Entries {
-		key := identity(kind, e.Name)
+		key := c.identity(kind, e.Name)
 		definitions[key] = append(definitions[key], e.Definition)
 	}
 	return definitions
@@ -102,7 +107,10 @@ func byName(kind finding.Kind, list catalog.List) map[string][]ljson.Value {
 
 // identity returns what a client knows an entry by. A template's URIs don't
 // depend on the names of the variables in its path.
-func identity(kind finding.Kind, name string) string {
+func (c catalogs) identity(kind finding.Kind, name string) string {
+	if kind == finding.Resource {
+		return c.Normalizer.MaskNamed(ljson.NewString(name)).Str()
+	}
 	if kind != finding.Template {
 		return name
 	}
@@ -124,6 +132,11 @@ func (c catalogs) reportTurnover(gone, added []entry) []entry {
 		if j, ok := renames[i]; ok {
 			f = e.finding(string(e.kind)+"-renamed", "", "the %s %q was renamed to %q", e.kind, e.name, added[j].name)
 			added[j].before, e.after = e.before, added[j].after
+			for _, key := range changedKeys(e.before, e.after) {
+				if strings.HasSuffix(key, "Schema") {
+					f.Message += "; its " + key + " differs too"
+				}
+			}
 		}
 		f.Impact = impactOf(c.traffic[e.subject], succeeded)
 		if c.askedDifferently() {
