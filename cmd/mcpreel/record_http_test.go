@@ -300,3 +300,24 @@ func TestAClientThatProbesFallsBackLiveAndOnReplay(t *testing.T) {
 		}
 	}
 }
+
+func TestRecordExits2WhenItsLoginHasExpired(t *testing.T) {
+	s, _ := loginServer(t)
+	path := filepath.Join(t.TempDir(), "c.json")
+	mcpreel(t, 0, "login", s.URL)
+	s.Revoke(true)
+	got := finish(t, exec.Command("mcpreel", "record", path, "--url", s.URL), httpInitialize+"\n")
+	if got.status != 2 || !strings.Contains(got.stdout, "mcpreel login") || !strings.Contains(got.stderr, "mcpreel login") {
+		t.Errorf("over stdio: %+v", got)
+	}
+	p := listenStart(t, nil, "record", path, "--listen", "0", "--url", s.URL)
+	resp, err := http.DefaultClient.Do(httpPost(p.url, httpInitialize))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	if body, _ := io.ReadAll(resp.Body); resp.StatusCode != 502 || !strings.Contains(string(body), "mcpreel login") {
+		t.Errorf("over HTTP: %d %s", resp.StatusCode, body)
+	}
+	p.stop(2)
+}

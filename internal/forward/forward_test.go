@@ -230,7 +230,7 @@ func TestTheServerHearsOfAClientThatHangsUp(t *testing.T) {
 func TestPlainHTTPThroughCONNECT(t *testing.T) {
 	s, dir := newSite(t, false), t.TempDir()
 	r := start(t, dir, s, false)
-	r.client = &http.Client{Transport: &http.Transport{Dial: func(_, addr string) (net.Conn, error) {
+	r.client = &http.Client{Transport: &http.Transport{DialContext: func(_ context.Context, _, addr string) (net.Conn, error) {
 		conn, err := net.Dial("tcp", r.url.Host)
 		if err == nil {
 			io.WriteString(conn, "CONNECT "+addr+" HTTP/1.1\r\nHost: "+addr+"\r\n\r\n")

@@ -206,7 +206,7 @@ func TestABatchThatFailsGetsABatch(t *testing.T) {
 }
 
 func TestA401EndsTheConnection(t *testing.T) {
-	h := dial(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "bad token hush", 401) }))
+	h := dial(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "bad token hush", http.StatusUnauthorized) }))
 	h.send(discover)
 	frame := h.expect("401", "mcpreel login")
 	<-h.Done()

@@ -106,24 +106,41 @@ func TestABodyThatDoesNotDecodeStillPasses(t *testing.T) {
 	}
 }
 
-func TestAnOversizedAnswerPassesAndIsNoted(t *testing.T) {
-	var wire bytes.Buffer
-	z, _ := zstd.NewWriter(&wire, zstd.WithEncoderLevel(zstd.SpeedFastest))
-	io.WriteString(z, `{"jsonrpc":"2.0","id":1,"result":"`)
-	megabyte := bytes.Repeat([]byte("x"), 1<<20)
-	for range jsonrpc.MaxMessage >> 20 {
-		z.Write(megabyte)
-	}
-	io.WriteString(z, `"}`)
-	z.Close()
+func TestAnAnswerThatDecodesPastTheLimitPassesAndIsNoted(t *testing.T) {
+	z, _ := zstd.NewWriter(nil)
+	wire := strings.Repeat(string(z.EncodeAll(bytes.Repeat([]byte("["), 1<<20), nil)), jsonrpc.MaxMessage>>20+1)
 	r := newRig(t, "/mcp", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Encoding", "zstd")
-		send(w, "application/json", wire.String())
+		send(w, "application/json", wire)
 	})
-	if _, body := r.do("POST", "/mcp", modernCall("a")); body != wire.String() || r.warned("not recorded") != 1 {
-		t.Errorf("got %d of %d bytes, warnings %q", len(body), wire.Len(), r.warnings)
+	if _, body := r.do("POST", "/mcp", modernCall("a")); body != wire || r.warned("not recorded") != 1 {
+		t.Errorf("got %d of %d bytes, warnings %q", len(body), len(wire), r.warnings)
 	}
 	r.expectRecorded("a omitted")
+}
+
+// brackets is an endless start of JSON.
+type brackets struct{}
+
+func (brackets) Read(p []byte) (int, error) { return copy(p, strings.Repeat("[", len(p))), nil }
+
+func TestOversizedMessagesPassBothWays(t *testing.T) {
+	const size = jsonrpc.MaxMessage + 1
+	r := newRig(t, "/mcp", func(w http.ResponseWriter, r *http.Request) {
+		received, _ := io.Copy(io.Discard, r.Body)
+		w.Header().Set("Content-Length", fmt.Sprint(received))
+		io.CopyN(w, brackets{}, received)
+	})
+	req, _ := http.NewRequest("POST", r.url+"/mcp", io.LimitReader(brackets{}, size))
+	req.ContentLength = size
+	resp, err := r.client.Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	if got, err := io.Copy(io.Discard, resp.Body); got != size || err != nil || r.warned("not recorded") != 1 {
+		t.Errorf("got %d bytes, %v; warnings %q", got, err, r.warnings)
+	}
 }
 
 func TestTheRequestArrivesAsItWasSent(t *testing.T) {

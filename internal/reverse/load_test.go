@@ -118,7 +118,7 @@ func expectEchoes(t *testing.T, path string, want int) {
 }
 
 func TestAnOpenStreamCostsBoundedMemory(t *testing.T) {
-	const megabytes = 16
+	const megabytes = 8
 	pieces := make(chan string)
 	r := newRig(t, "/mcp", relayed(pieces, "Content-Type", sse.ContentType))
 	stream := r.open("GET", "/mcp", "", revision.HeaderSession, "1")

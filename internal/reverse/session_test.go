@@ -122,7 +122,7 @@ func TestARedirectKeepsTheClientOnTheProxy(t *testing.T) {
 
 func TestARedirectToAnotherOriginPassesWithAWarning(t *testing.T) {
 	other := newRig(t, "/mcp", sessionServer())
-	r := newRig(t, "/mcp", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other.upstream+"/mcp", 307) })
+	r := newRig(t, "/mcp", http.RedirectHandler(other.upstream+"/mcp", http.StatusTemporaryRedirect).ServeHTTP)
 	if resp, _ := r.do("POST", "/mcp", initialize); resp.Request.URL.String() != other.upstream+"/mcp" || r.warned("another origin") != 1 {
 		t.Errorf("ended at %s, warnings %q", resp.Request.URL, r.warnings)
 	}
