@@ -274,7 +274,7 @@ func TestWhatTheCassetteTellsTheTransport(t *testing.T) {
 		`{"request":{"method":"tools/list","params":{` + meta + `}},"response":{"result":{"tools":[
 			{"name":"next","inputSchema":{"type":"object","properties":{"to":{"type":"string","x-mcp-header":"To"}}}}]}}}`,
 	}, replay.Options{})
-	for method, want := range map[string]int{"a": 400, "b": 200, "c": 200} {
+	for method, want := range map[string]int{"a": 400, "b": 404, "c": 200} {
 		if got := post(origin, "", method, meta); got.StatusCode != want {
 			t.Errorf("%s: %d %s", method, got.StatusCode, got.body)
 		}
