@@ -1,3 +1,5 @@
+//lint:file-ignore SA1019 Replay must serve sampling, roots and the legacy era for as long as cassettes hold them.
+
 package main
 
 import (

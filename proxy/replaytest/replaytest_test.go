@@ -78,3 +78,19 @@ func TestAMissingCassetteIsFatal(t *testing.T) {
 	}()
 	replaytest.New(&standIn{}, "testdata/absent.json")
 }
+
+func TestSeedAndAsRecorded(t *testing.T) {
+	for seed, want := range map[uint64]string{1: "injected error", 2: "Sunny"} {
+		if got, _ := forecast(t, "testdata/weather.json", `{"city":"Paris"}`, replaytest.Fault("error,rate=0.5"), replaytest.Seed(seed)); !strings.Contains(got, want) {
+			t.Errorf("seed %d: got %q", seed, got)
+		}
+	}
+	crashed := filepath.Join(t.TempDir(), "c.json")
+	text := `{"mcpreel":1,"sessions":[{"end":{"exit":1},"exchanges":[{"request":{"method":"tools/call","params":{"name":"forecast"}},"outcome":"unanswered"}]}]}`
+	if err := os.WriteFile(crashed, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if got, failures := forecast(t, crashed, `{}`, replaytest.AsRecorded()); !strings.Contains(got, "EOF") || failures != "" {
+		t.Errorf("got %q, and failures %q", got, failures)
+	}
+}
