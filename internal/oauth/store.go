@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -87,7 +88,7 @@ func (s store) read() (logins, error) {
 		data, err = textfile.Decode(string(s), data)
 	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && len(bytes.TrimSpace(data)) == 0:
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), err == nil && len(bytes.TrimSpace(data)) == 0:
 		return logins{}, nil
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the token store: %w", err)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -194,5 +195,16 @@ func TestAdvice(t *testing.T) {
 		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%d: %q", status, got)
 		}
+	}
+}
+
+func TestAFileInPlaceOfTheStoresFolderMeansNoLogin(t *testing.T) {
+	s, path := protected(t)
+	os.WriteFile(filepath.Dir(path), nil, 0o600)
+	if transport, err := Transport(http.DefaultTransport, s.URL, nil); transport != http.DefaultTransport {
+		t.Errorf("got %v, %v", transport, err)
+	}
+	if _, err := logIn(t, s, Options{}); err == nil || !strings.Contains(err.Error(), EnvTokenFile) {
+		t.Errorf("login: %v", err)
 	}
 }
