@@ -19,10 +19,6 @@ type serverFlags struct {
 	opened            []*target.Target
 }
 
-// namedServer finds the server of --server NAME. near is the verb's first
-// argument, beside which mcpreel.yaml is looked for, or "".
-var namedServer func(cmd *cobra.Command, name, near string) (target.Spec, error)
-
 func addServerFlags(cmd *cobra.Command) *serverFlags {
 	f := &serverFlags{cmd: cmd}
 	flags := cmd.Flags()
@@ -89,7 +85,11 @@ func (f *serverFlags) spec(args []string) (spec target.Spec, err error) {
 	case ways[0] == "--url":
 		err = spec.SetURL(f.url)
 	case ways[0] == "--server":
-		spec, err = namedServer(f.cmd, f.name, append(own[:len(own):len(own)], "")[0])
+		near := "" // the file beside which mcpreel.yaml is looked for
+		if len(own) > 0 {
+			near = own[0]
+		}
+		spec, err = findNamedServer(f.cmd, f.name, near)
 	case len(command) == 0:
 		err = errors.New("there is no command after --; put the server's command there")
 	default:

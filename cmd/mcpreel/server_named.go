@@ -13,8 +13,6 @@ import (
 	"github.com/mcpreel/mcpreel/internal/target"
 )
 
-func init() { namedServer = findNamedServer }
-
 // findNamedServer resolves --server NAME: to a profile in the mcpreel.yaml of
 // the verb's file or else of the working directory, or else to a host's server.
 func findNamedServer(cmd *cobra.Command, name, near string) (target.Spec, error) {

@@ -20,6 +20,7 @@ func Variables(proxyURL string, ca *CA, hosts Hosts) []string {
 		"NODE_EXTRA_CA_CERTS=" + ca.CertFile,
 		"SSL_CERT_FILE=" + ca.BundleFile,
 		"REQUESTS_CA_BUNDLE=" + ca.BundleFile,
+		"CURL_CA_BUNDLE=" + ca.BundleFile,
 	}
 	if slices.ContainsFunc(hosts, func(host string) bool { return listen.IsLoopback((&url.URL{Host: host}).Hostname()) }) {
 		pairs = append(pairs, "NO_PROXY=", "no_proxy=") // most lists of exceptions name loopback
