@@ -45,7 +45,7 @@ func Open(path string) (*Cassette, error) {
 	if len(recordings) > 0 {
 		m := newMerger(c, nil)
 		for _, r := range recordings {
-			m.add(r, r.ended)
+			m.add(r, r.ended || !folder.Lives(r.id))
 		}
 	}
 	return c, nil

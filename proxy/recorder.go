@@ -57,6 +57,7 @@ type Recorder struct {
 
 	// chores is held while journals are folded or rewritten.
 	chores   sync.Mutex
+	folded   bool         // the cassette may hold sessions that are still open
 	scrubbed atomic.Int64 // how many secrets were known at the last rewrite
 	entries  atomic.Int64
 	wake     chan struct{}
@@ -144,7 +145,7 @@ func (r *Recorder) foldWhenIdle() {
 			}
 			if r.hasLearned() {
 				r.chores.Lock()
-				r.rescrub() // a failure is met again by the fold
+				r.purge()
 				r.chores.Unlock()
 			}
 		}
@@ -180,23 +181,33 @@ func (r *Recorder) afterLearning() {
 		size += s.size()
 	}
 	if size <= smallJournals {
-		r.rescrub()
+		r.purge()
+	}
+}
+
+// purge removes new secrets from the journals, and from what an earlier fold put
+// into the cassette. It needs the chores lock. A failure is met again by the
+// next fold.
+func (r *Recorder) purge() {
+	if changed, err := r.rescrub(); err == nil && changed && r.folded {
+		r.foldJournals(false)
 	}
 }
 
 // rescrub needs the chores lock.
-func (r *Recorder) rescrub() error {
+func (r *Recorder) rescrub() (changed bool, err error) {
 	known := int64(r.options.Normalizer.Known())
 	if known == r.scrubbed.Load() {
-		return nil
+		return false, nil
 	}
 	for _, s := range r.unfolded() {
-		if err := s.file.Rewrite(r.scrub); err != nil {
-			return err
+		rewritten, err := s.file.Rewrite(r.scrub)
+		if changed = changed || rewritten; err != nil {
+			return changed, err
 		}
 	}
 	r.scrubbed.Store(known)
-	return nil
+	return changed, nil
 }
 
 func (r *Recorder) fold(closing bool) error {
@@ -205,9 +216,15 @@ func (r *Recorder) fold(closing bool) error {
 	for _, s := range r.unfolded() {
 		s.flush()
 	}
-	if err := r.rescrub(); err != nil {
+	if _, err := r.rescrub(); err != nil {
 		return err
 	}
+	return r.foldJournals(closing)
+}
+
+// foldJournals needs the chores lock.
+func (r *Recorder) foldJournals(closing bool) error {
+	r.folded = true
 	options := cassette.FoldOptions{Normalizer: r.options.Normalizer, Owner: r.lease.Name, Closing: closing}
 	if r.options.Replace || r.options.Snapshot {
 		options.Replace = r.began

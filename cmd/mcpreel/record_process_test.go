@@ -34,7 +34,10 @@ func TestRecordSurvivesSIGKILL(t *testing.T) {
 	path := puppetCassette(t)
 	h := recordPuppet(t, path)
 	h.say("seen")
-	h.kill()
+	living := puppetOpen(t, path).Sessions[0].Recording()
+	if h.kill(); !living || puppetOpen(t, path).Sessions[0].Recording() {
+		t.Errorf("a reader took the recorder for living: %v, and should only until it is killed", living)
+	}
 	if got := bytesReplayed(t, path, puppetOrder{Text: "seen"}.request(5)); got != bytesAnswer("5", `{"text":"seen"}`)+"\n" {
 		t.Errorf("replayed %q", got)
 	}

@@ -79,35 +79,35 @@ func (f *File) Close() {
 }
 
 // Rewrite passes each entry through edit, which reports whether it changed it,
-// and replaces the file if any did. It takes the lock itself, and only for what
+// and replaces the file if any did, which it reports. It takes the lock itself, and only for what
 // was appended meanwhile. It must not run beside another Rewrite or a Remove.
-func (f *File) Rewrite(edit func(*Entry) bool) error {
+func (f *File) Rewrite(edit func(*Entry) bool) (changed bool, err error) {
 	f.Lock()
 	size := f.size
 	f.Unlock()
 	old, err := os.Open(f.path())
 	if err != nil {
-		return err
+		return changed, err
 	}
 	defer old.Close()
 	temp, err := os.OpenFile(f.folder.path(f.ID+rewriteSuffix), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return err
+		return changed, err
 	}
 	defer os.Remove(temp.Name())
 	defer temp.Close()
-	changed, err := copyEdited(temp, io.LimitReader(old, size), edit)
+	changed, err = copyEdited(temp, io.LimitReader(old, size), edit)
 	if err != nil || !changed {
-		return err
+		return changed, err
 	}
 
 	f.Lock()
 	defer f.Unlock()
 	if _, err := copyEdited(temp, old, edit); err != nil {
-		return err
+		return changed, err
 	}
 	if size, err = temp.Seek(0, io.SeekCurrent); err != nil {
-		return err
+		return changed, err
 	}
 	// Windows replaces no open file.
 	wasOpen := f.file != nil
@@ -123,7 +123,7 @@ func (f *File) Rewrite(edit func(*Entry) bool) error {
 		f.file, openErr = os.OpenFile(f.path(), os.O_WRONLY|os.O_APPEND, 0o600)
 		err = errors.Join(err, openErr)
 	}
-	return err
+	return changed, err
 }
 
 func copyEdited(to io.Writer, from io.Reader, edit func(*Entry) bool) (changed bool, err error) {

@@ -152,6 +152,15 @@ func (f Folder) Living() map[string]bool {
 	return living
 }
 
+// Lives reports whether the recorder of a journal still holds its lease. Unlike
+// Living, it changes nothing.
+func (f Folder) Lives(id string) bool {
+	lock := flock.New(f.path(OwnerOf(id)+leaseSuffix), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	lock.Unlock()
+	return !free && !errors.Is(err, fs.ErrNotExist)
+}
+
 // newID returns an id that sorts by age.
 func (l *Lease) newID(started time.Time) string {
 	return fmt.Sprintf("%016x%s-%s", started.UnixNano(), strings.ToLower(rand.Text()[:4]), l.Name)
