@@ -60,3 +60,21 @@ func flagError(cmd *cobra.Command, err error) error {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 	return fmt.Errorf("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
 }
+
+// plainUsage prints a switch as --name, where pflag has --name[=true|false].
+func plainUsage(usage func(*cobra.Command) error) func(*cobra.Command) error {
+	return func(cmd *cobra.Command) error {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if f.Value.Type() == "bool" {
+				f.Value = plainSwitch{f.Value}
+			}
+		})
+		return usage(cmd)
+	}
+}
+
+// plainSwitch hides the method by which pflag knows a switch.
+type plainSwitch struct{ pflag.Value }
+
+// String is empty for a switch that is off, so that no default is printed.
+func (s plainSwitch) String() string { return strings.TrimSuffix(s.Value.String(), "false") }

@@ -81,6 +81,7 @@ Exit status: 0 clean, 1 findings, 2 could not run.`,
 	}
 	root.SetVersionTemplate("mcpreel {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
+	root.SetUsageFunc(plainUsage(root.UsageFunc()))
 	root.AddGroup(
 		&cobra.Group{ID: groupRecord, Title: "Record and replay:"},
 		&cobra.Group{ID: groupCheck, Title: "Check:"},
