@@ -217,12 +217,24 @@ func (w *walk) pairByTag(p place, a *view, to []*view, tag string) {
 // counterpart returns the view of to that a most likely became, or nil if each
 // has more in common with another view of from.
 func (w *walk) counterpart(a *view, from, to []*view) *view {
+	if twins := slices.DeleteFunc(slices.Clone(to), func(b *view) bool { return !w.equivalent(a, b) }); len(twins) > 0 {
+		best, _ := w.closest(a, twins)
+		return best
+	}
 	best, score := w.closest(a, to)
 	if _, rival := w.closest(best, from); len(a.names) > 0 && len(from) > 1 && (score == 0 || score < rival) &&
 		w.Solve(a.formula, best.formula.Not()).Verdict != solve.None {
 		return nil
 	}
 	return best
+}
+
+// equivalent reports whether two views have the same names and accept the same values.
+func (w *walk) equivalent(a, b *view) bool {
+	if len(a.names) != len(b.names) || slices.ContainsFunc(a.names, func(name string) bool { return !b.mentioned[name] }) {
+		return false
+	}
+	return w.Solve(a.formula, b.formula.Not()).Verdict == solve.None && w.Solve(b.formula, a.formula.Not()).Verdict == solve.None
 }
 
 // closest returns the view that has most in common with a, and a score for that.

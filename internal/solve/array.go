@@ -27,7 +27,9 @@ func (b *branch) array() Result {
 		p.note(a)
 	}
 	for _, reach := range p.enough {
-		if slices.ContainsFunc(p.few, func(under *term) bool { return under.parts[0] == reach.parts[0] && under.n <= reach.n }) {
+		if slices.ContainsFunc(p.few, func(under *term) bool {
+			return under.n <= reach.n && p.solve(p.And(reach.parts[0], under.parts[0].Not()), "").Verdict == None
+		}) {
 			return Result{}
 		}
 	}
