@@ -113,6 +113,7 @@ func TestRespellings(t *testing.T) {
 		{x(`{'type':['string','null']}`), x(`{'anyOf':[{'type':'null'},{'type':'string'}]}`)},
 		{x(`{'enum':['a']}`), x(`{'type':'string','const':'a'}`)},
 		{x(`{'type':'boolean'}`), x(`{'enum':[false,true]}`)},
+		{object(`'patternProperties':{'^v':` + circle + `},'allOf':[{'patternProperties':{'^v':{}}}]`), object(`'patternProperties':{'^v':` + circle + `}`)},
 		{x(`{'contains':{'type':'boolean'},'maxContains':1}`), x(`{'contains':{'enum':[false,true]},'maxContains':1}`)},
 		{x(`{'type':'integer','exclusiveMinimum':0}`), x(`{'type':'integer','minimum':1.0}`)},
 		{x(`{'type':'string','pattern':'^[0-9]+$'}`), x(`{'type':'string','pattern':'^\\d{1,}$','minLength':1}`)},

@@ -189,14 +189,12 @@ func (x *pair) compareExtras() {
 	unlisted := x.names(slices.Concat(x.a.names, x.b.names)).Not()
 	rest := []formula{unlisted}
 	for _, p := range x.b.patterns() {
-		var from []*node
-		if own := x.a.patterns(); own == nil {
+		from := x.a.underPattern(p.pattern)
+		if x.a.patterns() == nil {
 			from = x.a.extras()
-		} else if i := slices.IndexFunc(own, func(q patternProperty) bool { return q.pattern.String() == p.pattern.String() }); i >= 0 {
-			from = []*node{own[i].schema}
 		}
 		names := x.And(unlisted, x.Matches(p.pattern))
-		x.descend("./"+p.pattern.String()+"/", from, []*node{p.schema}, func(f formula) formula { return x.Each(names, f) })
+		x.descend("./"+p.pattern.String()+"/", from, x.b.underPattern(p.pattern), func(f formula) formula { return x.Each(names, f) })
 		rest = append(rest, x.Matches(p.pattern).Not())
 	}
 	all := func(f formula) formula { return x.Each(x.And(rest...), f) }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/mcpreel/mcpreel/internal/ecma"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/solve"
 )
@@ -208,6 +209,16 @@ func (v *view) patterns() (patterns []patternProperty) {
 		patterns = append(patterns, n.patterns...)
 	}
 	return patterns
+}
+
+// underPattern returns the subschemas that patternProperties gives for a pattern.
+func (v *view) underPattern(pattern *ecma.Pattern) (nodes []*node) {
+	for _, p := range v.patterns() {
+		if p.pattern.String() == pattern.String() {
+			nodes = append(nodes, p.schema)
+		}
+	}
+	return nodes
 }
 
 func appendNode(nodes []*node, n *node) []*node {
