@@ -10,8 +10,6 @@ package diff
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
@@ -140,24 +138,9 @@ func (c *comparison) add(e entry, f finding.Finding, distinct ...string) {
 		side, definition = c.before, e.before
 	}
 	if f.File = side.File; f.File != "" {
-		f.Line = side.Cassette.Line(nearest(definition, f.Path))
+		f.Line = side.Cassette.Line(ljson.NearPointer(definition, f.Path))
 	}
 	c.findings = append(c.findings, f)
-}
-
-// nearest follows a JSON Pointer as far as v has it.
-func nearest(v ljson.Value, pointer string) ljson.Value {
-	for _, key := range strings.Split(pointer, "/")[1:] {
-		next := v.Get(strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~"))
-		if i, err := strconv.Atoi(key); err == nil && v.Kind() == ljson.Array {
-			next = v.Index(i)
-		}
-		if !next.Exists() {
-			break
-		}
-		v = next
-	}
-	return v
 }
 
 func below(pointer, key string) string { return pointer + ljson.Path{{Key: key, Index: -1}}.Pointer() }

@@ -119,7 +119,7 @@ func findBrokenCalls(calls []*cassette.Exchange, before, after *schema.Schema) b
 func isFault(err error, v ljson.Value) bool {
 	invalid, _ := errors.AsType[schema.Invalid](err)
 	return slices.ContainsFunc(invalid, func(p schema.Problem) bool {
-		at := nearest(v, p.Path)
+		at := ljson.NearPointer(v, p.Path)
 		return at.Kind() != ljson.String || p.Keyword == "type" ||
 			!bytes.Contains(at, []byte("<redacted:")) && !bytes.Contains(at, []byte("<var:"))
 	})

@@ -6,7 +6,6 @@ package lint
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
@@ -158,13 +157,10 @@ func (s site) elements() []site {
 
 // pointer is the site that a JSON Pointer leads to.
 func (s site) pointer(pointer string) site {
-	for _, key := range splitPointer(pointer) {
-		if i, err := strconv.Atoi(key); err == nil && i >= 0 && s.value.Kind() == ljson.Array {
-			s = s.step(ljson.Step{Index: i}, s.value.Index(i))
-		} else {
-			s = s.get(key)
-		}
+	if s.value.Exists() {
+		s.near = ljson.NearPointer(s.value, pointer)
 	}
+	s.value, s.path = ljson.AtPointer(s.value, pointer), s.path+pointer
 	return s
 }
 

@@ -7,10 +7,10 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/tokens"
 )
 
-// The token costs above which a tool, and all tools together, are reported. A
-// token is taken to be four bytes of compact JSON.
+// The token costs above which a tool, and all tools together, are reported.
 const (
 	MaxToolTokens    = 1000
 	MaxCatalogTokens = 10_000
@@ -82,7 +82,7 @@ func (l *linter) checkToolQuality(at site) {
 	input := at.get("inputSchema")
 	parameters := input.get("properties")
 	for name, parameter := range parameters.value.Members() {
-		if !documented(input, parameter) {
+		if !documented(input.value, parameter) {
 			l.add(parameterUndocumented, parameters.member(name, parameter), "the parameter %q has no description", name)
 		}
 	}
@@ -94,21 +94,19 @@ func notInName(r rune) bool {
 
 // documented looks for a description where schema generators put one: on the
 // parameter, on one of its alternatives, or on the definition that it refers to.
-func documented(root site, parameter ljson.Value) bool {
+func documented(root, parameter ljson.Value) bool {
 	places := slices.Concat([]ljson.Value{parameter}, parameter.Get("anyOf").List(), parameter.Get("oneOf").List(), parameter.Get("allOf").List())
 	return slices.ContainsFunc(places, func(v ljson.Value) bool {
-		pointer, local := strings.CutPrefix(v.Get("$ref").Str(), "#")
-		return !blank(v.Get("description")) || local && !blank(root.pointer(pointer).value.Get("description"))
+		return !blank(v.Get("description")) || !blank(ljson.AtReference(root, v.Get("$ref").Str()).Get("description"))
 	})
 }
 
 func (l *linter) checkTokens(c *catalog.Catalog) {
 	total := 0
 	for _, at := range sitesOf(finding.Tool, c.Tools) {
-		// Hosts keep icons and metadata from the model.
-		tokens := (len(at.value.Without("icons", "_meta").Compact()) + 3) / 4
-		if total += tokens; tokens > MaxToolTokens {
-			l.add(tokenCost, at, "the tool costs about %d tokens in every request to the model; the limit is %d", tokens, MaxToolTokens)
+		cost := tokens.OfTool(at.value)
+		if total += cost; cost > MaxToolTokens {
+			l.add(tokenCost, at, "the tool costs about %d tokens in every request to the model; the limit is %d", cost, MaxToolTokens)
 		}
 	}
 	if total > MaxCatalogTokens {

@@ -161,7 +161,7 @@ func qualityRules() []Rule {
 		rule(titleMissing, finding.Info, titles, "A tool or prompt has no title.", ""),
 		rule(nameIrregular, finding.Warning, names, "A tool's name is not 1 to 128 letters, digits, `_`, `-` and `.`.", ""),
 		rule(nameDuplicate, finding.Warning, names, "Two entries of one list have the same name.", ""),
-		rule(tokenCost, finding.Warning, tokens, "A tool costs over 1,000 tokens, or all tools over 10,000, at four bytes a token.", ""),
+		rule(tokenCost, finding.Warning, tokenCosts, "A tool costs over 1,000 tokens, or all tools over 10,000, at four bytes a token.", ""),
 		rule(catalogUnknown, finding.Warning, unseen, "The recording has no whole list of the tools.", "add it with `mcpreel snapshot`"),
 	}
 }

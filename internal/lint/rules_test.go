@@ -220,7 +220,9 @@ func qualityCases() []ruleCase {
 		{nameIrregular, legacy(named(strings.Repeat("a", 129))), legacy(named(strings.Repeat("a", 128)))},
 		{nameDuplicate, legacy(goodTool, goodTool), legacy(goodTool, named("other"))},
 		{tokenCost, legacy(described(strings.Repeat("word ", 800))), legacy(described(strings.Repeat("word ", 700)))},
-		{tokenCost, legacy(manyTools(200)...), legacy(manyTools(100)...)},
+		{tokenCost, legacy(edit(parameter(`{}`), "inputSchema.description", `"`+strings.Repeat("word ", 800)+`"`)), legacy(edit(parameter(`{}`), "outputSchema.description", `"`+strings.Repeat("word ", 800)+`"`))},
+		{parameterUndocumented, legacy(edit(parameter(`{"$ref":"#/$defs/a%20b"}`), "inputSchema.$defs.a b.title", `"A"`)), legacy(edit(parameter(`{"$ref":"#/$defs/a%20b"}`), "inputSchema.$defs.a b.description", `"A."`))},
+		{tokenCost, legacy(manyTools(300)...), legacy(manyTools(100)...)},
 		{catalogUnknown, legacy().set("response.result.nextCursor", `"more"`), legacy()},
 	}
 }

@@ -31,7 +31,7 @@ var (
 	outputs      = &group{"output schemas", 1, 5}
 	titles       = &group{"titles", 1, 3}
 	names        = &group{"names", 2, 4}
-	tokens       = &group{"token cost", 2, 4}
+	tokenCosts   = &group{"token cost", 2, 4}
 	hosts        = &group{"host limits", 1, 6}
 	// unseen stands for all the others, which a server would else escape by
 	// never listing its tools.

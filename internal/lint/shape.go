@@ -58,13 +58,5 @@ func describe(v ljson.Value) string {
 	return term.Clip(v.String(), 80)
 }
 
-func splitPointer(pointer string) []string {
-	keys := strings.Split(pointer, "/")[1:]
-	for i, key := range keys {
-		keys[i] = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
-	}
-	return keys
-}
-
 // blank reports whether v is anything but a string with words in it.
 func blank(v ljson.Value) bool { return strings.TrimSpace(v.Str()) == "" }

@@ -2,7 +2,6 @@ package reference
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +51,9 @@ func (p parts) get(keyword string) ljson.Value {
 	return nil
 }
 
-func (p parts) options() []ljson.Value { return append(p.get("anyOf").List(), p.get("oneOf").List()...) }
+func (p parts) options() []ljson.Value {
+	return append(p.get("anyOf").List(), p.get("oneOf").List()...)
+}
 
 // gather follows $ref and allOf.
 func (t *tabulator) gather(schema ljson.Value) parts {
@@ -65,7 +66,7 @@ func (t *tabulator) gather(schema ljson.Value) parts {
 		p.schemas = append(p.schemas, queue[0])
 		queue = append(queue, queue[0].Get("allOf").List()...)
 		ref := queue[0].Get("$ref").Str()
-		switch target := t.resolve(ref); {
+		switch target := ljson.AtReference(t.root, ref); {
 		case ref == "" || slices.Contains(p.refs, ref):
 		case !target.Exists() || slices.Contains(t.open, ref):
 			p.unfollowed = ref
@@ -74,16 +75,6 @@ func (t *tabulator) gather(schema ljson.Value) parts {
 		}
 	}
 	return p
-}
-
-// resolve follows a reference that is a JSON Pointer into the same schema.
-func (t *tabulator) resolve(ref string) ljson.Value {
-	fragment, local := strings.CutPrefix(ref, "#")
-	pointer, err := url.PathUnescape(fragment)
-	if !local || err != nil {
-		return nil
-	}
-	return ljson.AtPointer(t.root, pointer)
 }
 
 // enter marks p's references as open until the result is called.

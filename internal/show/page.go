@@ -15,6 +15,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/excerpt"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/tokens"
 )
 
 var (
@@ -148,7 +149,7 @@ func pageLists(c *catalog.Catalog) []pageList {
 		l := pageList{Noun: listNouns[i], Known: list.Known}
 		for _, e := range list.Entries {
 			description := cmp.Or(e.Definition.Get("description").Str(), e.Definition.Get("title").Str())
-			l.Entries = append(l.Entries, pageEntry{e.Name, parameters(e.Definition), traits(e), description, tokens(definitionBytes(e.Definition)), e.Definition.String()})
+			l.Entries = append(l.Entries, pageEntry{e.Name, parameters(e.Definition), traits(e), description, tokens.OfTool(e.Definition), e.Definition.String()})
 		}
 		out = append(out, l)
 	}

@@ -13,14 +13,9 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/excerpt"
-	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/tokens"
 )
-
-// bytesPerToken is the rule of thumb behind every estimate of tokens.
-const bytesPerToken = 4
-
-func tokens(bytes int) int { return (bytes + bytesPerToken - 1) / bytesPerToken }
 
 // Stats is what the tools of a cassette were used for, and what they cost.
 type Stats struct {
@@ -98,7 +93,7 @@ func measure(e excerpt.Exchange) ToolStats {
 	for _, block := range blocks(e.Result()) {
 		text -= len(block.Get("data").Compact()) + len(block.Get("resource", "blob").Compact())
 	}
-	if call.Tokens = tokens(text); e.Status.Failed() {
+	if call.Tokens = tokens.OfBytes(text); e.Status.Failed() {
 		call.Errors = 1
 	}
 	if e.Duration > 0 && e.Response.Exists() {
@@ -135,21 +130,16 @@ func (s *Stats) addCatalog(c *cassette.Cassette) {
 		}
 	}
 	instructions := len(offered.Instructions.Str())
-	s.Catalog = &CatalogCost{Tools: len(offered.Tools.Entries), Bytes: instructions, Tokens: tokens(instructions), InstructionTokens: tokens(instructions)}
+	s.Catalog = &CatalogCost{Tools: len(offered.Tools.Entries), Bytes: instructions, Tokens: tokens.OfBytes(instructions), InstructionTokens: tokens.OfBytes(instructions)}
 	for _, tool := range offered.Tools.Entries {
-		bytes := definitionBytes(tool.Definition)
+		bytes := tokens.ToolBytes(tool.Definition)
 		s.Catalog.Bytes += bytes
-		s.Catalog.Tokens += tokens(bytes)
+		s.Catalog.Tokens += tokens.OfBytes(bytes)
 		if !called[tool.Name] {
 			s.NeverCalled = append(s.NeverCalled, tool.Name)
-			s.Catalog.NeverCalledTokens += tokens(bytes)
+			s.Catalog.NeverCalledTokens += tokens.OfBytes(bytes)
 		}
 	}
-}
-
-// definitionBytes leaves out what is meant for the host and not for its model.
-func definitionBytes(definition ljson.Value) int {
-	return len(definition.Without("icons", "_meta", "outputSchema").Compact())
 }
 
 // Write prints the statistics.
