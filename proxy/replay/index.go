@@ -54,7 +54,7 @@ func (s *Server) buildIndex() *index {
 	effects := map[effect]*effect{}
 	for _, script := range s.scripts {
 		x.addScript(script)
-		script.findWrites(s.offer(), effects)
+		script.findWrites(s.offer(), effects, s.options.Pace > 0)
 		script.groupTakes()
 	}
 	return x

@@ -28,6 +28,8 @@ type write struct {
 	nth int
 	// other is the place of the next write of another entry.
 	other int
+	// end is the place of the last request that did not see it.
+	end int
 }
 
 // group is a run of takes in a track with no other entry's write between them.
@@ -39,7 +41,8 @@ type group struct {
 	foreign int
 }
 
-func (s *script) findWrites(o *offer, effects map[effect]*effect) {
+func (s *script) findWrites(o *offer, effects map[effect]*effect, paced bool) {
+	piped := s.piped()
 	for _, t := range s.takes {
 		if t.track.entry.method != revision.CallTool || !t.Answered() || o.readOnly[t.Tool()] || t.client.modern() && needsInput(t.Result()) {
 			continue
@@ -49,9 +52,14 @@ func (s *script) findWrites(o *offer, effects map[effect]*effect) {
 			effects[key] = &key
 		}
 		t.write = effects[key]
-		s.writes = append(s.writes, write{take: t})
+		w := write{take: t, end: t.at + t.Overlaps}
+		// If replay holds a write up, the next piped request will overtake it.
+		if t.at < piped && len(t.asks()) == 0 && (!paced || t.Duration == 0) {
+			w.end = t.at
+		}
+		s.writes = append(s.writes, w)
 	}
-	slices.SortStableFunc(s.writes, func(a, b write) int { return cmp.Compare(a.end(), b.end()) })
+	slices.SortStableFunc(s.writes, func(a, b write) int { return cmp.Compare(a.end, b.end) })
 	seen := map[*effect]int{}
 	for i := range s.writes {
 		seen[s.writes[i].write]++
@@ -65,8 +73,17 @@ func (s *script) findWrites(o *offer, effects map[effect]*effect) {
 	}
 }
 
-// end is the place of the last request that arrived before the take's response.
-func (t *take) end() int { return t.at + t.Overlaps }
+// piped counts the requests that came before the server had answered any, as
+// when a file is piped in. They all overlap, but were meant one after another.
+func (s *script) piped() int {
+	n := len(s.Exchanges)
+	for i := 0; i < n; i++ {
+		if e := s.Exchanges[i]; e.Answered() {
+			n = min(n, i+e.Overlaps+1)
+		}
+	}
+	return n
+}
 
 // decisions spells the replies that are part of the take's match.
 func (t *take) decisions() string {
@@ -83,7 +100,7 @@ func (s *script) groupTakes() {
 	completed, own := 0, map[*entry]int{}
 	placed := make(map[*track]int)
 	for _, t := range s.takes {
-		for ; completed < len(s.writes) && s.writes[completed].end() < t.at; completed++ {
+		for ; completed < len(s.writes) && s.writes[completed].end < t.at; completed++ {
 			own[s.writes[completed].write.entry]++
 		}
 		track := t.track
