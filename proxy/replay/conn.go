@@ -32,6 +32,9 @@ type conn struct {
 	*position
 	receive link.Receiver
 	done    chan struct{}
+	// catchUp, if set, waits until the client has read what it was sent. It is
+	// called in the place of each empty frame of the outbox.
+	catchUp func()
 
 	// What a legacy client has said about itself.
 	hello         ljson.Value
@@ -84,7 +87,11 @@ func (c *conn) flush() {
 	c.outbox = c.spare
 	c.mu.Unlock()
 	for _, frame := range frames {
-		c.receive(frame)
+		if frame.Data == nil {
+			c.catchUp()
+		} else {
+			c.receive(frame)
+		}
 	}
 	clear(frames)
 	c.spare = frames[:0]

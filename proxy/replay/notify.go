@@ -30,6 +30,7 @@ func (s *stage) emit(e *cassette.Event, owner ljson.Value) {
 		return
 	case revision.Progress:
 		body = s.progress(body)
+		s.progressed = s.progressed || body.Exists()
 	case revision.LogMessage:
 		body = s.log(body, owner.Exists())
 	case revision.Cancelled:

@@ -29,6 +29,8 @@ type stage struct {
 	bindings normalize.Bindings
 	// repeat is set if the client has had this take before.
 	repeat bool
+	// progressed is set once the client has been sent progress.
+	progressed bool
 	// clock is how much of the take's recorded time has been played.
 	clock time.Duration
 }

@@ -147,6 +147,10 @@ func (r *request) finish(answer ljson.Value) {
 	if r.waiting {
 		c.open = slices.DeleteFunc(c.open, func(other *request) bool { return other == r })
 	}
+	// The TypeScript SDKs drop progress that they read together with its answer.
+	if r.progressed && c.catchUp != nil {
+		c.send(nil, nil)
+	}
 	if r.batch != nil {
 		r.batch.add(c, answer)
 	} else if answer.Exists() {

@@ -37,6 +37,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		return err
 	}
 	c := opened.(*conn)
+	c.catchUp = catchUpWith(out)
 	defer c.position.close()
 	go func() {
 		lines := jsonrpc.Lines{
