@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/excerpt"
 	"github.com/mcpreel/mcpreel/internal/scrub"
 	"github.com/mcpreel/mcpreel/internal/term"
@@ -67,7 +68,7 @@ func checkCutOutput(output, input string) error {
 	switch {
 	case output == "":
 		return errors.New("cut needs a file to write; add -o FILE")
-	case sameFile(output, input):
+	case atomicfile.Same(output, input):
 		return fmt.Errorf("%s is the cassette that is being cut; give -o another file", output)
 	case err == nil && !to.Mode().IsRegular():
 		return fmt.Errorf("%s is not a file; give -o a file, or - for stdout", output)

@@ -96,7 +96,7 @@ func (r *reportFlags) claim(path string) error {
 		return nil
 	}
 	for _, other := range r.used {
-		if sameFile(path, other) {
+		if atomicfile.Same(path, other) {
 			return fmt.Errorf("this command already uses %s; name another file", other)
 		}
 	}
@@ -107,17 +107,11 @@ func (r *reportFlags) claim(path string) error {
 // spare is claim for an input that comes to light later, as in a folder.
 func (r *reportFlags) spare(input string) error {
 	for _, file := range r.files {
-		if sameFile(file.path, input) {
+		if atomicfile.Same(file.path, input) {
 			return fmt.Errorf("--output: this command already uses %s; name another file", input)
 		}
 	}
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // print applies the baseline, prints the report and writes each --output. gates

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/excerpt"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/show"
@@ -89,7 +90,7 @@ func (f *showFlags) check() error {
 }
 
 func (f *showFlags) save(path string, c *cassette.Cassette) error {
-	if sameFile(f.output, path) || holdsCassette(f.output) {
+	if atomicfile.Same(f.output, path) || holdsCassette(f.output) {
 		return fmt.Errorf("%s is a cassette, which --output would overwrite; name another file", f.output)
 	}
 	var out bytes.Buffer

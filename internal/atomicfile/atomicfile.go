@@ -80,6 +80,18 @@ func Resolve(path string) string {
 	return path
 }
 
+// Same reports whether two paths name one file, or will once it exists.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
+	}
+	a, errA = filepath.Abs(Resolve(a))
+	b, errB = filepath.Abs(Resolve(b))
+	return errA == nil && errB == nil && a == b
+}
+
 // Rename is os.Rename with patience on Windows, which refuses to replace a file
 // while a reader or a virus scanner has it open.
 func Rename(from, to string) error {

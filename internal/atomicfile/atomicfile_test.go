@@ -28,3 +28,18 @@ func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 		t.Errorf("content %q, mode %v, link to %q, files %v", data, info.Mode(), target, left)
 	}
 }
+
+func TestSame(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	if err := errors.Join(os.WriteFile("a", nil, 0o666), os.WriteFile("b", nil, 0o666), os.Link("a", "link")); err != nil {
+		t.Fatal(err)
+	}
+	for paths, want := range map[[2]string]bool{
+		{"a", "link"}: true, {"new", filepath.Join(dir, "new")}: true, {"a", "b"}: false, {"a", "new"}: false, {"new", "other"}: false,
+	} {
+		if Same(paths[0], paths[1]) != want {
+			t.Errorf("%q: want %v", paths, want)
+		}
+	}
+}

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 )
 
 // host is where one program keeps its servers.
@@ -187,7 +189,7 @@ func (m Machine) locations(h host) []location {
 		for _, file := range h.project {
 			path := filepath.Join(dir, file)
 			// In the home folder, a project's file is the user's.
-			if !slices.ContainsFunc(all, func(l location) bool { return sameFile(l.path, path) }) {
+			if !slices.ContainsFunc(all, func(l location) bool { return atomicfile.Same(l.path, path) }) {
 				all = append(all, location{h, projectScope, path, dir})
 			}
 		}
@@ -199,7 +201,7 @@ func (m Machine) locations(h host) []location {
 func (m Machine) locate(path string) location {
 	for _, h := range known {
 		for _, l := range m.locations(h) {
-			if sameFile(l.path, path) {
+			if atomicfile.Same(l.path, path) {
 				l.path = path
 				return l
 			}
@@ -211,13 +213,4 @@ func (m Machine) locate(path string) location {
 		}
 	}
 	return location{unknownHost, fileScope, path, ""}
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
 }

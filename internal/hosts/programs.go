@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 )
 
 // Binary returns the path by which a host can start this program.
@@ -20,7 +22,7 @@ func Binary() (string, error) {
 			"run `go install ./cmd/mcpreel`, then wrap with the installed one")
 	}
 	// A package manager's link outlives the versioned file behind it.
-	if typed, err := exec.LookPath(os.Args[0]); err == nil && sameFile(typed, path) {
+	if typed, err := exec.LookPath(os.Args[0]); err == nil && atomicfile.Same(typed, path) {
 		return filepath.Abs(typed)
 	}
 	return path, nil

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 
@@ -31,7 +32,7 @@ func Open(path, cassette string, warn func(string)) (*Log, error) {
 	if path == "" {
 		return l, nil
 	}
-	if sameFile(path, cassette) {
+	if atomicfile.Same(path, cassette) {
 		return nil, fmt.Errorf("--report %s is the cassette itself; name another file", path)
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o777)
@@ -43,12 +44,6 @@ func Open(path, cassette string, warn func(string)) (*Log, error) {
 		return nil, fmt.Errorf("cannot write the report: %v; give --report a file that can be written", err)
 	}
 	return l, nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // Add tells of a finding. Only errors go into the file.
