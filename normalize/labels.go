@@ -21,7 +21,9 @@ func (s *scanner) labelled(text []byte, edits []edit) []edit {
 		long := 0 // the end of the last long value
 		for i := range positions(text, separator) {
 			if hasAt(text, i, "://") {
-				edits = s.inURL(text, i+len("://"), edits)
+				if edits = s.inURL(text, i+len("://"), edits); s.caution == free {
+					edits = s.asUser(text, i+len("://"), edits)
+				}
 			} else if s.caution == free && i >= long {
 				var end int
 				if edits, end = s.assigned(text, i, edits); end-i > longValue {
@@ -29,6 +31,9 @@ func (s *scanner) labelled(text []byte, edits []edit) []edit {
 				}
 			}
 		}
+	}
+	if s.caution == free {
+		edits = s.introduced(text, edits)
 	}
 	return edits
 }
@@ -88,15 +93,33 @@ func (s *scanner) labelAt(text []byte, i int) (l label, ok bool) {
 	if l.quoted = isAt(text, l.end-1, quoteMark); l.quoted {
 		l.end--
 	}
-	if !mayBeCredential(text[:l.end]) && len(s.n.vault.ownKeys) == 0 && !isAt(text, l.end-1, upperCase) {
+	if !mayBeCredential(text[:l.end]) && len(s.n.vault.ownKeys) == 0 && !isAt(text, l.end-1, upperCase) &&
+		s.source != declared && !hasAt(text, l.end-len("alue"), "alue") {
 		return l, false
 	}
 	l.start = backward(text, l.end, wordChar)
 	l.name = bytes.TrimLeft(text[l.start:l.end], "-")
+	if name := pairedName(text, l.start, l.end); name != nil {
+		l.name = name
+	}
 	if l.variable = len(l.name) > 2 && madeOf(l.name, upperCase|digit|underscore); l.variable {
 		l.suspicion = variableSuspicion(string(l.name))
 	} else {
 		l.suspicion = keySuspicion(l.name)
+	}
+	switch {
+	case l.suspicion != innocent:
+	case isPwd(l.name, nil):
+		if start, end, _ := valueAfter(text, i+1); isPwd(l.name, text[start:end]) {
+			if l.suspicion = possible; hasAt(text, l.start-1, ";") {
+				l.suspicion = certain
+			}
+		}
+	case s.source == declared && (hasAt(text, l.start-1, "?") || hasAt(text, l.start-1, "&")):
+		// In an address that the server was given, these grant access.
+		if oneOf(strings.ToLower(string(l.name)), "key", "sig", "signature", "x-amz-signature") {
+			l.suspicion = possible
+		}
 	}
 	return l, l.suspicion != innocent || s.n.vault.ownKeys[string(l.name)]
 }
@@ -108,7 +131,27 @@ func (s *scanner) assigned(text []byte, i int, edits []edit) ([]edit, int) {
 	if !ok {
 		return edits, i
 	}
-	start, end, quoted := valueAfter(text, i+1)
+	const space = " \t\r\n"
+	next := forward(text, i+1, blank)
+	if !l.quoted || !hasAt(text, next, "[") {
+		return s.given(l, text, i, i+1, edits)
+	}
+	for { // a list of strings in JSON, as headers often are
+		next = len(text) - len(bytes.TrimLeft(text[next+1:], space))
+		if !hasAt(text, next, `"`) {
+			return edits, i
+		}
+		var end int
+		if edits, end = s.given(l, text, i, next, edits); end == next || !hasAt(text, end, `",`) {
+			return edits, end
+		}
+		next = end + 1
+	}
+}
+
+// given judges the value after offset from, which the separator at i gives to l.
+func (s *scanner) given(l label, text []byte, i, from int, edits []edit) ([]edit, int) {
+	start, end, quoted := valueAfter(text, from)
 	start += credentialIn(text[start:end])
 	// In prose and in code, "token: " and "password = " are followed by all sorts.
 	tight := text[i] == '=' && l.end == i && !isAt(text, i+1, blank)

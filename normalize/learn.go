@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/url"
 	"runtime"
@@ -148,8 +149,27 @@ func (n *Normalizer) learnSetting(name, value string) {
 	case suspicion == certain && !looksLikePath(text), suspicion == possible && looksGenerated(text[credentialIn(text):]):
 		n.learnCredential(name, value, declared)
 	}
+	if password := pairedPassword(name, string(text)); password != "" {
+		n.learnCredential(cmp.Or(name, "password"), password, declared)
+	}
 	s := scanner{n: n, setting: name, source: declared}
 	s.edits(text, 0)
+}
+
+// pairedPassword returns the password of a setting such as BASIC_AUTH=user:password,
+// or of the address user:password@tcp(host) that Go's MySQL driver takes.
+func pairedPassword(name, value string) string {
+	user, rest, _ := strings.Cut(value, ":")
+	if !madeOf([]byte(user), wordChar|dot) || strings.HasPrefix(rest, "//") || looksLikePath([]byte(value)) {
+		return ""
+	}
+	if at := max(strings.LastIndex(rest, "@tcp("), strings.LastIndex(rest, "@unix(")); at >= 0 {
+		return rest[:at]
+	}
+	if list := words([]byte(name)); len(list) > 0 && oneOf(list[len(list)-1], "auth", "credentials") && !looksLikePath([]byte(rest)) {
+		return rest
+	}
+	return ""
 }
 
 func (n *Normalizer) learnCredential(name, value string, from source) {

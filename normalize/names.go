@@ -46,7 +46,7 @@ func mayBeCredential(name []byte) bool {
 	case "ord", "swd", "pwd", "ase", "ode", "ret", "ken", "key", "ion", "kie", "rer", "jwt", "ass", "uth", "ial", "als", "pat", "rds", "ets", "eys", "ies":
 		return true
 	}
-	return false
+	return name[end-2]|lower == 'p' && name[end-1]|lower == 'w'
 }
 
 // keySuspicion judges the key of an object, a header or a parameter by its last
@@ -87,7 +87,7 @@ func wordSuspicion(list []string) suspicion {
 		if before != "" && !oneOf(before, "old", "current") {
 			return certain
 		}
-	case "pass":
+	case "pass", "pw":
 		if oneOf(before, "db", "database", "smtp", "mail", "user", "admin", "redis", "mysql", "pg", "postgres", "ftp", "proxy", "auth") {
 			return certain
 		}
@@ -117,7 +117,7 @@ func variableSuspicion(name string) suspicion {
 			return possible
 		}
 	}
-	if list[len(list)-1] == "key" && !slices.ContainsFunc(list, func(w string) bool {
+	if oneOf(list[len(list)-1], "key", "sk") && !slices.ContainsFunc(list, func(w string) bool {
 		return oneOf(w, "public", "pub", "publishable", "project", "cache", "sort", "partition", "primary", "idempotency", "gpg")
 	}) {
 		return possible

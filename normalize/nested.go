@@ -17,7 +17,7 @@ func (s *scanner) selected(text []byte, edits *[]edit) (kept []span) {
 		return nil
 	}
 	root := nestedJSON(text)
-	redact, keep := s.n.redact.In(root), s.n.keep.In(root)
+	redact, keep := s.n.redact.InText(root), s.n.keep.InText(root)
 	if len(redact)+len(keep) == 0 {
 		return nil
 	}

@@ -137,6 +137,16 @@ func TestSecretsInText(t *testing.T) {
 		{"GET /x?access_token=abcdef&page=2", "GET /x?access_token=<redacted:access_token>&page=2"},
 		{"Server=db;Password=opensesame;", "Server=db;Password=<redacted:Password>;"},
 		{"Authorization: Bearer " + filler, "Authorization: Bearer <redacted:Authorization>"},
+		{"sent Bearer " + filler + ".", "sent Bearer <redacted:bearer>."},
+		{"sent Bearer " + jwt, "sent Bearer <redacted:jwt>"},
+		{"failed: db --password hunter2x --user u1234567", "failed: db --password <redacted:password> --user u1234567"},
+		{"<db><password>hunter2x</password></db>", "<db><password><redacted:password></password></db>"},
+		{"https://" + filler + "@git.example/a.git", "https://<redacted:token>@git.example/a.git"},
+		{"https://hooks.sl" + "ack.com/services/T01/B02/" + filler, "https://<redacted:webhook>"},
+		{"Uid=sa;Pwd=opensesame;", "Uid=sa;Pwd=<redacted:Pwd>;"},
+		{`[{"name": "DB_PASSWORD", "value": "x y"}, {"name": "HOME", "value": "x"}]`, `[{"name": "DB_PASSWORD", "value": "<redacted:DB_PASSWORD>"}, {"name": "HOME", "value": "x"}]`},
+		{"- name: API_KEY\n  value: " + filler, "- name: API_KEY\n  value: <redacted:API_KEY>"},
+		{"{\"X-Api-Key\": [\n \"one\",\n \"two\"\n], \"a\": \"b\"}", "{\"X-Api-Key\": [\n \"<redacted:X-Api-Key>\",\n \"<redacted:X-Api-Key.2>\"\n], \"a\": \"b\"}"},
 		{"api_key: " + filler + "\n", "api_key: <redacted:api_key>\n"},
 	} {
 		if got := textOf(scrubbed(mustNew(t, normalize.Rules{}), textResult(c[0]))); got != c[1] {
@@ -152,6 +162,7 @@ func TestSecretsByPlace(t *testing.T) {
 		{`{"X-API-Key":["k"],"client_secret":"s","token":"t","APIKey":"u"}`, `{"X-API-Key":["<redacted:X-API-Key>"],"client_secret":"<redacted:client_secret>","token":"<redacted:token>","APIKey":"<redacted:APIKey>"}`},
 		{`{"Authorization":"Basic ` + b64("me:s3cr3t!") + `","e":"s3cr3t!"}`, `{"Authorization":"Basic <redacted:Authorization>","e":"<redacted:password>"}`},
 		{`{"env":[{"name":"DB_PASSWORD","value":"x"},{"name":"HOME","value":"x"}]}`, `{"env":[{"name":"DB_PASSWORD","value":"<redacted:DB_PASSWORD>"},{"name":"HOME","value":"x"}]}`},
+		{`{"pwd":"hunter2x","Name":"dbPassword","Value":"x"}`, `{"pwd":"<redacted:pwd>","Name":"dbPassword","Value":"<redacted:dbPassword>"}`},
 		{`{"argv":["--password","x","--user","x"]}`, `{"argv":["--password","<redacted:password>","--user","x"]}`},
 		{`{"auth":"oauth2","pass":"` + filler + `"}`, `{"auth":"oauth2","pass":"<redacted:pass>"}`},
 	} {
@@ -187,6 +198,13 @@ func TestLearning(t *testing.T) {
 		{env("DATABASE_URL=postgres://me:" + value + "@db/x"), "DATABASE_URL"},
 		{env(`HEADERS={"Authorization": "Bearer ` + value + `"}`), "HEADERS"},
 		{env("ODD=" + value), "ODD"},
+		{env("DB_PW=" + value), "DB_PW"},
+		{env("STRIPE_SK=" + value), "STRIPE_SK"},
+		{env("DSN=me:" + value + "@tcp(db:3306)/x"), "DSN"},
+		{env("MAPS=https://example.com/?v=1&key=" + value), "MAPS"},
+		{env("BLOBS=https://example.com/?sig=" + value), "BLOBS"},
+		{args("--auth", "me:"+value), "auth.2"},
+		{args("server --token " + value), "token"},
 		{env("OTHER=" + value), ""},
 		{env("TOKEN_FILE=" + value), ""},
 		{env("PUBLIC_KEY=" + value), ""},
@@ -261,6 +279,8 @@ func TestNoFalseAlarms(t *testing.T) {
 		textResult("Unexpected token: foo. See http://localhost:3000/@me, https://a.io:80,me@b.io, ssh://git@host:22/x and oci://nginx:latest@sha256:abc"),
 		textResult("task-" + filler + " risk-" + filler + " ASIAPACIFIC " + "gh" + "p_" + strings.Repeat("x", 36) + " eyJhIjoxfQ.not.jwt 100%25"),
 		textResult(`{"dependencies": {"cookie": "^0.7.1", "pbkdf2-password": "1.2.1"}} {authToken: onLastEventIdUpdate}`),
+		textResult("Bearer authentication; --token TOKEN; --token --verbose2x; <token>word</token>; https://someone1@host/?key=PROJ-1234; PWD=/Work1/Site2"),
+		textResult(`{"required": {"password": [], "tokens": ["a"]}, "kind": "password", "value": "on", "pwd": "C:\\Work1\\Site2"}`),
 		textResult("It starts with -----BEGIN PRIV" + "ATE KEY----- and goes on."),
 		textResult("0f8fad5b-d9cb-469f-a165-70867728950e da39a3ee5e6b4b0d3255bfef95601890afd80709"),
 	}
@@ -320,6 +340,13 @@ func TestRedactAndKeep(t *testing.T) {
 	}
 	if got := scrubbed(n, normalize.JSON(`{"id":"a","result":{"id":"b"}}`)); string(got) != `{"id":"a","result":{"id":"<redacted:id>"}}` {
 		t.Errorf("the envelope changed: %s", got)
+	}
+}
+
+func TestARuleForStructuredContentCoversItsTextBlock(t *testing.T) {
+	n := mustNew(t, normalize.Rules{Redact: []string{"$.result.structuredContent.n"}, Keep: []string{"$.structuredContent.token"}})
+	if got := textOf(scrubbed(n, textResult(` {"n": 7, "token": "ETH"}`))); got != ` {"n": "<redacted:n>", "token": "ETH"}` {
+		t.Errorf("it became %s", got)
 	}
 }
 

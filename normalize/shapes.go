@@ -47,6 +47,7 @@ func shapes() []shape {
 		{name: "sentry-token", prefixes: []string{"sntrys_", "sntryu_"}, least: 40, chars: base64Char | equalsSign},
 		{name: "vault-token", prefixes: []string{"hvs."}, least: 24, chars: wordChar},
 		{name: "age-key", prefixes: []string{"AGE-SECRET-KEY-1"}, least: 58, chars: alnum},
+		{name: "webhook", prefixes: []string{"hooks.slack.com/", "discord.com/api/webhooks/"}, end: webhookEnd},
 		{name: "jwt", prefixes: []string{"eyJ"}, end: jwtEnd},
 		{name: "private-key", prefixes: []string{pemBegin}, end: privateKeyEnd},
 	}
@@ -110,6 +111,15 @@ func dotted(text []byte, i, least int) int {
 
 func sendGridKeyEnd(text []byte, start int) int {
 	return dotted(text, dotted(text, start+len("SG"), 20), 40)
+}
+
+// webhookEnd takes in an address whose path ends in a token.
+func webhookEnd(text []byte, start int) int {
+	end := valueEnd(text, start, base64Char|dot)
+	if token := text[backward(text, end, wordChar):end]; len(token) >= leastToken && looksGenerated(token) {
+		return end
+	}
+	return 0
 }
 
 // jwtEnd knows a JWT by the "alg" in its header (RFC 7515, section 4.1.1).

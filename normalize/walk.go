@@ -105,9 +105,9 @@ func (w *walker) object(p place) {
 			start, _ := ljson.Offset(w.tokens.Text, v)
 			form := v.Kind() == ljson.Object && !ljson.HasAny(w.tokens.Text[start:], "type") // and no content block
 			inner.data = inner.data || form && inner.caution == free
-		case "name", "key":
+		case "name", "key", "Name", "Key":
 			label = leafText(v)
-		case "value":
+		case "value", "Value":
 			if keySuspicion(label) != innocent && v.Kind() == ljson.String {
 				inner.key = label
 			}
@@ -156,6 +156,9 @@ func (w *walker) judge(text []byte, p place) (source, bool) {
 		return named, len(bytes.TrimSpace(value)) > 0 && !marked
 	}
 	suspicion := keySuspicion(p.key)
+	if isPwd(p.key, value) {
+		suspicion = possible
+	}
 	if p.caution > described || suspicion == innocent && !w.n.vault.ownKeys[string(p.key)] || isStandIn(value) || hasMark(value) {
 		return 0, false
 	}

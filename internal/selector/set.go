@@ -1,6 +1,10 @@
 package selector
 
-import "github.com/mcpreel/mcpreel/internal/ljson"
+import (
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+)
 
 // Set is several selectors. The empty Set selects nothing, at no cost.
 type Set []*Selector
@@ -52,6 +56,31 @@ func (set Set) InMessage(message ljson.Value) Places {
 	for _, key := range [...]string{"jsonrpc", "id", "method"} {
 		if v := message.Get(key); v.Exists() {
 			delete(places, &v[0])
+		}
+	}
+	return places
+}
+
+// InText returns the places that the selectors pick in the JSON of a text block,
+// whether they were written against that JSON or against the structuredContent
+// that such a block repeats.
+func (set Set) InText(root ljson.Value) Places {
+	if len(set) == 0 || !root.Exists() {
+		return nil
+	}
+	const head = `{"result":{"structuredContent":`
+	places, twin := set.In(root), ljson.Value(head+string(root)+"}}")
+	for _, s := range set {
+		if !strings.Contains(s.text, "structuredContent") {
+			continue
+		}
+		for _, v := range append(s.Values(twin), s.Values(twin.Get("result"))...) {
+			if at, _ := ljson.Offset(twin, v); at >= len(head) {
+				if places == nil {
+					places = Places{}
+				}
+				places[&root[at-len(head)]] = true
+			}
 		}
 	}
 	return places
