@@ -35,7 +35,8 @@ type Aligner struct {
 	echoes, freshEchoes renaming
 
 	chosen, inStored, inFresh vocabulary
-	bound                     int // counts the ids
+	bound                     int             // counts the ids
+	sameSerials               map[string]bool // by a placeholder's name: both runs have as many
 }
 
 // NewAligner returns an Aligner that has seen no message yet.
@@ -90,9 +91,7 @@ func (a *Aligner) bind(stored, fresh string) bool {
 	if to, known := a.ids.to[fresh]; known {
 		return to == stored
 	}
-	if a.inStored == nil {
-		a.inStored, a.inFresh = vocabularyOf(a.recordings.Stored), vocabularyOf(a.recordings.Fresh)
-	}
+	a.readRecordings()
 	_, taken := a.freshIDs.to[stored]
 	_, renamed := a.freshIDs.to[fresh]
 	if taken || renamed || a.chosen.has(fresh) || a.inStored.has(fresh) || a.inFresh.has(stored) {
@@ -102,6 +101,30 @@ func (a *Aligner) bind(stored, fresh string) bool {
 	a.freshIDs.add(stored, fresh)
 	a.bound++
 	return true
+}
+
+// renumbers reports whether two placeholders can be one secret that came in
+// another order: both recordings have as many of that name, and
+// neither is spoken for.
+func (a *Aligner) renumbers(stored, fresh string) bool {
+	if to, known := a.echoes.to[fresh]; known {
+		return to == stored
+	}
+	if a.readRecordings(); a.sameSerials == nil {
+		a.sameSerials = map[string]bool{}
+	}
+	name := unnumbered(fresh)
+	if _, known := a.sameSerials[name]; !known {
+		a.sameSerials[name] = a.inStored.serials(name) == a.inFresh.serials(name)
+	}
+	_, taken := a.freshEchoes.to[stored]
+	return !taken && unnumbered(stored) == name && a.sameSerials[name]
+}
+
+func (a *Aligner) readRecordings() {
+	if a.inStored == nil {
+		a.inStored, a.inFresh = vocabularyOf(a.recordings.Stored), vocabularyOf(a.recordings.Fresh)
+	}
 }
 
 func vocabularyOf(messages iter.Seq[ljson.Value]) vocabulary {
@@ -188,18 +211,23 @@ func scalarText(v ljson.Value) string {
 }
 
 func (w *alignment) object(stored, fresh ljson.Value) ljson.Value {
-	var oldKeys []string
 	old := map[string]ljson.Value{}
 	for key, v := range stored.Members() {
-		oldKeys, old[key] = append(oldKeys, key), v
+		old[key] = v
 	}
+	var spare *spareKeys
 	var members []ljson.Member
 	changed := false
 	for key, v := range fresh.Members() {
 		name := key
-		if i := len(members); !old[key].Exists() { // the key may itself be an id or a time
-			if name = w.ids.text(key); name == key && i < len(oldKeys) {
-				name = w.text(oldKeys[i], key, "")
+		if !old[key].Exists() { // the key may itself be an id or a time
+			if name = w.ids.text(key); name == key {
+				if spare == nil {
+					spare = w.spareKeys(stored, fresh)
+				}
+				if was, ok := spare.take(key, v); ok {
+					name = w.text(was, key, "")
+				}
 			}
 		}
 		aligned := w.value(old[name], v, key)
@@ -220,8 +248,11 @@ func (w *alignment) text(stored, fresh, key string) string {
 		return stored
 	}
 	if was, is := innerJSON(stored), innerJSON(fresh); was.Exists() && is.Exists() {
-		inner := alignment{Aligner: w.Aligner, client: w.client}
-		if ljson.Equal(inner.value(was, is, ""), was) && strings.Count(stored, "\n") == strings.Count(fresh, "\n") {
+		inner := alignment{Aligner: w.Aligner, client: w.client, named: w.n.volatile.InText(is)}
+		if w.client {
+			inner.named = nil // a replay would not match it
+		}
+		if ljson.Equal(inner.value(was, is, ""), was) && (len(inner.named) > 0 || strings.Count(stored, "\n") == strings.Count(fresh, "\n")) {
 			return stored
 		}
 	} else if was, ok := innerText(stored); ok {
@@ -271,6 +302,12 @@ func (w *alignment) replaces(stored, fresh string, kind volatility) bool {
 		return false
 	case kind == volatileID:
 		return w.bind(stored, fresh)
+	case kind == volatileHandle:
+		return areHandles(stored, fresh) && w.bind(stored, fresh)
+	case kind == volatileSerial:
+		if !w.renumbers(stored, fresh) {
+			return false
+		}
 	case !(period{w.recordings.From, w.recordings.Till}).explains(fresh) || timeShape(stored) != timeShape(fresh):
 		return false
 	}

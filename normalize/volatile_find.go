@@ -17,9 +17,11 @@ import (
 type volatility uint8
 
 const (
-	volatileID    volatility = iota // a UUID
-	volatileTime                    // a reading of the clock
-	volatileNamed                   // a match of --volatile-pattern
+	volatileID     volatility = iota // a UUID
+	volatileHandle                   // a value after an id-like label, if it looks random
+	volatileSerial                   // a placeholder, whose number follows the order of the answers
+	volatileTime                     // a reading of the clock
+	volatileNamed                    // a match of --volatile-pattern
 )
 
 type volatileSpan struct {
@@ -46,6 +48,18 @@ func (n *Normalizer) volatileSpans(text string) []volatileSpan {
 	}
 	add(volatileID, findUUIDs(text))
 	add(volatileTime, findTimes(text))
+	add(volatileSerial, findPlaceholders(text))
+	spans = apart(spans)
+	// A handle gives way to whatever else is volatile in it.
+	add(volatileHandle, slices.DeleteFunc(findHandles(text), func(m []int) bool {
+		i, _ := slices.BinarySearchFunc(spans, m[0]+1, func(s volatileSpan, offset int) int { return s.end - offset })
+		return i < len(spans) && spans[i].start < m[1]
+	}))
+	return apart(spans)
+}
+
+// apart sorts spans, and drops those that overlap an earlier one.
+func apart(spans []volatileSpan) []volatileSpan {
 	slices.SortStableFunc(spans, func(a, b volatileSpan) int { return cmp.Compare(a.start, b.start) })
 	end := 0
 	return slices.DeleteFunc(spans, func(s volatileSpan) bool {
@@ -66,7 +80,8 @@ func findTimes(text string) [][]int {
 		case c >= '0' && c <= '9' && digits < 3:
 			digits++
 		case c >= '0' && c <= '9', c == ':' && digits > 0:
-			return slices.DeleteFunc(timeExpression().FindAllStringIndex(text, -1), func(m []int) bool {
+			// To the expression, an underscore would be part of a word: shot_1772611035.
+			return slices.DeleteFunc(timeExpression().FindAllStringIndex(strings.ReplaceAll(text, "_", "~"), -1), func(m []int) bool {
 				return !period{}.explains(text[m[0]:m[1]])
 			})
 		default:
@@ -75,6 +90,41 @@ func findTimes(text string) [][]int {
 	}
 	return nil
 }
+
+// findHandles finds the values of id-like labels in text: "job id: x", "id": "x"
+// and ?taskId=x.
+func findHandles(text string) [][]int {
+	if !strings.ContainsAny(text, ":=") {
+		return nil
+	}
+	var found [][]int
+	for i, data := 0, []byte(text); i < len(data); i++ {
+		if data[i] != ':' && data[i] != '=' {
+			continue
+		}
+		label, start := backward(data, i, quoteMark), forward(data, i+1, blank|quoteMark)
+		end := forward(data, start, wordChar)
+		if end-start >= shortestHandle && isHandleKey(text[backward(data, label, wordChar):label]) {
+			found = append(found, []int{start, end})
+		}
+	}
+	return found
+}
+
+func findPlaceholders(text string) [][]int {
+	var found [][]int
+	if strings.Contains(text, "<"+secretPrefix) {
+		for m := range marks([]byte(text)) {
+			if strings.HasPrefix(m.id, secretPrefix) {
+				found = append(found, []int{m.start, m.end})
+			}
+		}
+	}
+	return found
+}
+
+// unnumbered returns what <redacted:NAME> and <redacted:NAME.2> have in common.
+func unnumbered(placeholder string) string { return placeholder[:strings.IndexAny(placeholder, ".>")] }
 
 func findUUIDs(text string) [][]int {
 	var found [][]int

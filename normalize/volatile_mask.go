@@ -66,7 +66,7 @@ func (m masker) text(text, key string) string {
 		return "<id>"
 	}
 	if inner := innerJSON(text); inner.Exists() {
-		return strings.Replace(text, string(inner), string(m.value(inner, nil)), 1)
+		return strings.Replace(text, string(inner), string(m.value(inner, m.volatile.InText(inner))), 1)
 	}
 	if inner, ok := innerText(text); ok {
 		return encodeText(m.text(inner, ""))
@@ -74,9 +74,12 @@ func (m masker) text(text, key string) string {
 	var b strings.Builder
 	end := 0
 	for _, span := range m.volatileSpans(text) {
+		if span.kind == volatileSerial || span.kind == volatileHandle && !looksRandom(text[span.start:span.end]) {
+			continue
+		}
 		if span.kind >= m.least {
 			b.WriteString(text[end:span.start])
-			b.WriteString([...]string{volatileID: "<id>", volatileTime: "<time>", volatileNamed: "<volatile>"}[span.kind])
+			b.WriteString([...]string{volatileID: "<id>", volatileHandle: "<id>", volatileTime: "<time>", volatileNamed: "<volatile>"}[span.kind])
 			end = span.end
 		}
 	}

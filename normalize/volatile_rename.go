@@ -113,7 +113,7 @@ type vocabulary map[string]struct{}
 func (words vocabulary) add(message ljson.Value) {
 	ljson.Walk(message, func(_ ljson.Path, v ljson.Value) bool {
 		text := v.Str()
-		for _, m := range findUUIDs(text) {
+		for _, m := range slices.Concat(findUUIDs(text), findHandles(text), findPlaceholders(text)) {
 			words[text[m[0]:m[1]]] = struct{}{}
 		}
 		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`",;()[]{}`, r) }) {
@@ -128,4 +128,15 @@ func (words vocabulary) add(message ljson.Value) {
 func (words vocabulary) has(word string) bool {
 	_, ok := words[word]
 	return ok
+}
+
+// serials counts the placeholders of one name, which unnumbered gives.
+func (words vocabulary) serials(name string) int {
+	count := 0
+	for word := range words {
+		if m := findPlaceholders(word); len(m) == 1 && m[0][1]-m[0][0] == len(word) && unnumbered(word) == name {
+			count++
+		}
+	}
+	return count
 }

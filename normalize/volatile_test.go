@@ -3,6 +3,7 @@ package normalize_test
 import (
 	"encoding/base64"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"testing"
@@ -49,12 +50,15 @@ func TestTimesAreVolatileInEverySpellingAndPlace(t *testing.T) {
 		layout("Mon, 02 Jan 2006 15:04:05 GMT", time.UTC, 0), layout("Mon Jan 02 2006 15:04:05 GMT-0700 (Zone)", hawaii, 0), layout(time.UnixDate, time.UTC, 0),
 		layout("3:04:05 PM", time.UTC, 0), layout("3:04:05\u202fPM", india, 0), layout("1/2/2006, 3:04:05 PM", time.UTC, 0), layout("2006/01/02 15:04:05", time.UTC, 0),
 		layout("2006-01-02 15:04:05.999 -0700 MST m=+0.05", time.UTC, 0), layout("15:04:05.000", time.UTC, 0),
+		layout("20060102T150405Z", time.UTC, 0), layout("20060102_150405", time.UTC, 0), layout("2006-01-02T15-04-05-999Z.png", time.UTC, 0),
+		func(at time.Time) string { return url.QueryEscape(at.In(india).Format(time.RFC3339)) },
 		func(at time.Time) string { return strconv.FormatInt(at.Unix(), 10) },
 		func(at time.Time) string { return strconv.FormatInt(at.UnixMilli(), 10) },
 		func(at time.Time) string { return fmt.Sprintf("%d.25", at.Unix()) },
 	}
 	places := []func(string) string{
 		func(s string) string { return `{"at":"` + s + `"}` },
+		func(s string) string { return `{"file":"shot_` + s + `_1"}` },
 		func(s string) string { return `{"text":"made at ` + s + `, by us"}` },
 		func(s string) string { return `{"text":` + string(ljson.NewString("{\n \"at\": \""+s+"\"\n}")) + `}` },
 		func(s string) string {
@@ -85,10 +89,19 @@ func TestWhatIsVolatile(t *testing.T) {
 		{name: "epoch number", stored: `{"t":1772611035}`, fresh: fmt.Sprintf(`{"t":%d}`, freshAt.Unix()), volatile: true},
 		{name: "uuid in text and key", stored: `{"text":"made ` + uuidA + `","by":{"` + uuidA + `":1}}`, fresh: `{"text":"made ` + uuidB + `","by":{"` + uuidB + `":1}}`, volatile: true},
 		{name: "handle in text before its key", stored: `{"text":"job-k3x9q2mz7 queued","taskId":"k3x9q2mz7"}`, fresh: `{"text":"job-p8w2n5vb1 queued","taskId":"p8w2n5vb1"}`, volatile: true},
+		{name: "handle after a label", stored: `"Made job ID: k3x9q2mz7."`, fresh: `"Made job ID: p8w2n5vb1."`, volatile: true},
+		{name: "handle in JSON after prose", stored: `"Made {\"id\": \"k3x9q2mz7\"}"`, fresh: `"Made {\"id\": \"p8w2n5vb1\"}"`, volatile: true},
+		{name: "time in a handle", stored: `"id: run-2026-03-04T07:57:15Z"`, fresh: `"id: run-` + now + `"`, volatile: true},
+		{name: "ids as sorted keys", stored: `{"` + uuidA + `":1,"b":2,"x` + uuidC + `":3}`, fresh: `{"b":2,"x` + uuidB + `":3,"f` + uuidB[1:] + `":1}`, volatile: true},
+		{name: "secrets in another order", stored: `["<redacted:token>","<redacted:token.2>"]`, fresh: `["<redacted:token.2>","<redacted:token>"]`, volatile: true},
+		{name: "named place in a text block", stored: `{"result":{"text":"{\"took\":[1]}"}}`, fresh: `{"result":{"text":"{\"took\":[\n3,4]}"}}`, rules: normalize.Rules{Volatile: []string{"$.structuredContent.took"}}, volatile: true},
 		{name: "named place", stored: `{"result":{"took":12}}`, fresh: `{"result":{"took":340}}`, rules: normalize.Rules{Volatile: []string{"$.took"}}, volatile: true},
 		{name: "named pattern", stored: `"took 12ms"`, fresh: `"took 340ms"`, rules: normalize.Rules{VolatilePatterns: []string{`\d+ms`}}, volatile: true},
 
 		{name: "exact", stored: `"` + uuidA + `"`, fresh: `"` + uuidB + `"`, rules: normalize.Rules{Exact: true}},
+		{name: "a name after a label", stored: `"user id: customer-one"`, fresh: `"user id: customer-two"`},
+		{name: "one secret becomes two", stored: `["<redacted:token>","<redacted:token>"]`, fresh: `["<redacted:token>","<redacted:token.2>"]`},
+		{name: "another secret", stored: `["<redacted:token>","<redacted:key>"]`, fresh: `["<redacted:key>","<redacted:token>"]`},
 		{name: "a date long ago", stored: `"2020-01-01T10:11:12Z"`, fresh: `"2021-01-01T10:11:12Z"`},
 		{name: "a due date", stored: `"2026-11-20"`, fresh: `"2026-12-20"`},
 		{name: "opening hours", stored: `"opens 9:00:00 AM"`, fresh: `"opens 10:00:00 AM"`},

@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,8 +16,11 @@ const (
 	clockPattern = `\d\d?:\d\d:\d\d(?:[.,]\d+)?` + halfPattern + `?`
 	offsetShape  = `[+-]\d\d:?\d\d`
 
+	// compactPattern is ISO 8601 as it stands in a file's name or in a URL.
+	compactPattern = `(\d{4})-?(\d\d)-?(\d\d)[T~_-](\d\d)(?:-|%3A)?(\d\d)(?:-|%3A)?(\d\d)(?:\.\d+|-\d{3}Z)?(?:Z|%2B(\d\d)%3A(\d\d))?`
+
 	// timePattern matches the usual spellings of a time, longest first.
-	timePattern = `\b(?:` +
+	timePattern = `\b(?:` + compactPattern + `|` +
 		// ISO 8601, and logs in its manner, to Go's monotonic reading
 		`\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?` + offsetShape + `)?(?: [A-Z]{3,5} m=[+-][\d.]+)?)?` +
 		// HTTP and mail
@@ -38,6 +42,8 @@ var dateLayouts = []string{"2006-01-02", "2006/01/02", "Mon 2 Jan 2006", "Mon Ja
 var clockParts = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`T?(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)?(` + halfPattern + `)?(?: ?(?:GMT)?([+-]\d\d):?(\d\d)|Z)?(?: [A-Z]{3,5}\b)?(?: m=.*)?`)
 })
+
+var compactParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(compactPattern) })
 
 // epoch reads a number as a time since 1970, in the unit that its length
 // suggests. Only the years 2020 to 2039 count.
@@ -63,6 +69,9 @@ func (p period) explains(text string) bool {
 	}
 	if p.from.IsZero() {
 		return true
+	}
+	if m := compactParts().FindStringSubmatch(text); m != nil {
+		text = fmt.Sprintf("%s-%s-%sT%s:%s:%s+%02s:%02s", m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8])
 	}
 	parts := clockParts().FindStringSubmatch(text)
 	if parts == nil {
