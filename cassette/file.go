@@ -54,6 +54,12 @@ func Open(path string) (*Cassette, error) {
 // CheckWritable returns an error if path holds something that a recorder must
 // not replace, or is a place where it cannot write. It creates path's folder.
 func CheckWritable(path string) error {
+	if path == "" {
+		return errors.New("the cassette's name is empty; give the path of a file")
+	}
+	if strings.HasPrefix(filepath.ToSlash(path), "~/") { // a host's configuration goes through no shell
+		return fmt.Errorf("%s: only a shell expands ~; give the absolute path", path)
+	}
 	if _, err := read(path, false); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

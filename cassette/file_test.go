@@ -225,3 +225,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAPathThatNoShellFilledInIsRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for path, want := range map[string]string{"": "name is empty", "~/c.json": "absolute path"} {
+		if err := cassette.CheckWritable(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", path, err)
+		}
+	}
+	if made, _ := os.ReadDir("."); len(made) > 0 {
+		t.Errorf("it made %v", made)
+	}
+}

@@ -28,7 +28,9 @@ func (n *Normalizer) Scrub(message JSON) (scrubbed JSON, places []string) {
 }
 
 // ScrubText is Scrub for text that is no message: a log line, an error, a header.
+// No secret that is learned later takes the name of a placeholder in text.
 func (n *Normalizer) ScrubText(text string) string {
+	n.vault.reserve(text)
 	return string(n.untilClean([]byte(text), func(text []byte) ([]edit, func()) {
 		s := scanner{n: n}
 		return s.edits(text, 0), func() {}

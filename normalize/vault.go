@@ -1,11 +1,13 @@
 package normalize
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -129,6 +131,18 @@ func (v *vault) learn(key, value string, from source) *secret {
 	v.size.Add(1)
 	v.addNeedles(s)
 	return s
+}
+
+// reserve keeps the names of the placeholders in text from further secrets.
+func (v *vault) reserve(text string) {
+	v.open()
+	defer v.Unlock()
+	for _, at := range findPlaceholders(text) {
+		key, serial, _ := strings.Cut(text[at[0]+len("<"+secretPrefix):at[1]-1], ".")
+		if number, err := strconv.Atoi(cmp.Or(serial, "1")); err == nil && number <= maxSecrets && len(v.keys) < maxSecrets {
+			v.keys[key] = max(v.keys[key], number)
+		}
+	}
 }
 
 // isPlain weighs a leak against a false alarm: the surer it is that a value is a

@@ -5,9 +5,12 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/journal"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/normalize"
 )
@@ -30,12 +33,19 @@ type Result struct {
 // Cassette scrubs c in memory. A secret that shows itself anywhere in c goes from
 // all of it.
 func Cassette(c *cassette.Cassette, n *normalize.Normalizer) Result {
+	// A new secret must not share a placeholder with one that is already gone.
+	for _, name := range placeholder().FindAll(c.Bytes(), -1) {
+		n.ScrubText("<" + string(name) + ">")
+	}
 	known := n.Known()
 	if first := pass(c, n, true); !first.Changed && n.Known() == known {
 		return first
 	}
 	return pass(c, n, false)
 }
+
+// placeholder matches one less its angle brackets, which a formatter may escape.
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`redacted:[\w.-]+`) })
 
 func pass(c *cassette.Cassette, n *normalize.Normalizer, learning bool) Result {
 	s := scrubber{c: c, n: n, learning: learning}
@@ -45,16 +55,20 @@ func pass(c *cassette.Cassette, n *normalize.Normalizer, learning bool) Result {
 	return s.Result
 }
 
-// File scrubs the cassette at path, and leaves a clean one untouched. With dryRun
-// it only says what it would do.
+// File scrubs the cassette at path, and folds what killed recorders left. A clean
+// one is otherwise untouched. With dryRun it only says what it would do.
 func File(path string, n *normalize.Normalizer, dryRun bool) (Result, error) {
 	c, err := cassette.Open(path)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Cassette(c, n)
-	if dryRun || !result.Changed {
+	switch {
+	case dryRun, !result.Changed && len(journal.FolderOf(path).Journals()) == 0:
 		return result, nil
+	case !result.Changed:
+		_, err := cassette.Fold(path, cassette.FoldOptions{Normalizer: n})
+		return result, err
 	}
 	err = cassette.Update(path, func(c *cassette.Cassette) error {
 		Cassette(c, n)
