@@ -25,8 +25,8 @@ type Log struct {
 
 // Open returns a log that gives each finding to warn and, unless path is "",
 // appends it to that file. The file is made if need be and never emptied, since
-// a client may start several processes that share it. cassette is a file that
-// path must not be.
+// one run may start several processes, even one after another, and a later one
+// must not erase a miss. cassette is a file that path must not be.
 func Open(path, cassette string, warn func(string)) (*Log, error) {
 	l := &Log{warn: warn}
 	if path == "" {
@@ -42,6 +42,9 @@ func Open(path, cassette string, warn func(string)) (*Log, error) {
 	if err != nil {
 		// Not wrapped: a missing folder here is no missing cassette.
 		return nil, fmt.Errorf("cannot write the report: %v; give --report a file that can be written", err)
+	}
+	if info, err := l.file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		warn(fmt.Sprintf("--report %s is not empty, and is added to; if that is from an earlier run, delete the file before each run", path))
 	}
 	return l, nil
 }
