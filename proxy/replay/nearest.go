@@ -75,7 +75,10 @@ func (r *request) unknownName() (p problem, unknown bool) {
 		return problem{}, false
 	}
 	name := term.Clip(s.options.Normalizer.ScrubText(about.name), maxSpelled)
-	message := fmt.Sprintf("no recording of %s: the catalog has no %s %q%s", s.spell(r.Raw), noun, name, suggest.Hint(name, names))
+	message := fmt.Sprintf("no recording of %s: the catalog has no %s %q", s.spell(r.Raw), noun, name)
+	if len(names) > 0 {
+		message += fmt.Sprintf(" (did you mean %q?)", suggest.Nearest(name, names))
+	}
 	return problem{
 		Finding: s.finding(ruleMiss, r.Raw, nil, message, fmt.Sprintf("check the name, or record again if the %s is new", noun)),
 		code:    jsonrpc.CodeInvalidParams, message: fmt.Sprintf("Unknown %s: %s", noun, name),

@@ -16,6 +16,8 @@ type coverage struct {
 	followed map[*script]bool
 	// clients counts them, less the probes that only asked for server/discover.
 	clients, probes int
+	// modern counts the clients of that era.
+	modern int
 }
 
 // standing ranks a session by how well it fits all that a client has done.
@@ -52,6 +54,15 @@ func (s *Server) retire(p *position) {
 	}
 	c.probes += count(p.probed && !p.spoke)
 	c.clients += count(p.spoke)
+	c.modern += count(p.spoke && p.client.modern())
+}
+
+// excuses reports whether a client need not make the recorded requests of a method.
+func (c *coverage) excuses(method string) bool {
+	if method == revision.Subscribe || method == revision.Unsubscribe {
+		return c.modern > 0 && c.modern == c.clients // they listen instead
+	}
+	return isHousekeeping(method) || revision.IsListing(method)
 }
 
 // follows returns the session that fits best. The index must have been built.
@@ -86,7 +97,7 @@ func (s *Server) Unused() (findings []finding.Finding) {
 		for _, t := range script.takes {
 			e, made := t.track.entry, s.coverage.asked[t.track.entry]
 			seen[e]++
-			if isHousekeeping(e.method) || revision.IsListing(e.method) || reported[e] || seen[e] <= made || made > 0 && e.method == revision.GetTask {
+			if s.coverage.excuses(e.method) || reported[e] || seen[e] <= made || made > 0 && e.method == revision.GetTask {
 				continue
 			}
 			reported[e] = true
