@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -103,9 +104,10 @@ func OwnerOf(id string) string {
 // Lease shows that a recorder lives: it holds a lock, which the system takes
 // away however the process ends.
 type Lease struct {
-	Folder Folder
-	Name   string
-	lock   *flock.Flock
+	Folder  Folder
+	Name    string
+	lock    *flock.Flock
+	created atomic.Uint32 // journals
 }
 
 // Lease creates the folder, and takes a new lease in it.
@@ -121,7 +123,7 @@ func (f Folder) Lease() (*Lease, error) {
 		}
 		// Between its creation and its locking, Living may have swept it away.
 		if _, err := os.Stat(lock.Path()); err == nil {
-			return &Lease{f, name, lock}, nil
+			return &Lease{Folder: f, Name: name, lock: lock}, nil
 		}
 		lock.Unlock()
 	}
@@ -161,7 +163,7 @@ func (f Folder) Lives(id string) bool {
 	return !free && !errors.Is(err, fs.ErrNotExist)
 }
 
-// newID returns an id that sorts by age.
+// newID returns an id that sorts by age, also within one tick of a coarse clock.
 func (l *Lease) newID(started time.Time) string {
-	return fmt.Sprintf("%016x%s-%s", started.UnixNano(), strings.ToLower(rand.Text()[:4]), l.Name)
+	return fmt.Sprintf("%016x%04x-%s", started.UnixNano(), uint16(l.created.Add(1)), l.Name)
 }
