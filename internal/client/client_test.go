@@ -24,6 +24,7 @@ func TestConnectFallsBackHoweverTheProbeFails(t *testing.T) {
 	}{
 		"refused":      {always(`{"error":{"code":-32601,"message":"no"}}`), once},
 		"ignored":      {always(silent), once},
+		"HTTP error":   {always(badGateway), once},
 		"empty result": {always(`{"result":{}}`), once},
 		"fatal":        {always(die), twice},
 		"only legacy":  {always(`{"result":{"supportedVersions":["2025-06-18"],"capabilities":{}}}`), twice},

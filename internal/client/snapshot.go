@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -78,29 +79,54 @@ func Scrubbed(n *normalize.Normalizer, err error) error {
 
 // survey is what a server said when it was asked for its catalog.
 type survey struct {
-	eras []*transcript
+	dial    link.Dialer
+	options SnapshotOptions
+
+	eras         []*transcript
+	offersLegacy bool // server/discover named a legacy revision
 }
 
 func takeSurvey(ctx context.Context, dial link.Dialer, options SnapshotOptions) (*survey, error) {
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	s := &survey{}
+	s := &survey{dial: dial, options: options}
+	// The legacy era goes first: nearly every server answers initialize, and its
+	// time shows how long a silent probe must be waited for.
 	began := time.Now()
-	// The legacy era goes first: every server answers initialize, if only with
-	// an error, and its time shows how long a silent probe must be waited for.
-	legacyErr := s.ask(ctx, dial, options, Options{Protocol: revision.LatestLegacy})
-	var refusal *handshakeError
-	if legacyErr != nil && (!errors.As(legacyErr, &refusal) || !lacksEra(legacyErr) || errors.Is(legacyErr, ErrTimeout)) {
+	legacyErr := s.ask(ctx, Options{Protocol: revision.LatestLegacy})
+	if legacyErr != nil && !lacksEra(legacyErr) {
 		return nil, legacyErr
 	}
-	modern := Options{Protocol: revision.Latest, probeWait: min(options.Timeout, ProbeWait+2*time.Since(began))}
-	switch err := s.ask(ctx, dial, options, modern); {
-	case err == nil:
-	case !errors.As(err, &refusal) || !lacksEra(err):
-		return nil, err
-	case legacyErr != nil:
-		return nil, legacyErr
+	probe := Options{Protocol: revision.Latest, probeWait: min(options.Timeout, ProbeWait+2*time.Since(began))}
+	if errors.Is(legacyErr, ErrTimeout) {
+		probe.probeWait = min(options.Timeout, ProbeWait)
 	}
-	return s, nil
+	err := s.ask(ctx, probe)
+	if legacyErr == nil && lacksEra(err) && errors.Is(err, ErrUnreachable) {
+		// An HTTP 5xx is a legacy server that chokes on the probe, or an outage.
+		// It is the first only if initialize still works and the probe fails again.
+		if !s.shakesHands(ctx) {
+			return nil, err
+		}
+		err = s.ask(ctx, probe)
+	}
+	switch {
+	case lacksEra(err):
+		return s, legacyErr
+	case err == nil && s.offersLegacy && (errors.Is(legacyErr, ErrTimeout) || errors.Is(legacyErr, ErrUnreachable)):
+		// It says that it has that era, so it was only slow to start, or down.
+		err = s.ask(ctx, Options{Protocol: revision.LatestLegacy})
+		slices.Reverse(s.eras)
+	}
+	return s, err
+}
+
+// shakesHands reports whether the server answers initialize just now.
+func (s *survey) shakesHands(ctx context.Context) bool {
+	c, err := Connect(ctx, s.dial, Options{Protocol: revision.LatestLegacy, Timeout: s.options.Timeout})
+	if err == nil {
+		c.Close()
+	}
+	return err == nil
 }
 
 // handshakeError is a failure of Connect, and not of a later request.
@@ -109,20 +135,24 @@ type handshakeError struct{ error }
 func (e *handshakeError) Unwrap() error { return e.error }
 
 // lacksEra reports whether a handshake failed as it does on a server of the other
-// era, which may refuse it, ignore it or die of it.
+// era, which may refuse it, ignore it, die of it or answer with an HTTP error.
 func lacksEra(err error) bool {
-	return errors.Is(err, ErrRefused) || errors.Is(err, ErrTimeout) || errors.Is(err, ErrEnded)
+	_, inHandshake := errors.AsType[*handshakeError](err)
+	return inHandshake && (errors.Is(err, ErrRefused) || errors.Is(err, ErrTimeout) || errors.Is(err, ErrEnded) || errors.Is(err, ErrUnreachable))
 }
 
-func (s *survey) ask(ctx context.Context, dial link.Dialer, options SnapshotOptions, era Options) error {
-	era.Timeout, era.Capabilities = options.Timeout, options.capabilities(era.Protocol)
+func (s *survey) ask(ctx context.Context, era Options) error {
+	era.Timeout, era.Capabilities = s.options.Timeout, s.options.capabilities(era.Protocol)
 	t := &transcript{}
-	c, err := Connect(ctx, t.tap(dial), era)
+	c, err := Connect(ctx, t.tap(s.dial), era)
 	if err != nil {
 		return &handshakeError{err}
 	}
 	defer c.Close()
 	defer t.stop()
+	for _, offered := range c.Handshake().Get("supportedVersions").Elements() {
+		s.offersLegacy = s.offersLegacy || !revision.IsModern(offered.Str())
+	}
 	for i, l := range revision.Listings {
 		// A server that announces no list at all may only have forgotten to.
 		guess := i == 0 && !c.Offers("tools") && !c.Offers("prompts") && !c.Offers("resources")
@@ -133,7 +163,7 @@ func (s *survey) ask(ctx context.Context, dial link.Dialer, options SnapshotOpti
 		if err == nil && response.Error.Exists() && Code(response) != jsonrpc.CodeMethodNotFound {
 			err = fmt.Errorf("%w: %s got %s", ErrBadListing, l.Method, DescribeError(response))
 		}
-		if err != nil && !(errors.Is(err, ErrBadListing) && (guess || options.Lenient)) {
+		if err != nil && !(errors.Is(err, ErrBadListing) && (guess || s.options.Lenient)) {
 			return err
 		}
 	}

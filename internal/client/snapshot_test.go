@@ -40,6 +40,52 @@ func TestSnapshotHasEachEraThatTheServerSpeaks(t *testing.T) {
 	}
 }
 
+const badGateway = `{"error":{"code":-31003,"message":"502"}}`
+
+func TestFailedHandshakeLosesOnlyAnEraThatIsNotThere(t *testing.T) {
+	const legacy, modern, both, forever = "2025-06-18", "2026-07-28", "2025-06-18 2026-07-28", 99
+	for name, tt := range map[string]struct {
+		has, method, failure string
+		times                int
+		want                 string // "" for an error
+	}{
+		"modern ignores initialize":   {modern, revision.Initialize, silent, forever, modern},
+		"modern chokes on initialize": {modern, revision.Initialize, badGateway, forever, modern},
+		"legacy chokes on the probe":  {legacy, revision.Discover, badGateway, forever, legacy},
+		"slow to start":               {both, revision.Initialize, silent, 1, both},
+		"down for initialize":         {both, revision.Initialize, badGateway, 1, both},
+		"down for the probe":          {both, revision.Discover, badGateway, 1, both},
+		"an offered era hangs":        {both, revision.Initialize, silent, forever, ""},
+		"the only era hangs":          {legacy, revision.Initialize, silent, forever, ""},
+	} {
+		onFakeClock(t, name, func(t *testing.T) {
+			f := newFake(tt.has != modern, false)
+			if tt.has != legacy {
+				f.methods[revision.Discover] = func(*fakeConn, jsonrpc.Message) string {
+					return `{"result":{"supportedVersions":` + ljson.NewStrings(strings.Fields(tt.has)).String() + `,"capabilities":{"tools":{}}}}`
+				}
+			}
+			answer := f.methods[tt.method]
+			f.methods[tt.method] = func(c *fakeConn, m jsonrpc.Message) string {
+				if tt.times--; tt.times >= 0 {
+					return tt.failure
+				}
+				return answer(c, m)
+			}
+			var got []string
+			c, err := Snapshot(t.Context(), f.dial, SnapshotOptions{})
+			if err == nil {
+				for _, session := range c.Sessions {
+					got = append(got, session.Protocol)
+				}
+			}
+			if strings.Join(got, " ") != tt.want || (err != nil) != (tt.want == "") {
+				t.Errorf("got %v, %v; want %q", got, err, tt.want)
+			}
+		})
+	}
+}
+
 func TestSnapshotFails(t *testing.T) {
 	onFakeClock(t, "with neither era", func(t *testing.T) {
 		_, err := takeSurvey(t.Context(), newFake(false, false).dial, SnapshotOptions{})
@@ -59,7 +105,10 @@ func TestSnapshotFails(t *testing.T) {
 	})
 	onFakeClock(t, "if the second era cannot be reached", func(t *testing.T) {
 		f := newFake(true, false)
-		f.methods[revision.Discover] = always(`{"error":{"code":-31003,"message":"502"}}`)
+		f.methods[revision.Discover] = func(*fakeConn, jsonrpc.Message) string {
+			f.methods[revision.Initialize] = always(badGateway)
+			return badGateway
+		}
 		_, err := takeSurvey(t.Context(), f.dial, SnapshotOptions{})
 		wantError(t, err, nil, "502")
 	})
