@@ -3,6 +3,7 @@ package suite
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/selector"
@@ -163,11 +164,21 @@ func flag(e yamlfile.Entry) ljson.Value {
 
 // predicate reads a matcher with an operand.
 func (l *loader) predicate(name string, n *yamlfile.Node) *matcher {
-	m := &matcher{name: name, line: n.Line, operand: l.template(n)}
+	m := &matcher{name: name, line: n.Line}
+	if takesText(name) {
+		m.operand = l.templateOf(n, asWritten(n))
+	} else {
+		m.operand = l.template(n)
+	}
 	if !m.operand.late {
 		return l.constant(name, n, m.want(l.vars))
 	}
 	return m
+}
+
+// takesText reports whether a matcher looks for its operand in text.
+func takesText(name string) bool {
+	return strings.Contains(name, "contains") || slices.Contains([]string{"starts-with", "ends-with", "regex"}, name)
 }
 
 // constant makes a matcher whose operand is known.

@@ -23,7 +23,8 @@ func load(text string) (*Suite, error) {
 
 const judged = `{"text":"Héllo, World","n":1.0,"big":9007199254740993,"digits":"42","nil":null,"dots":"abc",
 	"tags":["red","Green"],"items":[{"id":1,"tags":["a","b"]},{"id":2}],
-	"json":"{\"a\":[1,2]}","xml":"<?xml version=\"1.0\" encoding=\"latin1\"?><a><b/></a>","two":"<a/><b/>","mail":"nobody"}`
+	"json":"{\"a\":[1,2]}","xml":"<?xml version=\"1.0\" encoding=\"latin1\"?><a><b/></a>","two":"<a/><b/>","mail":"nobody",
+	"twice":"<a x='1' x='2'/>","agent":"007 is True"}`
 
 func TestChecks(t *testing.T) {
 	// Each check maps to "" if it passes, and else to part of its message.
@@ -37,6 +38,10 @@ func TestChecks(t *testing.T) {
 		`path: $.text, contains: world`:                             "does not contain",
 		`path: $.digits, contains: 4`:                               "",
 		`path: $.text, icontains: HÉLLO`:                            "",
+		`path: $.agent, starts-with: 007, ends-with: True`:          "",
+		`path: $.digits, contains-any: [+42, 0x2A, 052]`:            "contains none",
+		`path: $.agent, not: {contains: True}`:                      "must not pass",
+		`path: $.twice, is-xml: true`:                               "has the attribute x twice",
 		`path: $.text, icontains: bye`:                              "does not contain",
 		`path: $.tags, contains: red`:                               "",
 		`path: $.tags, contains: re`:                                "does not have the expected element",

@@ -36,7 +36,7 @@ func (t *testRun) judge(ctx context.Context, x *exchange) []failure {
 		return []failure{f}
 	}
 	var failures []failure
-	if x.tool != nil && !x.isTask && !x.response.Error.Exists() {
+	if x.tool != nil && !x.interim && !x.response.Error.Exists() {
 		if problem := x.tool.checkOutput(root.value); problem != "" {
 			failures = append(failures, failure{rule: ruleOutputSchema, line: x.line, message: problem,
 				wanted: "outputSchema: ", expected: x.tool.definition.Get("outputSchema"), actual: root})

@@ -22,8 +22,9 @@ type exchange struct {
 	tool     *tool         // for a call
 	request  ljson.Value   // its params, filled in
 	response jsonrpc.Message
-	// isTask is set if the response describes a task, and not the call's outcome.
-	isTask bool
+	// interim is set if the response is a task or a question, and not the call's
+	// outcome.
+	interim bool
 	// noTask is set if the step needs a task, and the server started none.
 	noTask bool
 	took   time.Duration
@@ -56,7 +57,7 @@ var listenFlags = map[string]string{
 // prepare does what must come before the request: it learns the tool, and asks
 // for the notifications that the step expects.
 func (t *testRun) prepare(ctx context.Context, x *exchange) (err error) {
-	if x.action == actCall {
+	if x.action == actCall || x.action == actMethod && t.vars.fillText(x.target, plain) == revision.CallTool {
 		if x.tool, err = t.session.tool(ctx, x.client, x.request.Get("name").Str()); err != nil {
 			return err
 		}
@@ -121,7 +122,9 @@ func (t *testRun) send(ctx context.Context, x *exchange) (jsonrpc.Message, error
 		return jsonrpc.Split(jsonrpc.Success(ljson.NewObject())), nil
 	}
 	t.session.logging = t.session.logging || method == revision.SetLevel
-	return x.client.Send(ctx, method, x.request)
+	response, err := x.client.Send(ctx, method, x.request)
+	x.interim = client.TaskOf(response.Result).Exists() || response.Result.Get("resultType").Is("input_required")
+	return response, err
 }
 
 // asTexts spells numbers and booleans as strings, which is all that a prompt's
@@ -150,7 +153,7 @@ func (x *exchange) call(ctx context.Context) (jsonrpc.Message, error) {
 	case x.task == taskFollow:
 		return x.client.Follow(ctx, task)
 	}
-	if x.isTask = true; x.task == taskCancel {
+	if x.interim = true; x.task == taskCancel {
 		return x.client.Cancel(ctx, task)
 	}
 	return jsonrpc.Split(jsonrpc.Success(task)), nil

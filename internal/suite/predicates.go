@@ -314,6 +314,13 @@ func wellFormed(text string) error {
 			if depth++; depth == 1 {
 				roots++
 			}
+			seen := map[xml.Name]bool{}
+			for _, attribute := range token.Attr {
+				if seen[attribute.Name] {
+					return fmt.Errorf("<%s> has the attribute %s twice", token.Name.Local, attribute.Name.Local)
+				}
+				seen[attribute.Name] = true
+			}
 		case xml.EndElement:
 			depth--
 		case xml.CharData:

@@ -34,6 +34,8 @@ var mistakes = map[string]string{
 	"tests:\n- call: a\n  read: b":                                       `3: "call" and "read" are two requests`,
 	"tests:\n- call: a\n  params: {}":                                    `3: "params" does not go with "call"`,
 	"tests:\n- call: a\n  args: [1]":                                     "3: expected a mapping",
+	"tests:\n- call: a\n  args: {zip: [01234]}":                          "3: 01234 would be read as the number 668; put quotes",
+	"tests:\n- call: a\n  expect: {equals: 007}":                         "3: 007 would be read as the number 7",
 	"tests:\n- call: a\n  within: 200":                                   `3: "200" is not a duration`,
 	"tests:\n- call: a\n  task: folow":                                   `3: unknown thing to do with a task "folow"; did you mean "follow"?`,
 	"tests:\n- call: a\n  expect-error: true":                            `3: "expect-error" takes "tool" or a JSON-RPC code`,

@@ -122,7 +122,13 @@ func checkName(e yamlfile.Entry) {
 
 // template reads any value, and checks that its variables are defined.
 func (l *loader) template(n *yamlfile.Node) template {
-	t := template{json: n.JSON()}
+	refuseLeadingZeros(n)
+	return l.templateOf(n, n.JSON())
+}
+
+// templateOf is template for a value of n that is already read.
+func (l *loader) templateOf(n *yamlfile.Node, json ljson.Value) template {
+	t := template{json: json}
 	if bytes.Contains(t.json, []byte("${")) {
 		l.checkReferences(n, &t)
 	}
