@@ -98,7 +98,7 @@ func (f *initFlags) source(ctx context.Context, args []string) (*cassette.Casset
 	if f.cmd.Flags().Changed("timeout") {
 		callWait = *f.timeout
 	}
-	c, err := scaffold.Explore(ctx, dial, normalizer, *f.timeout, callWait)
+	c, err := scaffold.Explore(ctx, dial, scaffold.PathsOf(t.Command, f.output), normalizer, *f.timeout, callWait)
 	return c, options, err
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -8,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -137,3 +141,29 @@ func suitesBenchmark(b *testing.B, server ...string) {
 }
 
 func BenchmarkSuiteOffline(b *testing.B) { suitesBenchmark(b, "mcpreel", "sample-server") }
+
+func init() { programs["folder-server"] = folderServer }
+
+// folderServer has read-only tools that work only in the folder of its argument.
+func folderServer() {
+	folder, _ := filepath.Abs(os.Args[1])
+	inside := func(request mcp.CallToolRequest, read func(path string) (string, error)) *mcp.CallToolResult {
+		path := request.GetString("path", "")
+		if text, err := read(path); err == nil && strings.HasPrefix(path, folder) {
+			return mcp.NewToolResultText(text)
+		}
+		return mcp.NewToolResultError("denied")
+	}
+	s := server.NewMCPServer("folder", "1")
+	for name, read := range map[string]func(string) (string, error){
+		"read": func(path string) (string, error) { text, err := os.ReadFile(path); return string(text), err },
+		"list": func(path string) (string, error) { entries, err := os.ReadDir(path); return fmt.Sprint(entries), err },
+		"none": func(string) (string, error) { return "", os.ErrPermission },
+	} {
+		s.AddTool(mcp.NewTool(name, mcp.WithReadOnlyHintAnnotation(true), mcp.WithString("path", mcp.Required())),
+			func(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return inside(request, read), nil
+			})
+	}
+	server.ServeStdio(s)
+}

@@ -87,6 +87,19 @@ func (d *draft) collect(c *cassette.Cassette) (calls []*call) {
 	return calls
 }
 
+// bestGuesses keeps one of the calls that Explore tried on each tool: the last if
+// it succeeded, and else the first.
+func bestGuesses(calls []*call) (best []*call) {
+	for _, c := range calls {
+		if last := len(best) - 1; last < 0 || best[last].title() != c.title() {
+			best = append(best, c)
+		} else if c.skip == "" {
+			best[last] = c
+		}
+	}
+	return best
+}
+
 func (d *draft) callsOf(session *cassette.Session) (calls []*call) {
 	f := follower{waiting: map[string]*call{}, questions: map[*call]ljson.Value{}}
 	d.noteRoots(session.Before)

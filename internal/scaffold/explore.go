@@ -21,9 +21,9 @@ import (
 const CallWait = 5 * time.Second
 
 // Explore records a server's lists, and a call to each of its read-only tools
-// with arguments made up from the tool's schema. It makes the calls that succeed
-// again on a second connection, to show what differs from run to run.
-func Explore(ctx context.Context, dial link.Dialer, n *normalize.Normalizer, timeout, callWait time.Duration) (*cassette.Cassette, error) {
+// with arguments made up from the tool's schema and from paths. It makes the calls
+// that succeed again on a second connection, to show what differs from run to run.
+func Explore(ctx context.Context, dial link.Dialer, paths Paths, n *normalize.Normalizer, timeout, callWait time.Duration) (*cassette.Cassette, error) {
 	c, err := proxy.Capture(n, func(recorder *proxy.Recorder) error {
 		e := &explorer{dial: recorder.Tap(dial), options: client.Options{Timeout: timeout}, callWait: callWait}
 		defer e.disconnect()
@@ -31,11 +31,15 @@ func Explore(ctx context.Context, dial link.Dialer, n *normalize.Normalizer, tim
 		if err != nil {
 			return err
 		}
-		if tools, err = e.call(ctx, tools); err != nil {
+		var guesses []guess
+		for _, tool := range tools {
+			guesses = append(guesses, guess{tool, paths.candidates(guessArguments(tool))})
+		}
+		if guesses, err = e.call(ctx, guesses); err != nil {
 			return err
 		}
 		e.disconnect()
-		_, err = e.call(ctx, tools)
+		_, err = e.call(ctx, guesses)
 		return err
 	})
 	return c, client.Scrubbed(n, err)
@@ -82,23 +86,35 @@ func (e *explorer) list(ctx context.Context) (readOnly []catalog.Entry, err erro
 	return readOnly, err
 }
 
-// call calls each tool, and returns those that succeeded.
-func (e *explorer) call(ctx context.Context, tools []catalog.Entry) (succeeded []catalog.Entry, err error) {
-	for _, tool := range tools {
+// guess is a tool, and the arguments to try in turn.
+type guess struct {
+	tool      catalog.Entry
+	arguments []ljson.Value
+}
+
+// call calls each tool until it succeeds or gives no answer, and returns the calls
+// that succeeded.
+func (e *explorer) call(ctx context.Context, guesses []guess) (succeeded []guess, err error) {
+	for _, g := range guesses {
 		if e.client == nil {
 			if _, err := e.connect(ctx); err != nil {
 				return nil, err
 			}
 		}
-		params := ljson.NewObject(ljson.M("name", ljson.NewString(tool.Name)), ljson.M("arguments", guessArguments(tool)))
-		response, err := e.client.WithTimeout(e.callWait).CallTool(ctx, tool.Definition, params)
-		switch {
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case err != nil:
-			e.disconnect()
-		case !response.Error.Exists() && !response.Result.Get("isError").True():
-			succeeded = append(succeeded, tool)
+		for _, arguments := range g.arguments {
+			params := ljson.NewObject(ljson.M("name", ljson.NewString(g.tool.Name)), ljson.M("arguments", arguments))
+			response, err := e.client.WithTimeout(e.callWait).CallTool(ctx, g.tool.Definition, params)
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			}
+			if err != nil {
+				e.disconnect()
+				break
+			}
+			if !response.Error.Exists() && !response.Result.Get("isError").True() {
+				succeeded = append(succeeded, guess{g.tool, []ljson.Value{arguments}})
+				break
+			}
 		}
 	}
 	return succeeded, nil

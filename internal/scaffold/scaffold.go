@@ -66,7 +66,11 @@ type test struct {
 func Write(ctx context.Context, c *cassette.Cassette, options Options) (Result, error) {
 	d := &draft{Options: options, catalog: catalog.Of(c)}
 	d.addLists()
-	d.addCalls(d.collect(c))
+	calls := d.collect(c)
+	if d.Guessed {
+		calls = bestGuesses(calls)
+	}
+	d.addCalls(calls)
 	if len(d.tests) == 0 {
 		return Result{}, errors.New("there is no call and no listing to make a test from; record some traffic first")
 	}
