@@ -225,7 +225,7 @@ func hostsRemote(t *testing.T, key string) *httptest.Server {
 	})
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
 	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("X-Api-Key") != key {
+		if r.Header.Get("X-Api-Key") != key && r.URL.Query().Get("api_key") != key {
 			http.Error(w, "wrong key", http.StatusForbidden)
 			return
 		}
@@ -241,10 +241,14 @@ func TestHostsWrappedEntriesRecordAndReplay(t *testing.T) {
 	for _, c := range []struct{ entry, tool, want string }{
 		{fmt.Sprintf(`{"command":%q}`, testkit.GoSDKServer(t)), "test_simple_text", "simple text"},
 		{fmt.Sprintf(`{"url":%q,"headers":{"X-Api-Key":%q}}`, remote.URL, key), "hello", "hello from afar"},
+		{fmt.Sprintf(`{"url":"%s/?api_key=%s"}`, remote.URL, key), "hello", "hello from afar"},
 	} {
 		h, file := newHostsHome(t), ".cursor/mcp.json"
 		h.put(file, `{"mcpServers":{"s":`+c.entry+`}}`)
 		h.run(0, "hosts", "wrap", "s", "--cassette", "s.json")
+		if _, args, _ := strings.Cut(h.get(file), `"args"`); strings.Index(args, key) < strings.Index(args, "]") && strings.Contains(args, key) {
+			t.Errorf("the key is on the command line: %s", args)
+		}
 		live := hostsCall(h, file, c.tool)
 		if stored := h.get("project/s.json"); !strings.Contains(live, c.want) || !strings.Contains(stored, c.want) || strings.Contains(stored, key) {
 			t.Errorf("answer %q, cassette:\n%s", live, stored)
@@ -267,6 +271,10 @@ func TestHostsNamedRemoteServers(t *testing.T) {
 		h.run(0, "snapshot", name+".json", "--server", name)
 		if got := h.get("project/" + name + ".json"); !strings.Contains(got, `"hello"`) || strings.Contains(got, key) {
 			t.Errorf("%s: %s", name, got)
+		}
+		byURL := finish(t, h.command("mcpreel", "login", remote.URL, "--check"), "")
+		if byName := finish(t, h.command("mcpreel", "login", "--server", name, "--check"), ""); byName != byURL {
+			t.Errorf("login by name: %+v\nby URL: %+v", byName, byURL)
 		}
 	}
 }

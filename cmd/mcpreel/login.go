@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +42,16 @@ file that MCPREEL_TOKEN_FILE names.`,
 		Example: `  mcpreel login https://mcp.example.com/mcp
   mcpreel login https://mcp.example.com/mcp --client-credentials --client-id ci --client-secret-env CI_SECRET
   mcpreel login https://mcp.example.com/mcp --check`,
-		Args: ownArgs(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+		Args: ownArgs(0, 1),
+	}
+	namedURL := addNamedURLFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		server, err := namedURL(args)
+		if err != nil {
+			return err
+		}
+		f.caFile = cmp.Or(f.caFile, server.CAFile)
+		return f.run(cmd, server.URL)
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.noBrowser, "no-browser", false, "print the address to visit on stdout, and open no browser")

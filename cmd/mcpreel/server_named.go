@@ -34,6 +34,24 @@ func findNamedServer(cmd *cobra.Command, name, near string) (target.Spec, error)
 	return hostSpec(name, profiles)
 }
 
+// addNamedURLFlag lets --server stand for the URL that is a verb's one argument.
+func addNamedURLFlag(cmd *cobra.Command) func(args []string) (target.Spec, error) {
+	name := cmd.Flags().String("server", "", "in place of the URL, the server `NAME` from mcpreel.yaml or a host's configuration")
+	return func(args []string) (target.Spec, error) {
+		switch {
+		case (*name != "") == (len(args) > 0):
+			return target.Spec{}, fmt.Errorf("give either a URL or --server NAME; usage: %s", usage(cmd))
+		case len(args) > 0:
+			return target.Spec{URL: args[0]}, nil
+		}
+		spec, err := findNamedServer(cmd, *name, "")
+		if err == nil && spec.URL == "" {
+			err = fmt.Errorf("the server %q is a command, and %s is for a server at a URL", *name, cmd.Name())
+		}
+		return spec, err
+	}
+}
+
 func profileSpec(s config.Server) (target.Spec, error) {
 	spec := target.Spec{Args: s.Command, Env: s.Env, Dir: s.Dir, URL: s.URL, Header: s.Headers, CAFile: s.CAFile}
 	err := target.HeaderFlags{BearerEnv: s.BearerEnv}.Apply(&spec)

@@ -109,11 +109,14 @@ func text(n *configfile.Node) string {
 	return n.Text()
 }
 
+func nested(n *configfile.Node) bool {
+	return n.Kind() != configfile.String && n.Kind() != configfile.Scalar
+}
+
 // check returns an error if the entry is no server that can be started or
 // reached.
 func (e *Entry) check() error {
 	args := e.args()
-	nested := func(n *configfile.Node) bool { return n.Kind() != configfile.String && n.Kind() != configfile.Scalar }
 	switch {
 	case e.url() != nil:
 		headers := e.node().Get(e.headersKey())

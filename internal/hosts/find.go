@@ -54,9 +54,7 @@ func (m Machine) Scan(where Where) (*Inventory, error) {
 }
 
 func (m Machine) scanFile(path string) (*Inventory, error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(m.Dir, path)
-	}
+	path = m.absolute(m.Dir, path)
 	file, err := configfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: no such file; `mcpreel hosts list` shows the files that hosts read", path)
@@ -113,8 +111,13 @@ func (e *Entry) spellings() []string {
 	return []string{e.Name, e.host.name + ":" + e.Name, e.host.name + ":" + e.scope + ":" + e.Name, e.path + ":" + e.Name}
 }
 
+func (e *Entry) answersTo(name string) bool {
+	file, qualified := strings.CutSuffix(name, ":"+e.Name)
+	return slices.Contains(e.spellings(), name) || qualified && sameFile(e.machine.absolute(e.machine.Dir, file), e.path)
+}
+
 func (v *Inventory) named(name string) []*Entry {
-	return slices.DeleteFunc(slices.Clone(v.Entries), func(e *Entry) bool { return !slices.Contains(e.spellings(), name) })
+	return slices.DeleteFunc(slices.Clone(v.Entries), func(e *Entry) bool { return !e.answersTo(name) })
 }
 
 // Find returns the one entry called NAME, HOST:NAME, HOST:SCOPE:NAME or
@@ -128,7 +131,11 @@ func (v *Inventory) Find(name string, others ...string) (*Entry, error) {
 	case len(matches) > 1:
 		return nil, v.ambiguous(name, matches)
 	}
-	hint := suggest.Hint(name, append(others, v.Names()...))
+	others = slices.Clone(others)
+	for _, e := range v.Entries {
+		others = append(others, e.spellings()...)
+	}
+	hint := suggest.Hint(name, others)
 	if hint == "" {
 		hint = ", or anything else, in the files that were searched; `mcpreel hosts list` shows what there is"
 	}

@@ -53,7 +53,11 @@ func entryIn(t testing.TB, m Machine, name, text string) *Entry {
 
 func mustWrap(t testing.TB, e *Entry, replay bool) *Entry {
 	t.Helper()
-	wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: "${C}", Replay: replay})
+	cassette := "${C}"
+	if e.host.variables == noVariables {
+		cassette = ""
+	}
+	wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: cassette, Replay: replay})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +99,16 @@ var layouts = []struct{ name, file, before, after string }{
 		`{"servers":{"s":{"command":"old"},"s":{"command":BIN,"args":["record", "${C}", FLAGS, "--", "x", 1]}}}`},
 	{"remote", "c.json",
 		`{"servers":{"s":{"type":"sse","url":"https://h/${env:P}","headers":{"X-Key":"${input:k}", /* c */ "x_key":"2"}}}}`,
-		`{"servers":{"s":{"type":"stdio","command":BIN, "args":["record", "${C}", "--wrapped=from:url,type:sse", FLAGS, "--url", "https://h/${env:P}", "--header-env", "X-Key=MCPREEL_HEADER_X_KEY", "--header-env", "x_key=MCPREEL_HEADER_X_KEY_"],"env":{"MCPREEL_HEADER_X_KEY":"${input:k}", /* c */ "MCPREEL_HEADER_X_KEY_":"2"}}}}`},
+		`{"servers":{"s":{"type":"stdio","command":BIN, "args":["record", "${C}", "--wrapped=from:url,type:sse", FLAGS, "--url", "env:MCPREEL_URL", "--header-env", "X-Key=MCPREEL_HEADER_X_KEY", "--header-env", "x_key=MCPREEL_HEADER_X_KEY_"],"env":{"MCPREEL_HEADER_X_KEY":"${input:k}", /* c */ "MCPREEL_HEADER_X_KEY_":"2", "MCPREEL_URL":"https://h/${env:P}"}}}}`},
+	{"a key in the URL", "c.json",
+		`{"servers":{"s":{"url":"https://h/mcp?key=k","env":{}}}}`,
+		`{"servers":{"s":{"command":BIN, "args":["record", "${C}", "--wrapped=from:url", FLAGS, "--url", "env:MCPREEL_URL"], "env":{"MCPREEL_URL": "https://h/mcp?key=k"},"mcpreel_env":{}}}}`},
+	{"a key in the URL, in TOML", "c.toml",
+		"[mcp_servers.s]\nurl = 'https://h/s/a1B2/mcp' # why\n",
+		"[mcp_servers.s]\ncommand = BIN # why\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", \"env:MCPREEL_URL\"]\nenv = { MCPREEL_URL = 'https://h/s/a1B2/mcp' }\n"},
+	{"a key in the URL, and dotted headers", "c.toml",
+		"[mcp_servers.s]\nhttp_headers.A = '1'\nurl = 'https://u:p@h'\n",
+		"[mcp_servers.s]\nenv.MCPREEL_HEADER_A = '1'\nenv.MCPREEL_URL = 'https://u:p@h'\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", \"env:MCPREEL_URL\", \"--header-env\", \"A=MCPREEL_HEADER_A\"]\n"},
 	{"remote with unused keys", "c.json",
 		`{"mcpServers":{"s":{"env":{},"args":[],"serverUrl":"https://h","headers":{"A":"1"}}}}`,
 		`{"mcpServers":{"s":{"mcpreel_env":{},"mcpreel_args":[],"command":BIN, "args":["record", "${C}", "--wrapped=from:serverUrl", FLAGS, "--url", "https://h", "--header-env", "A=MCPREEL_HEADER_A"],"env":{"MCPREEL_HEADER_A":"1"}}}}`},
@@ -206,6 +219,7 @@ func TestUnwrapKeepsEdits(t *testing.T) {
 		{bare, `"x"]`, `"x", "new"]`, `{"servers":{"s":{"command":"x", "args":["new"]}}}`},
 		{bare, `, "args"`, ", // mine\n\"args\"", "{\"servers\":{\"s\":{\"command\":\"x\" // mine\n}}}"},
 		{remote, `"old"`, `"rotated"`, `{"servers":{"s":{"url":"https://h","headers":{"A":"rotated"}}}}`},
+		{`{"servers":{"s":{"url":"https://h?k=old"}}}`, `k=old`, `k=new`, `{"servers":{"s":{"url":"https://h?k=new"}}}`},
 		{remote, `"https://h"`, `"https://other"`, `{"servers":{"s":{"url":"https://other","headers":{"A":"old"}}}}`},
 	} {
 		m := testMachine(t, "linux")
@@ -225,6 +239,42 @@ func TestUnwrapAfterTheHostSortedAndIndented(t *testing.T) {
 		if got := mustUnwrap(t, entryIn(t, testMachine(t, "linux"), "c.json", around(wrapped))); got != around(want) {
 			t.Errorf("got:\n%s\nwant:\n%s", got, around(want))
 		}
+	}
+}
+
+func TestUnwrapAfterTheHostGaveEnvAHeader(t *testing.T) {
+	const head = "[mcp_servers.s]\ncommand = 'm'\nargs = ['record', 'c', '--wrapped=from:url', '--url', 'env:MCPREEL_URL']\n"
+	for _, env := range []string{"[mcp_servers.s.env]\nMCPREEL_URL = 'u'\n", "env.MCPREEL_URL = 'u'\n"} {
+		got := mustUnwrap(t, entryIn(t, testMachine(t, "linux"), "c.toml", head+env+"[other]\n"))
+		if want := "[mcp_servers.s]\nurl = 'u'\n[other]\n"; strings.ReplaceAll(got, "\n\n", "\n") != want {
+			t.Errorf("got:\n%s\nwant:\n%s", got, want)
+		}
+	}
+}
+
+func TestPathsThatTheUserTypes(t *testing.T) {
+	m := testMachine(t, "linux")
+	put(t, filepath.Join(m.Dir, ".zed", "settings.json"), `{"context_servers":{"notes":{"command":"x"}}}`)
+	found, _ := m.Scan(Where{})
+	e, err := found.Find(".zed/settings.json:notes")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: "~/c.json"}); err != nil || wrapped.Cassette() != filepath.Join(m.Home, "c.json") {
+		t.Errorf("~ is not the home folder: %v", err)
+	}
+	if _, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: "${workspaceFolder}/c.json"}); err == nil || !strings.Contains(err.Error(), "Zed fills in none") {
+		t.Errorf("a variable that the host does not know: %v", err)
+	}
+	if _, err := found.Find("zed:ntoes"); err == nil || !strings.Contains(err.Error(), `did you mean "zed:notes"`) {
+		t.Errorf("a mistyped full name: %v", err)
+	}
+}
+
+func TestAnEntryIsNotItsOwnServer(t *testing.T) {
+	e := entryIn(t, testMachine(t, "linux"), "c.json", `{"servers":{"s":{"command":"mcpreel","args":["record","c.json","--server","s"]}}}`)
+	if _, err := e.Server(); err == nil || !strings.Contains(err.Error(), "no server itself") {
+		t.Errorf("error %v", err)
 	}
 }
 
@@ -248,6 +298,7 @@ func TestRefusals(t *testing.T) {
 		{wrap, `"command":"mcpreel","args":["replay","c.json"]`, "wrapped by hand"},
 		{moveCassette, `"command":"mcpreel","args":["record","--timing","c.json","--","x"]`, "wrapped by hand"},
 		{(*Entry).Unwrap, `"command":"mcpreel","args":["replay","c.json"]`, "no command after --"},
+		{(*Entry).Unwrap, `"command":"m","args":["record","c","--wrapped=from:url","--url","env:MCPREEL_URL"]`, "no longer has its URL"},
 		{(*Entry).Unwrap, `"command":"m","args":["record","c","--wrapped=from:url"]`, "no longer has the one --url"},
 		{(*Entry).Unwrap, `"command":"m","args":["record","c","--wrapped=from:url","--url","u","--header","A: b"]`, "would be lost"},
 		{(*Entry).Unwrap, `"command":"m","args":["record","c","--wrapped=from:url","--url","u","--header-env","A=B"],"env":{"B":"1","KEY":"2"}`, "variable KEY"},
@@ -264,6 +315,7 @@ func TestActiveArgs(t *testing.T) {
 		"replay c --strict --wrapped --timing -- npx x": "replay c --strict",
 		"record c --wrapped=no-args --timing -- x":      "record c --timing -- x",
 		"record c -- x --wrapped":                       "record c -- x --wrapped",
+		"record c --wrapped --url env:MCPREEL_URL":      "record c --url ${MCPREEL_URL}",
 		"show --wrapped":                                "show --wrapped",
 		"":                                              "",
 	} {
@@ -351,7 +403,7 @@ func TestServer(t *testing.T) {
 		want       Server
 		failure    string
 	}{
-		{file: ".mcp.json", text: `{"mcpServers":{"s":{"command":"x","args":["${V}","${U:-d}","$V"],"env":{"N":1}}}}`,
+		{file: ".mcp.json", text: `{"mcpServers":{"s":{"command":"x","args":["${V}","${U:-d}","$V"],"env":{"N":1,"NONE":null}}}}`,
 			want: Server{Command: []string{"x", "val", "d", "$V"}, Env: []string{"N=1"}, Dir: m.Dir}},
 		{file: ".gemini/settings.json", text: `{"mcpServers":{"s":{"command":"x","args":["$V/${V}","pa$s"],"cwd":"sub"}}}`,
 			want: Server{Command: []string{"x", "val/val", "pa$s"}, Dir: filepath.Join(m.Dir, "sub")}},

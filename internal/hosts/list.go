@@ -50,7 +50,11 @@ func (e *Entry) Listing() Listing {
 	case plain.command() != "":
 		l.Transport, l.Command = "stdio", program(plain.command())
 		if l.Mode != verbReplay && !plain.canStart(plain.command()) {
-			l.Problems = append(l.Problems, "command not found: "+l.Command)
+			problem := "command not found: " + l.Command
+			if plain.isCommandLine() {
+				problem += ` (it is a whole command line; move the arguments to "args")`
+			}
+			l.Problems = append(l.Problems, problem)
 		}
 	}
 	return l
@@ -64,6 +68,7 @@ func (e *Entry) CommandLine() string {
 	for i := w.cassette + 1; i < len(words); i++ {
 		name, _, _ := strings.Cut(words[i], "=")
 		switch before := w.args[i-1]; {
+		case before == urlFlag && words[i] == urlInEnv:
 		case before == urlFlag:
 			words[i] = origin(words[i])
 		case before == "--":

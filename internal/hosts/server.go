@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/hosts/configfile"
 	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
@@ -28,6 +29,9 @@ func (e *Entry) Server() (Server, error) {
 	plain := e
 	if unwrapped, _, err := e.Unwrap(); err == nil {
 		plain = unwrapped
+	} else if e.wrapper().namesServer() {
+		// If that name is the entry's own, starting it would start it again.
+		return Server{}, e.errorf("only starts mcpreel with --server, and is no server itself; describe the real one under servers: in mcpreel.yaml, and give --config if that file is elsewhere")
 	}
 	if err := plain.check(); err != nil {
 		return Server{}, err
@@ -70,7 +74,9 @@ func (r *resolver) local() Server {
 		s.Env = dotenv(string(data))
 	}
 	for _, variable := range object.Get("env").Children() {
-		s.Env = append(s.Env, variable.Key+"="+r.fill(variable.Text()))
+		if variable.Kind() != configfile.Missing { // null
+			s.Env = append(s.Env, variable.Key+"="+r.fill(variable.Text()))
+		}
 	}
 	return s
 }

@@ -90,11 +90,17 @@ func (e *Entry) editorVariable(name string) (string, error) {
 
 // absolute takes a path in the entry from the home folder or the project's.
 func (e *Entry) absolute(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(e.machine.Home, rest)
+	return e.machine.absolute(cmp.Or(e.project, e.machine.Dir), path)
+}
+
+// absolute takes a path from dir, or with ~/ from the home folder. A shell
+// leaves that alone in --flag=~/path.
+func (m Machine) absolute(dir, path string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
+		return filepath.Join(m.Home, rest)
 	}
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(cmp.Or(e.project, e.machine.Dir), path)
+	return filepath.Join(dir, path)
 }

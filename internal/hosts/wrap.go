@@ -3,7 +3,6 @@ package hosts
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/hosts/configfile"
@@ -41,8 +40,11 @@ func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error)
 	if err := e.check(); err != nil {
 		return nil, nil, err
 	}
-	if how.Cassette != "" && !filepath.IsAbs(how.Cassette) && !strings.HasPrefix(how.Cassette, "${") {
-		how.Cassette = filepath.Join(e.machine.Dir, how.Cassette)
+	switch variable := strings.HasPrefix(how.Cassette, "${"); {
+	case variable && e.host.variables == noVariables:
+		return nil, nil, fmt.Errorf("--cassette starts with a variable, and %s fills in none; give a path", e.host.title)
+	case !variable && how.Cassette != "":
+		how.Cassette = e.machine.absolute(e.machine.Dir, how.Cassette)
 	}
 	if e.disabled() {
 		remarks = append(remarks, "The server is disabled; enable it in "+e.host.title+".")
@@ -56,10 +58,13 @@ func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error)
 	if e.url() == nil {
 		err = e.wrapCommand(edit, how)
 	} else if err = e.wrapRemote(edit, how); !how.Replay {
-		remarks = append(remarks, "If the server uses OAuth, the host's sign-in does not carry over; run `mcpreel login` with the server's URL.")
+		remarks = append(remarks, "If the server uses OAuth, the host's sign-in does not carry over; run `mcpreel login` with its URL, or with --server and its name.")
 	}
 	if err == nil {
 		wrapped, err = e.apply(edit)
+	}
+	if err == nil {
+		wrapped, err = wrapped.hideURL()
 	}
 	if err != nil {
 		return nil, nil, err
@@ -141,6 +146,9 @@ func (e *Entry) Unwrap() (restored *Entry, remarks []string, err error) {
 	w := e.wrapper()
 	if w == nil {
 		return e, nil, nil
+	}
+	if e, err = e.revealURL(); err != nil {
+		return nil, nil, err
 	}
 	edit := e.file.Edit()
 	if _, remote := w.note(noteURL); remote {

@@ -23,7 +23,8 @@ const (
 )
 
 // ActiveArgs returns the program's arguments less the mark of a wrapped entry
-// and what lies dormant behind it. Any other arguments come back unchanged.
+// and what lies dormant behind it, and with a URL in its env as a variable. Any
+// other arguments come back unchanged.
 func ActiveArgs(args []string) []string {
 	switch mark := markIn(args); {
 	case mark < 0:
@@ -31,7 +32,11 @@ func ActiveArgs(args []string) []string {
 	case args[0] == verbReplay:
 		return args[:mark]
 	default:
-		return slices.Concat(args[:mark], args[mark+1:])
+		args = slices.Concat(args[:mark], args[mark+1:])
+		if i := slices.Index(args[:dashIn(args)], urlInEnv); i > 0 && args[i-1] == urlFlag {
+			args[i] = "${" + urlVariable + "}"
+		}
+		return args
 	}
 }
 
@@ -111,6 +116,10 @@ func (w *wrapper) values(flag string) []int {
 		}
 	}
 	return positions
+}
+
+func (w *wrapper) namesServer() bool {
+	return slices.Contains(addedFlags(w.args[:w.dash]), "--server")
 }
 
 // addedFlags names the flags in args that wrapping does not write.

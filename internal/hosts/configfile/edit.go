@@ -27,6 +27,14 @@ func QuoteAll(list ...string) []Literal {
 // List spells an array on one line.
 func List(elements ...Literal) Literal { return Literal("[" + join(elements, ", ") + "]") }
 
+// Object spells an object with one member, whose key is a plain word.
+func (f *File) Object(key string, value Literal) Literal {
+	if f.toml {
+		return "{ " + Literal(key) + " = " + value + " }"
+	}
+	return "{" + Quote(key) + ": " + value + "}"
+}
+
 func join(literals []Literal, separator string) string {
 	texts := make([]string, len(literals))
 	for i, l := range literals {
@@ -153,6 +161,20 @@ func (e *Edit) Remove(n *Node) {
 	if previous != nil && previous.value.end > 0 {
 		at := skipFiller(e.text, previous.value.end)
 		e.splice(at, at+1, "")
+	}
+}
+
+// RemoveTable removes an object with one member, which is no table. A host that
+// rewrites TOML may have given it a header in place of its braces.
+func (e *Edit) RemoveTable(n *Node) {
+	if n.value != (span{}) {
+		e.Remove(n)
+		return
+	}
+	member := n.children[0]
+	if e.Remove(member); n.keys[0].start < member.lead {
+		start := strings.LastIndexByte(e.text[:n.keys[0].start], '\n') + 1
+		e.splice(start, min(lineEnd(e.text, start)+len(e.newline()), member.lead), "")
 	}
 }
 
