@@ -14,6 +14,8 @@ const testSchema = `{"type":"object","properties":{
 	"tags":{"type":"array","items":{"type":"string"}}, "ids":{"type":"array","items":{"type":"integer"}},
 	"at":{"$ref":"#/$defs/a~1b"}, "a.b":{"type":"string"}, "loop":{"$ref":"#/$defs/loop"},
 	"nest":{"type":"array","items":{"$ref":"#/properties/nest"}},
+	"pair":{"type":"array","prefixItems":[{"type":"string"}],"items":{"type":"integer"}}, "old":{"type":"array","items":[{"type":"integer"},{"type":"string"}]},
+	"some":{"anyOf":[{"type":"string"},{"$ref":"#/properties/tags"}]}, "vars":{"type":"object","patternProperties":{"^[A-Z]+$":{"type":"string"}}},
 	"labels":{"type":"object","additionalProperties":{"type":"string"}}},
 	"$defs":{"a/b":{"type":"object","properties":{"zip":{"type":"string"},"floor":{"type":"integer"}}},
 		"loop":{"anyOf":[{"$ref":"#/$defs/loop"},{"$ref":"#/$defs/loop"}]}}}`
@@ -29,22 +31,26 @@ func build(base, words string) (args ljson.Value, warnings string, err error) {
 
 func TestTypesFollowTheSchema(t *testing.T) {
 	for words, want := range map[string]string{
-		`s=007 n=1.50 b=true`:      `{"s":"007","n":1.50,"b":true}`,
-		`s=true`:                   `{"s":"true"}`,
-		`s="x"`:                    `{"s":"\"x\""}`,
-		`s=`:                       `{"s":""}`,
-		`s=a=b`:                    `{"s":"a=b"}`,
-		`i=99007199254740993111`:   `{"i":99007199254740993111}`,
-		`maybe=null either=5`:      `{"maybe":null,"either":5}`,
-		`maybe=3 either=5.5`:       `{"maybe":3,"either":"5.5"}`,
-		`level=2 code=1`:           `{"level":2,"code":"1"}`,
-		`any=[1] loop=x`:           `{"any":[1],"loop":"x"}`,
-		`tags=1 tags=b ids=[1,2]`:  `{"tags":["1","b"],"ids":[1,2]}`,
-		`ids=1 ids=[2,3]`:          `{"ids":[1,2,3]}`,
-		`at.zip=123 at.floor=2`:    `{"at":{"zip":"123","floor":2}}`,
-		`at={"zip":"1"} a.b=1`:     `{"at":{"zip":"1"},"a.b":"1"}`,
-		`labels.team=42`:           `{"labels":{"team":"42"}}`,
-		`s:=5 either:="5" i:=null`: `{"s":5,"either":"5","i":null}`,
+		`s=007 n=1.50 b=true`:       `{"s":"007","n":1.50,"b":true}`,
+		`s=true`:                    `{"s":"true"}`,
+		`s="x"`:                     `{"s":"\"x\""}`,
+		`s=`:                        `{"s":""}`,
+		`s=a=b`:                     `{"s":"a=b"}`,
+		`i=99007199254740993111`:    `{"i":99007199254740993111}`,
+		`maybe=null either=5`:       `{"maybe":null,"either":5}`,
+		`maybe=3 either=5.5`:        `{"maybe":3,"either":"5.5"}`,
+		`level=2 code=1`:            `{"level":2,"code":"1"}`,
+		`any=[1] loop=x`:            `{"any":[1],"loop":"x"}`,
+		`tags=1 tags=b ids=[1,2]`:   `{"tags":["1","b"],"ids":[1,2]}`,
+		`ids=1 ids=[2,3]`:           `{"ids":[1,2,3]}`,
+		`at.zip=123 at.floor=2`:     `{"at":{"zip":"123","floor":2}}`,
+		`at={"zip":"1"} a.b=1`:      `{"at":{"zip":"1"},"a.b":"1"}`,
+		`labels.k8s.io=1`:           `{"labels":{"k8s.io":"1"}}`,
+		`pair=1 pair=2 old=1 old=2`: `{"pair":["1",2],"old":[1,"2"]}`,
+		`some=a vars.PORT=80`:       `{"some":"a","vars":{"PORT":"80"}}`,
+		`some=a some=1`:             `{"some":["a","1"]}`,
+		`labels.team=42`:            `{"labels":{"team":"42"}}`,
+		`s:=5 either:="5" i:=null`:  `{"s":5,"either":"5","i":null}`,
 	} {
 		if got, warnings, err := build(`{}`, words); err != nil || got.String() != want || warnings != "" {
 			t.Errorf("%s: got %s, %q, %v; want %s", words, got, warnings, err, want)
@@ -68,15 +74,18 @@ func TestUndeclaredKeyIsSentWithAWarning(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for words, want := range map[string]string{
-		`i=1.5`:   `i must be of type integer, not "1.5"`,
-		`b=yes`:   `b must be of type boolean`,
-		`ids=x`:   `ids must be of type array`,
-		`tags=[a`: `tags must be of type array`,
-		`nest=x`:  `nest must be of type array`,
-		`s=a s=b`: `s is given twice`,
-		`s:=a`:    `is not JSON`,
-		`node`:    `"node" is not KEY=VALUE`,
-		`=1`:      `is not KEY=VALUE`,
+		`i=1.5`:          `i must be of type integer, not "1.5"`,
+		`b=yes`:          `b must be of type boolean`,
+		`ids=x`:          `ids must be of type array`,
+		`tags=[a`:        `tags must be of type array`,
+		`nest=x`:         `nest must be of type array`,
+		`s=a s=b`:        `s is given twice`,
+		`ids=1,2`:        `repeat ids=VALUE`,
+		`tags.name=a`:    `a dot leads only into an object`,
+		`at.zip=1 at={}`: `at would replace at.zip`,
+		`s:=a`:           `is not JSON`,
+		`node`:           `"node" is not KEY=VALUE`,
+		`=1`:             `is not KEY=VALUE`,
 	} {
 		if _, _, err := build(`{}`, words); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", words, err, want)

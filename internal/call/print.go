@@ -49,7 +49,7 @@ func PrintText(w io.Writer, response jsonrpc.Message) error {
 	if lines == nil {
 		return PrintJSON(w, response)
 	}
-	_, err := fmt.Fprintln(w, strings.TrimSuffix(term.Safe(strings.Join(lines, "\n")), "\n"))
+	_, err := fmt.Fprintln(w, strings.TrimSuffix(term.Safe(strings.ReplaceAll(strings.Join(lines, "\n"), "\r\n", "\n")), "\n"))
 	return err
 }
 

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,12 +69,28 @@ func (s shape) property(name string) shape {
 		if declared := part.Get("properties", name); declared.Exists() {
 			return declared
 		}
+		for pattern, schema := range part.Get("patternProperties").Members() {
+			if matches, _ := regexp.MatchString(pattern, name); matches {
+				return schema
+			}
+		}
 		return part.Get("additionalProperties")
 	})
 }
 
-func (s shape) items() shape {
-	items := s.inner(func(part ljson.Value) ljson.Value { return part.Get("items") })
+// item returns the shape of an array's element i. Older drafts spell a tuple as
+// a list under items.
+func (s shape) item(i int) shape {
+	items := s.inner(func(part ljson.Value) ljson.Value {
+		tuple, rest := part.Get("prefixItems").List(), part.Get("items")
+		if rest.Kind() == ljson.Array {
+			tuple, rest = rest.List(), part.Get("additionalItems")
+		}
+		if i < len(tuple) {
+			return tuple[i]
+		}
+		return rest
+	})
 	items.depth = s.depth + 1
 	return items
 }
@@ -103,6 +120,8 @@ func (s shape) constants() []ljson.Value {
 func (s shape) lists(v ljson.Value) bool {
 	return slices.ContainsFunc(s.constants(), func(c ljson.Value) bool { return ljson.Equal(c, v) })
 }
+
+func (s shape) allows(name string) bool { return slices.Contains(s.types(), name) }
 
 // types returns the names of the types that are allowed, or nil for any.
 func (s shape) types() []string {
