@@ -74,6 +74,8 @@ func checkCutOutput(output, input string) error {
 		return fmt.Errorf("%s is not a file; give -o a file, or - for stdout", output)
 	case output == "-", err == nil && to.Size() == 0:
 		return nil
+	case err == nil && !holdsCassette(output):
+		return fmt.Errorf("%s is not a cassette, and cut would overwrite it; give -o another file", output)
 	}
 	return cassette.CheckWritable(output)
 }

@@ -17,7 +17,12 @@ func Cut(c *cassette.Cassette, picked []Session) *cassette.Cassette {
 	kept := make([]*cassette.Session, len(c.Sessions))
 	have, eras := map[opening]bool{}, map[bool]bool{}
 	for _, s := range picked {
-		keep := wholeCalls(s)
+		keep := make([]bool, len(s.Exchanges))
+		for _, call := range s.Calls() {
+			for _, step := range call {
+				keep[step.Index] = true
+			}
+		}
 		for part, positions := range openings(s.Session) {
 			have[part] = true
 			keepAll(keep, positions)
@@ -75,48 +80,6 @@ func openings(s *cassette.Session) map[opening][]int {
 		}
 	}
 	return whole
-}
-
-// wholeCalls marks the picked exchanges, and the other steps of a call that
-// takes several: its input_required rounds, or the requests about its task.
-func wholeCalls(s Session) []bool {
-	first := make([]int, len(s.Exchanges)) // where each exchange's call began
-	awaited := map[string]int{}
-	for i, e := range s.Exchanges {
-		params, result := e.Params(), e.Result()
-		first[i] = i
-		if began, ok := awaited[continues(e.Method(), params)]; ok {
-			first[i] = began
-		}
-		if result.Get("resultType").Is("input_required") {
-			awaited[round(e.Method(), params)] = first[i]
-		}
-		for _, id := range []ljson.Value{result.Get("task", "taskId"), result.Get("taskId")} {
-			if id.Exists() {
-				awaited[id.String()] = first[i]
-			}
-		}
-	}
-	wanted, keep := make([]bool, len(first)), make([]bool, len(first))
-	for _, e := range s.Picked {
-		wanted[first[e.Index]] = true
-	}
-	for i := range keep {
-		keep[i] = wanted[first[i]]
-	}
-	return keep
-}
-
-// continues names the call that a request goes on with, or returns "".
-func continues(method string, params ljson.Value) string {
-	if ljson.HasAny(params, "inputResponses", "requestState") && !params.Get("taskId").Exists() {
-		return round(method, params)
-	}
-	return params.Get("taskId").String()
-}
-
-func round(method string, params ljson.Value) string {
-	return method + string(params.Without("_meta", "inputResponses", "requestState").Canonical())
 }
 
 // sawEnd reports whether the picked exchanges lead up to the session's end.

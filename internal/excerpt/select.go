@@ -112,7 +112,14 @@ func (f Filter) Pick(s *cassette.Session, number, before int) (Session, bool) {
 	if len(f.Sessions) > 0 && !slices.ContainsFunc(f.Sessions, out.is) {
 		return out, false
 	}
+	var first []int
+	if len(f.Tools) > 0 {
+		first = firstSteps(s)
+	}
 	for i, e := range s.Exchanges {
+		if first != nil && !slices.Contains(f.Tools, s.Exchanges[first[i]].Tool()) {
+			continue
+		}
 		if e := (Exchange{e, before + i + 1, i, statusOf(s, e)}); f.passes(e) {
 			out.Picked = append(out.Picked, e)
 		}
@@ -128,8 +135,7 @@ func (f Filter) passes(e Exchange) bool {
 	return f.Range.holds(e.Number) &&
 		(!f.Errors || e.Status.Failed()) &&
 		(f.Since.IsZero() || !e.At.Before(f.Since)) &&
-		(len(f.Methods) == 0 || slices.Contains(f.Methods, e.Method())) &&
-		(len(f.Tools) == 0 || slices.Contains(f.Tools, e.Tool()))
+		(len(f.Methods) == 0 || slices.Contains(f.Methods, e.Method()))
 }
 
 // passesEnd lets --errors find a server that died with no call in flight.

@@ -92,6 +92,29 @@ func TestStats(t *testing.T) {
 	}
 }
 
+func TestACallOfSeveralStepsCountsOnce(t *testing.T) {
+	c, err := cassette.Parse("c.json", []byte(`{"mcpreel":1,"sessions":[{"exchanges":[
+	 {"at":"2026-01-01T00:00:00Z","ms":10,"request":{"method":"tools/call","params":{"name":"task"}},"response":{"result":{"task":{"taskId":"1"}}}},
+	 {"at":"2026-01-01T00:00:01Z","ms":10,"request":{"method":"tools/call","params":{"name":"asks"}},"response":{"result":{"resultType":"input_required"}}},
+	 {"at":"2026-01-01T00:00:02Z","ms":20,"request":{"method":"tools/call","params":{"name":"asks","inputResponses":{}}},"response":{"result":{}}},
+	 {"at":"2026-01-01T00:00:03Z","ms":500,"request":{"method":"tasks/result","params":{"taskId":"1"}},"response":{"result":{"isError":true}}}]}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, filter := range map[string]excerpt.Filter{
+		"asks 1 0 1020;task 1 1 3500;": {},
+		"task 1 1 3500;":               {Tools: []string{"task"}, Errors: true},
+	} {
+		got := ""
+		for _, tool := range NewStats(c, filter.Select(c)).Tools {
+			got += fmt.Sprintf("%s %d %d %v;", tool.Name, tool.Calls, tool.Errors, tool.Latency.Max)
+		}
+		if got != want {
+			t.Errorf("calls, errors and latency are %s, want %s", got, want)
+		}
+	}
+}
+
 func BenchmarkShow(b *testing.B) {
 	for _, name := range []string{"timeline-text", "timeline-ndjson", "stats-text", "page"} {
 		for _, n := range []int{10_000, 100_000} {

@@ -64,8 +64,8 @@ type CatalogCost struct {
 func NewStats(c *cassette.Cassette, picked []excerpt.Session) *Stats {
 	stats, byName := &Stats{Tools: []*ToolStats{}, NeverCalled: []string{}}, map[string]*ToolStats{}
 	for _, s := range picked {
-		for _, e := range s.Picked {
-			name := e.Tool()
+		for _, steps := range s.Calls() {
+			name := steps[0].Tool()
 			if name == "" {
 				continue
 			}
@@ -73,7 +73,7 @@ func NewStats(c *cassette.Cassette, picked []excerpt.Session) *Stats {
 				byName[name] = &ToolStats{Name: name}
 				stats.Tools = append(stats.Tools, byName[name])
 			}
-			call := measure(e)
+			call := measure(steps)
 			byName[name].add(call)
 			stats.Total.add(call)
 		}
@@ -87,17 +87,22 @@ func NewStats(c *cassette.Cassette, picked []excerpt.Session) *Stats {
 	return stats
 }
 
-func measure(e excerpt.Exchange) ToolStats {
-	call := ToolStats{Calls: 1, RequestBytes: len(e.Request.Compact()), ResponseBytes: len(e.Response.Compact())}
-	text := call.RequestBytes + call.ResponseBytes
-	for _, block := range blocks(e.Result()) {
-		text -= len(block.Get("data").Compact()) + len(block.Get("resource", "blob").Compact())
+// measure sums up one call. It lasts from its first request to its last answer.
+func measure(steps []excerpt.Exchange) ToolStats {
+	call, blobs := ToolStats{Calls: 1}, 0
+	for _, e := range steps {
+		call.RequestBytes += len(e.Request.Compact())
+		call.ResponseBytes += len(e.Response.Compact())
+		for _, block := range blocks(e.Result()) {
+			blobs += len(block.Get("data").Compact()) + len(block.Get("resource", "blob").Compact())
+		}
+		if e.Status.Failed() {
+			call.Errors = 1
+		}
 	}
-	if call.Tokens = tokens.OfBytes(text); e.Status.Failed() {
-		call.Errors = 1
-	}
-	if e.Duration > 0 && e.Response.Exists() {
-		call.durations = []time.Duration{e.Duration}
+	call.Tokens = tokens.OfBytes(call.RequestBytes + call.ResponseBytes - blobs)
+	if last := steps[len(steps)-1]; last.Duration > 0 && last.Response.Exists() {
+		call.durations = []time.Duration{last.At.Sub(steps[0].At) + last.Duration}
 	}
 	return call
 }
