@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/hosts/configfile"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 )
@@ -113,7 +114,7 @@ func (e *Entry) spellings() []string {
 
 func (e *Entry) answersTo(name string) bool {
 	file, qualified := strings.CutSuffix(name, ":"+e.Name)
-	return slices.Contains(e.spellings(), name) || qualified && sameFile(e.machine.absolute(e.machine.Dir, file), e.path)
+	return slices.Contains(e.spellings(), name) || qualified && atomicfile.Same(e.machine.absolute(e.machine.Dir, file), e.path)
 }
 
 func (v *Inventory) named(name string) []*Entry {
