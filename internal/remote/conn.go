@@ -95,6 +95,7 @@ type post struct {
 	data     []byte
 	first    jsonrpc.Message   // the zero Message if data is not JSON-RPC
 	requests []jsonrpc.Message // those of its messages that expect an answer
+	version  string            // the revision that the client had named when it sent this
 	ctx      context.Context   // ends when no more is wanted of the response
 	cancel   context.CancelFunc
 	passed   chan struct{} // closed when the next post may go
@@ -116,7 +117,7 @@ func (p *post) id() ljson.Value {
 }
 
 func (c *conn) newPost(frame []byte) *post {
-	p := &post{data: frame, passed: make(chan struct{})}
+	p := &post{data: frame, version: c.current().version, passed: make(chan struct{})}
 	p.pass = sync.OnceFunc(func() { close(p.passed) })
 	p.ctx, p.cancel = context.WithCancel(c.ctx)
 	messages, _, _ := jsonrpc.Parse(frame) // what is not JSON-RPC is for the server to refuse

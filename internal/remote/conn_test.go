@@ -265,7 +265,12 @@ func TestRefused(t *testing.T) {
 		{500, legacy, "1", -32603, false},
 		{400, modern, "1", -32020, true},
 		{400, modern, "1", -32022, true},
-		{400, legacy, "1", -32602, true},
+		{400, legacy, "1", -32602, false},
+		{400, legacy, "1", -32601, false},
+		{400, legacy, "1", -32603, false},
+		{400, legacy, "1", -32000, true},
+		{400, legacy, "1", -32600, true},
+		{400, jsonrpc.Split([]byte(initialize)), "0", -32602, true},
 		{404, legacy, "1", -32001, true},
 		{500, legacy, "null", -32603, true},
 		{401, modern, "1", -32001, true},
@@ -273,9 +278,21 @@ func TestRefused(t *testing.T) {
 		{429, modern, "1", -32000, true},
 	} {
 		answer := jsonrpc.Split(jsonrpc.Encode(ljson.Value(c.id), jsonrpc.Failure(c.code, "", nil)))
-		if Refused(c.status, c.request, answer) != c.want {
+		if Refused(c.status, "", c.request, answer) != c.want {
 			t.Errorf("HTTP %d with id %s and code %d to %s: want %v", c.status, c.id, c.code, c.request.Method, c.want)
 		}
+	}
+}
+
+func TestALegacyErrorUnder400ReachesTheHost(t *testing.T) {
+	const unknown = `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no"}}`
+	h := dial(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		reply(w, "application/json", unknown)
+	}))
+	h.send(ping)
+	if frame := h.expect(unknown); frame.Refused || frame.Status != http.StatusBadRequest {
+		t.Errorf("%+v", frame)
 	}
 }
 

@@ -38,7 +38,7 @@ func (c *conn) deliver(from *post, data []byte, status int) {
 		}
 		if p, last := c.claim(m.ID, from); p != nil {
 			c.learn(p, m)
-			frame.For, frame.Refused = p.id(), Refused(status, p.first, m)
+			frame.For, frame.Refused = p.id(), Refused(status, p.version, p.first, m)
 			if last {
 				finished = append(finished, p)
 			}

@@ -187,7 +187,7 @@ func (r *refusal) code() int64 {
 }
 
 // answers reports whether the server read the request and answered it.
-func (r *refusal) answers(p *post) bool { return !Refused(r.status, p.first, r.answer) }
+func (r *refusal) answers(p *post) bool { return !Refused(r.status, p.version, p.first, r.answer) }
 
 // wrongEra reports whether the status is one that a server gives to a request
 // of an era or transport that it lacks.

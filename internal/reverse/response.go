@@ -109,7 +109,8 @@ func (c *call) failed(resp *http.Response, answer jsonrpc.Message) {
 	if wait := resp.Header.Get("Retry-After"); wait != "" {
 		headers = map[string]string{"Retry-After": wait}
 	}
-	if refused := remote.Refused(resp.StatusCode, c.request, answer); refused || !remote.Derivable(resp.StatusCode, c.request, answer) {
+	refused := remote.Refused(resp.StatusCode, c.in.Header.Get(revision.HeaderVersion), c.request, answer)
+	if refused || !remote.Derivable(resp.StatusCode, c.request, answer) {
 		c.stream.Status(resp.StatusCode, headers, refused)
 	}
 	if answer.IsResponse() {

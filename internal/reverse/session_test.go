@@ -183,3 +183,13 @@ func TestSameServer(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorUnder400IsARefusalOnlyIfItIsAboutTheTransport(t *testing.T) {
+	r := newRig(t, "/mcp", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		io.WriteString(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"no"}}`)
+	})
+	r.do("POST", "/mcp", legacyCall("bad-argument"), revision.HeaderVersion, revision.LatestLegacy)
+	r.do("POST", "/mcp", legacyCall("no-meta"), revision.HeaderVersion, revision.Latest)
+	r.expectRecorded("bad-argument -32602 400; no-meta -32602 refused 400")
+}
