@@ -9,7 +9,7 @@ import (
 
 // replayHTTP answers the clients of a listener until SIGINT or SIGTERM.
 func replayHTTP(listening *listenFlags, c *cassette.Cassette, server *replay.Server, options replay.Options) error {
-	handler, err := replayhttp.New(c, server, replayhttp.Options{Faults: options.Faults, Seed: options.Seed})
+	handler, err := replayhttp.New(c, server, replayhttp.Options{Replay: options})
 	if err != nil {
 		return err
 	}

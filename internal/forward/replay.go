@@ -79,7 +79,7 @@ func (r *Replaying) mock(path string) (*mock, error) {
 	if m.server, err = replay.New(c, options); err != nil {
 		return nil, err
 	}
-	if m.handler, err = replayhttp.New(c, m.server, replayhttp.Options{AnyPath: true}); err != nil {
+	if m.handler, err = replayhttp.New(c, m.server, replayhttp.Options{Replay: options, AnyPath: true}); err != nil {
 		return nil, err
 	}
 	r.mocks[path] = m

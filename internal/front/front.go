@@ -32,6 +32,8 @@ type Options struct {
 	// SessionOptional serves a legacy request that names no session, as a
 	// stateless server does, where the default is 400.
 	SessionOptional bool
+	// Protocol, if set, is the only revision that the server supports.
+	Protocol string
 	// AnyPath serves both transports at whatever path is asked for.
 	AnyPath bool
 	// MaxSessions limits the open sessions. Zero means DefaultMaxSessions.

@@ -17,14 +17,18 @@ import (
 
 // checkLegacyVersion applies "Protocol Version Header" of
 // https://modelcontextprotocol.io/specification/2025-11-25/basic/transports:
-// the header may be missing, but not invalid. agreed is the session's revision.
-func checkLegacyVersion(header http.Header, agreed string) *refusal {
-	version := header.Get(revision.HeaderVersion)
-	if version == "" || version == agreed || slices.Contains(revision.All, version) {
+// the header may be missing, but not invalid or unsupported. agreed is the
+// session's revision.
+func (h *Handler) checkLegacyVersion(header http.Header, agreed string) *refusal {
+	version, supported := header.Get(revision.HeaderVersion), revision.All
+	if h.options.Protocol != "" {
+		supported = []string{h.options.Protocol}
+	}
+	if version == "" || version == agreed || slices.Contains(supported, version) {
 		return nil
 	}
-	return refuse(http.StatusBadRequest, "unsupported %s %q; known revisions are %s",
-		revision.HeaderVersion, version, strings.Join(revision.All, ", "))
+	return refuse(http.StatusBadRequest, "unsupported %s %q; this server supports %s",
+		revision.HeaderVersion, version, strings.Join(supported, ", "))
 }
 
 // checkBatch refuses a batch in a revision that has none: 2025-06-18 removed them.

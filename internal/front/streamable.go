@@ -3,6 +3,7 @@ package front
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -44,7 +45,7 @@ func (h *Handler) sessionOf(r *http.Request) (s *session, version string, refuse
 	if s, version = h.sessions.use(id, false); s == nil {
 		return nil, "", noSuchSession()
 	}
-	if refused = checkLegacyVersion(r.Header, version); refused != nil {
+	if refused = h.checkLegacyVersion(r.Header, version); refused != nil {
 		h.sessions.release(s)
 		return nil, "", refused
 	}
@@ -76,7 +77,7 @@ func (h *Handler) servePost(w http.ResponseWriter, r *http.Request) *refusal {
 	// With a session, a legacy body under an unknown revision is a legacy
 	// request with a bad header, however that revision sorts.
 	modern := revision.Of(first.Params) != "" ||
-		revision.IsModern(version) && (!hasSession || checkLegacyVersion(r.Header, "") == nil)
+		revision.IsModern(version) && (!hasSession || slices.Contains(revision.All, version))
 	switch {
 	case modern:
 		refused = h.checkModern(r.Header, p)
@@ -85,7 +86,7 @@ func (h *Handler) servePost(w http.ResponseWriter, r *http.Request) *refusal {
 	case first.IsRequest() && first.Method == revision.Initialize && !p.batch:
 		return h.initialize(w, r, p)
 	case h.options.SessionOptional:
-		refused = cmp.Or(checkLegacyVersion(r.Header, ""), checkBatch(p, version))
+		refused = cmp.Or(h.checkLegacyVersion(r.Header, ""), checkBatch(p, version))
 	default:
 		_, _, refused = h.sessionOf(r)
 	}
@@ -123,7 +124,7 @@ func (h *Handler) postInSession(w http.ResponseWriter, r *http.Request, p *post)
 
 // initialize opens a session, and keeps it only if the server agrees to it.
 func (h *Handler) initialize(w http.ResponseWriter, r *http.Request, p *post) *refusal {
-	if refused := checkLegacyVersion(r.Header, p.requests[0].Params.Get("protocolVersion").Str()); refused != nil {
+	if refused := h.checkLegacyVersion(r.Header, p.requests[0].Params.Get("protocolVersion").Str()); refused != nil {
 		return refused
 	}
 	s := &session{router: newRouter(false)}

@@ -19,9 +19,8 @@ import (
 
 // Options adjust the handler.
 type Options struct {
-	// Faults and Seed are those of replay.Options. The HTTP kinds take effect here.
-	Faults []string
-	Seed   uint64
+	// Replay is what the server was made with. Its HTTP faults take effect here.
+	Replay replay.Options
 	// AnyPath serves both transports at whatever path is asked for.
 	AnyPath bool
 }
@@ -29,7 +28,7 @@ type Options struct {
 // New returns a handler for server, which replays c. Close the server first: the
 // handler's Close waits for answers that are being delayed.
 func New(c *cassette.Cassette, server *replay.Server, options Options) (*front.Handler, error) {
-	plan, err := fault.NewPlan(options.Faults, options.Seed, fault.HTTP)
+	plan, err := fault.NewPlan(options.Replay.Faults, options.Replay.Seed, fault.HTTP)
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +36,7 @@ func New(c *cassette.Cassette, server *replay.Server, options Options) (*front.H
 	return front.New(server.Dial, front.Options{
 		Sessionless:     server.DialShared,
 		SessionOptional: slices.ContainsFunc(c.Sessions, skipsHandshake),
+		Protocol:        options.Replay.Protocol,
 		AnyPath:         options.AnyPath,
 		CutOnEnd:        true,
 		InputSchema:     func(tool string) ljson.Value { return server.Tool(tool).Get("inputSchema") },

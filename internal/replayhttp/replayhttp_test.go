@@ -53,7 +53,7 @@ func start(t testing.TB, protocol string, exchanges []string, options replay.Opt
 	if err != nil {
 		t.Fatal(err)
 	}
-	handler, err := New(c, server, Options{Faults: options.Faults})
+	handler, err := New(c, server, Options{Replay: options})
 	listener, listenErr := listen.Open(listen.Options{Addr: "0"})
 	if err := errors.Join(err, listenErr); err != nil {
 		t.Fatal(err)
@@ -301,5 +301,30 @@ func BenchmarkRoundTrip(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheVersionHeaderMustBeTheOneOnOffer(t *testing.T) {
+	for protocol, other := range map[string]int{"": http.StatusOK, revision.V20250618: http.StatusBadRequest} {
+		origin, _ := start(t, revision.V20251125, counter, replay.Options{Protocol: protocol})
+		session := ""
+		expect := func(want int, version, call string) {
+			req, _ := http.NewRequest("POST", origin+front.Path, strings.NewReader(`{"jsonrpc":"2.0","id":1,`+call+`}`))
+			req.Header = http.Header{"Content-Type": {"application/json"}, revision.HeaderVersion: {version}, revision.HeaderSession: {session}}
+			resp, err := http.DefaultClient.Do(req)
+			if err != nil {
+				t.Fatal(err)
+			}
+			io.Copy(io.Discard, resp.Body)
+			if resp.Body.Close(); resp.StatusCode != want {
+				t.Errorf("offering %q, %s under %s got %d", protocol, call, version, resp.StatusCode)
+			}
+			if session == "" {
+				session = resp.Header.Get(revision.HeaderSession)
+			}
+		}
+		expect(http.StatusOK, revision.V20251125, `"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{}}`)
+		expect(http.StatusOK, revision.V20250618, `"method":"ping"`)
+		expect(other, revision.V20251125, `"method":"ping"`)
 	}
 }

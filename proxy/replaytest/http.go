@@ -25,7 +25,7 @@ func (s *Server) SSEURL() string {
 // listen serves HTTP until the test ends, and returns the listener's origin.
 func (s *Server) listen() string {
 	s.t.Helper()
-	handler, err := replayhttp.New(s.cassette, s.replay, replayhttp.Options{Faults: s.options.Faults, Seed: s.options.Seed})
+	handler, err := replayhttp.New(s.cassette, s.replay, replayhttp.Options{Replay: s.options})
 	if err != nil {
 		s.t.Fatalf("replaytest: %v", err)
 	}
