@@ -84,6 +84,9 @@ func assemble(id string, data []byte) (*recording, bool) {
 		r.Started = header.Started
 	}
 	a.finish()
+	if len(r.Exchanges) > 0 && r.Exchanges[0].At.Before(r.Started) { // over HTTP, the first answer opens the session
+		r.Started = r.Exchanges[0].At
+	}
 	return r, true
 }
 

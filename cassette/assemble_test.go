@@ -3,6 +3,7 @@ package cassette_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/proxy"
@@ -57,7 +58,7 @@ func TestStreamsKeepTheirOwnIDs(t *testing.T) {
 	tape := newTape(t)
 	r := tape.recorder(proxy.RecordOptions{})
 	s := r.NewSession()
-	first, second, third := s.NewStream(), s.NewStream(), s.NewStream()
+	first, second, third := s.NewStream(time.Now()), s.NewStream(time.Now()), s.NewStream(time.Now())
 	play(first, call(1, "a"))
 	play(second, call(1, "b")+answer(1, `{"text":"B"}`))
 	play(first, answer(1, `{"text":"A"}`))

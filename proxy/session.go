@@ -66,10 +66,12 @@ func (r *Recorder) NewSession() *Session {
 type Stream struct {
 	session *Session
 	number  int64
+	arrived time.Time // zero for the session's own stream
 }
 
-// NewStream starts a stream.
-func (s *Session) NewStream() *Stream { return &Stream{s, s.streams.Add(1)} }
+// NewStream starts the stream of a request that arrived at the given time. That
+// may be well before now, since only the response to initialize names its session.
+func (s *Session) NewStream(arrived time.Time) *Stream { return &Stream{s, s.streams.Add(1), arrived} }
 
 // FromClient records a message or batch of the client. It does not keep frame.
 func (st *Stream) FromClient(frame []byte) {
@@ -160,6 +162,9 @@ func (st *Stream) omit(from journal.Kind, why string) {
 func (st *Stream) append(e *journal.Entry) {
 	s := st.session
 	e.Stream, e.At = st.number, time.Since(s.started)
+	if e.Kind == journal.Client && !st.arrived.IsZero() {
+		e.At = st.arrived.Sub(s.started)
+	}
 	s.recorder.scrub(e)
 	if err := s.file.Append(e); err != nil {
 		s.recorder.fail(err)

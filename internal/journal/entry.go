@@ -42,7 +42,8 @@ const (
 type Entry struct {
 	Kind  Kind
 	Value ljson.Value
-	// At is the time since the session began.
+	// At is the time since the session began. It is negative for an HTTP request
+	// whose response opened the session.
 	At time.Duration
 	// Stream numbers the HTTP request that carried the entry, from 1.
 	Stream int64
@@ -110,7 +111,7 @@ func parseEntry(line []byte) (Entry, bool) {
 		n, _ := v.Int()
 		switch key {
 		case "us":
-			e.At = time.Duration(min(max(n, 0), 1e15)) * time.Microsecond
+			e.At = time.Duration(min(max(n, -1e15), 1e15)) * time.Microsecond
 		case "stream":
 			e.Stream = n
 		case "for":

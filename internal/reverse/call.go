@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/remote"
@@ -18,9 +19,10 @@ import (
 // call is one HTTP request on its way through. All of its methods run on the
 // request's goroutine.
 type call struct {
-	proxy *Proxy
-	in    *http.Request
-	to    *url.URL // the request's address upstream
+	proxy   *Proxy
+	in      *http.Request
+	to      *url.URL // the request's address upstream
+	arrived time.Time
 
 	server    *server // nil unless the request is for an MCP endpoint
 	sessionID string
@@ -175,7 +177,7 @@ func (c *call) record(s *session) {
 	if c.session = s; s == nil {
 		return
 	}
-	if c.stream = s.recording.NewStream(); c.frame != nil {
+	if c.stream = s.recording.NewStream(c.arrived); c.frame != nil {
 		c.stream.FromClient(c.frame)
 	}
 }

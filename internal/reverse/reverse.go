@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -68,7 +69,7 @@ func (p *Proxy) Close() { p.registry.close() }
 
 // ServeHTTP relays one request.
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{proxy: p, in: r, to: p.upstream(r)}
+	c := &call{proxy: p, in: r, to: p.upstream(r), arrived: time.Now()}
 	out := r.WithContext(context.WithValue(r.Context(), callKey{}, c))
 	defer c.finish()
 	if err := c.begin(out); err != nil {

@@ -52,9 +52,14 @@ func newRig(t testing.TB, endpoint string, handler http.HandlerFunc) *rig {
 }
 
 func newRigTo(t testing.TB, upstream, endpoint string) *rig {
+	return newRigWith(t, upstream, endpoint, proxy.RecordOptions{})
+}
+
+func newRigWith(t testing.TB, upstream, endpoint string, options proxy.RecordOptions) *rig {
 	r := &rig{t: t, upstream: upstream, path: filepath.Join(t.TempDir(), "c.json")}
 	n, _ := normalize.New(normalize.Rules{})
-	recorder, err := proxy.NewRecorder(r.path, proxy.RecordOptions{Normalizer: n, Warn: r.warn})
+	options.Normalizer, options.Warn = n, r.warn
+	recorder, err := proxy.NewRecorder(r.path, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,15 +4,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // sessionServer numbers its sessions, and answers a call with its session's
@@ -192,4 +195,26 @@ func TestAnErrorUnder400IsARefusalOnlyIfItIsAboutTheTransport(t *testing.T) {
 	r.do("POST", "/mcp", legacyCall("bad-argument"), revision.HeaderVersion, revision.LatestLegacy)
 	r.do("POST", "/mcp", legacyCall("no-meta"), revision.HeaderVersion, revision.Latest)
 	r.expectRecorded("bad-argument -32602 400; no-meta -32602 refused 400")
+}
+
+func TestTheDurationOfInitializeIncludesTheServersWork(t *testing.T) {
+	const work = 30 * time.Millisecond
+	for _, session := range []string{"1", ""} {
+		upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(work)
+			w.Header().Set(revision.HeaderSession, session)
+			send(w, "application/json", `{"jsonrpc":"2.0","id":0,"result":{}}`)
+		}))
+		t.Cleanup(upstream.Close)
+		r := newRigWith(t, upstream.URL, "/mcp", proxy.RecordOptions{Timing: true})
+		r.do("POST", "/mcp", initialize)
+		r.stop()
+		c, err := cassette.Open(r.path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s := c.Sessions[0]; s.Exchanges[0].Duration < work || s.Exchanges[0].At.Before(s.Started) {
+			t.Errorf("session %q began at %v, and its initialize at %v, for %v", session, s.Started, s.Exchanges[0].At, s.Exchanges[0].Duration)
+		}
+	}
 }
