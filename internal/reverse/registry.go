@@ -35,6 +35,7 @@ type session struct {
 	key       sessionKey
 	server    *server
 	recording *proxy.Session
+	recent    recent
 
 	// Guarded by registry.mu:
 	users   int

@@ -132,7 +132,7 @@ func (c *call) parser() *sse.Parser {
 			if c.session == nil && c.isMCP() && isMessage(e.Data) { // the GET stream of a server without sessions
 				c.recordIn("")
 			}
-			if c.stream != nil {
+			if c.stream != nil && !c.redelivered(e) {
 				c.stream.FromServer(e.Data)
 			}
 		},

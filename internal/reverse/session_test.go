@@ -218,3 +218,22 @@ func TestTheDurationOfInitializeIncludesTheServersWork(t *testing.T) {
 		}
 	}
 }
+
+func TestARedeliveredEventIsRecordedOnce(t *testing.T) {
+	event := func(id int, method string) string {
+		return fmt.Sprintf("id: %d\ndata: {\"jsonrpc\":\"2.0\",\"method\":%q}\n\n", id, method)
+	}
+	resumed := event(2, "b") + event(3, "b") + "id: 4\ndata: " + answer + "\n\n"
+	r := newRig(t, "/mcp", func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == "POST" {
+			send(w, sse.ContentType, event(1, "a")+event(2, "b"))
+		} else {
+			send(w, sse.ContentType, resumed)
+		}
+	})
+	r.do("POST", "/mcp", legacyCall("slow"), revision.HeaderSession, "1")
+	if _, got := r.do("GET", "/mcp", "", revision.HeaderSession, "1", "Last-Event-ID", "1"); got != resumed {
+		t.Errorf("the client got %q", got)
+	}
+	r.expectRecorded(`slow +a +b +b {"n":1.0}`)
+}
