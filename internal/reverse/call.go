@@ -74,6 +74,7 @@ func (c *call) begin(out *http.Request) error {
 		c.server = p.addServer(c.to)
 	}
 	if !c.isMCP() {
+		c.warnIfAstray()
 		return nil
 	}
 	if !c.legacy && !p.transparent() {
@@ -82,6 +83,14 @@ func (c *call) begin(out *http.Request) error {
 	c.learn()
 	c.findSession()
 	return nil
+}
+
+// warnIfAstray says that a request looks like MCP, and yet is not recorded.
+func (c *call) warnIfAstray() {
+	h := c.in.Header
+	if !c.proxy.transparent() && c.in.Method == http.MethodPost && IsJSON(h) && strings.Contains(h.Get("Accept"), sse.ContentType) {
+		c.proxy.warnOnce("astray", "a client sends MCP requests to another path than that of --url, where they pass unrecorded; give it the address after \"listening on\", or correct --url")
+	}
 }
 
 // IsJSON reports whether the headers announce a JSON body.
@@ -142,7 +151,7 @@ func (c *call) learn() {
 			}
 		}
 	}
-	if c.in.URL.RawQuery != "" && !c.legacy {
+	if (c.in.URL.RawQuery != "" || c.proxy.transparent()) && !c.legacy {
 		n.LearnURL(c.to.String())
 	}
 }

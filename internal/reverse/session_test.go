@@ -237,3 +237,14 @@ func TestARedeliveredEventIsRecordedOnce(t *testing.T) {
 	}
 	r.expectRecorded(`slow +a +b +b {"n":1.0}`)
 }
+
+func TestMCPRequestsToAnotherPathAreReported(t *testing.T) {
+	r := newRig(t, "", sessionServer())
+	r.do("POST", "/register", "{}", "Accept", "application/json")
+	before := r.warned("another path")
+	r.do("POST", "/mcp", initialize)
+	r.do("POST", "/mcp", initialize)
+	if r.expectRecorded(); before != 0 || r.warned("another path") != 1 {
+		t.Errorf("warned %q", r.warnings)
+	}
+}
