@@ -6,11 +6,15 @@ import (
 	"encoding/json"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -112,6 +116,32 @@ func TestLoginWithClientCredentials(t *testing.T) {
 	t.Setenv("CI_SECRET", "")
 	s.Revoke(true)
 	mcpreel(t, 0, "snapshot", filepath.Join(t.TempDir(), "c.json"), "--url", s.URL)
+}
+
+func TestAnIssuerThatIsDownExits2AndIsTriedAgain(t *testing.T) {
+	s, _ := loginServer(t)
+	issuer, _ := url.Parse(strings.TrimSuffix(s.Issuer, "/tenant"))
+	var down atomic.Bool
+	flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Swap(false) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			httputil.NewSingleHostReverseProxy(issuer).ServeHTTP(w, r)
+		}
+	}))
+	defer flaky.Close()
+	s.Metadata["token_endpoint"] = flaky.URL + "/token"
+	mcpreel(t, 0, "login", s.URL)
+	s.Revoke(false)
+	down.Store(true)
+
+	cmd := exec.Command("mcpreel", "record", filepath.Join(t.TempDir(), "c.json"), "--url", s.URL)
+	got := finish(t, cmd, httpInitialize+"\n"+httpInitialize+"\n")
+	first, second, _ := strings.Cut(got.stdout, "\n")
+	if got.status != 2 || !strings.Contains(first, "cannot renew") || !strings.Contains(second, `"result"`) ||
+		!strings.Contains(got.stderr, "cannot renew") || strings.Contains(got.stderr, "cannot reach") {
+		t.Errorf("%+v", got)
+	}
 }
 
 func TestLoginCheck(t *testing.T) {

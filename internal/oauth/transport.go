@@ -20,6 +20,10 @@ import (
 // cannot be renewed without the user.
 var ErrExpired = errors.New("expired")
 
+// ErrNotRenewed is in the error of a request whose stored login could not be
+// renewed this time, as when the authorization server is down.
+var ErrNotRenewed = errors.New("cannot renew the login")
+
 // expiryMargin is how long before its expiry a token is renewed.
 const expiryMargin = 5 * time.Second
 
@@ -161,7 +165,7 @@ func (t *transport) token(ctx context.Context, refused string) (string, error) {
 	if denied, ok := errors.AsType[*deniedError](err); ok && !stillValid {
 		return "", t.expired(denied.reason)
 	} else if err != nil && !stillValid {
-		return "", fmt.Errorf("cannot renew the login to %s: %w", t.key, err)
+		return "", fmt.Errorf("%w to %s: %w", ErrNotRenewed, t.key, err)
 	}
 	return t.login.AccessToken, nil
 }

@@ -149,9 +149,10 @@ func (c *conn) fail(p *post, cause error) {
 	}
 }
 
+// isAuthError reports whether err is a failure of credentials that will last.
 func isAuthError(err error) bool {
-	_, ok := errors.AsType[*AuthError](err)
-	return ok
+	denied, ok := errors.AsType[*AuthError](err)
+	return ok && !denied.Passing
 }
 
 // note remembers a failure for Err, and reports one that credentials caused.

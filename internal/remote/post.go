@@ -228,10 +228,10 @@ func (r *refusal) err() error {
 	switch {
 	case r.status == http.StatusUnauthorized:
 		e.text += ": the credentials are missing or have expired; run `mcpreel login URL`, or give them with --bearer-env or --header"
-		return &AuthError{e}
+		return &AuthError{Cause: e}
 	case r.status == http.StatusForbidden && r.header.Get("Www-Authenticate") != "":
 		e.text += ": the credentials do not allow this; run `mcpreel login URL` with the scope that it needs"
-		return &AuthError{e}
+		return &AuthError{Cause: e}
 	case r.answer.Error.Exists():
 		e.text += ": " + term.Clip(r.answer.Error.Get("message").Str(), 200)
 	case bodyKind(r.header, r.body) == "text/plain":

@@ -83,7 +83,11 @@ func Unreachable(u *url.URL, err error) error {
 }
 
 // AuthError says that there are no credentials that the server accepts.
-type AuthError struct{ Cause error }
+type AuthError struct {
+	Cause error
+	// Passing is set if a later request may fare better.
+	Passing bool
+}
 
 func (e *AuthError) Error() string { return e.Cause.Error() }
 func (e *AuthError) Unwrap() error { return e.Cause }

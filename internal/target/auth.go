@@ -41,8 +41,8 @@ func (c *credentials) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 	}
 	resp, err := c.next.RoundTrip(r)
-	if errors.Is(err, oauth.ErrExpired) {
-		denied := &remote.AuthError{Cause: err}
+	if passing := errors.Is(err, oauth.ErrNotRenewed); passing || errors.Is(err, oauth.ErrExpired) {
+		denied := &remote.AuthError{Cause: err, Passing: passing}
 		if r.Method == http.MethodPost { // a verb can do without its GET and its DELETE
 			c.target.deny(denied)
 		}
