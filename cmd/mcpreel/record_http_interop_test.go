@@ -52,7 +52,7 @@ func httpEverything(t *testing.T, transport string) *httptest.Server {
 func TestInspectorWorksThroughEveryBridge(t *testing.T) {
 	methods := []string{"tools/list", "tools/call --tool-name echo --tool-arg message=hi"}
 	everything := testkit.NodeProgram(t, "mcp-server-everything")
-	want := serveInspect(t, serveEntry{Type: "stdio", Command: everything}, methods...)
+	want := inspectorRun(t, inspectorEntry{Type: "stdio", Command: everything}, methods...)
 	streamable, legacy := httpEverything(t, "streamableHttp"), httpEverything(t, "sse")
 	streamable.Start()
 	legacy.Start()
@@ -70,13 +70,13 @@ func TestInspectorWorksThroughEveryBridge(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			inspect := func(host string, args ...string) {
-				entry := serveStdio(args...)
+				entry := inspectorStdio(args...)
 				if host != "stdio" {
 					p := listenStart(t, nil, append([]string{args[0], "--listen", "0"}, args[1:]...)...)
 					defer p.stop(0)
-					entry = serveEntry{Type: host, URL: p.url}
+					entry = inspectorEntry{Type: host, URL: p.url}
 				}
-				if got := serveInspect(t, entry, methods...); got != want {
+				if got := inspectorRun(t, entry, methods...); got != want {
 					t.Errorf("%s printed\n%s\nand without us\n%s", args[0], got, want)
 				}
 			}

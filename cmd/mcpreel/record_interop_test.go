@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,27 +18,6 @@ import (
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/testkit"
 )
-
-// recordInspect runs the Inspector once for each request, with a config whose
-// server is command, and returns all that it printed.
-func recordInspect(t *testing.T, era string, command []string, requests []string) string {
-	t.Helper()
-	home := t.TempDir()
-	config, _ := json.Marshal(map[string]any{"mcpServers": map[string]any{"s": map[string]any{
-		"command": command[0], "args": command[1:], "protocolEra": era, "env": map[string]string{"MEMORY_FILE_PATH": filepath.Join(home, "memory.jsonl")}}}})
-	os.WriteFile(filepath.Join(home, "mcp.json"), config, 0o666)
-	printed := ""
-	for _, request := range requests {
-		cmd := exec.CommandContext(t.Context(), testkit.NodeProgram(t, "mcp-inspector"),
-			append([]string{"--cli", "--config", filepath.Join(home, "mcp.json"), "--server", "s", "--method"}, strings.Fields(request)...)...)
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "MCP_INSPECTOR_SECRET_STORE=memory"}
-		got := finish(t, cmd, "")
-		if printed += got.stdout; got.status != 0 || got.stdout == "" {
-			t.Fatalf("%s through %q: %+v", request, command, got)
-		}
-	}
-	return printed
-}
 
 func TestRecordAndReplayUnderTheInspector(t *testing.T) {
 	files := t.TempDir()
@@ -61,9 +39,13 @@ func TestRecordAndReplayUnderTheInspector(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			path := puppetCassette(t)
-			direct := recordInspect(t, c.era, c.server, c.requests)
+			through := func(command []string) string {
+				env := map[string]string{"MEMORY_FILE_PATH": filepath.Join(t.TempDir(), "memory.jsonl")}
+				return inspectorRun(t, inspectorEntry{Type: "stdio", Command: command[0], Args: command[1:], Env: env, Era: c.era}, c.requests...)
+			}
+			direct := through(c.server)
 			for _, command := range [][]string{append([]string{"mcpreel", "record", path, "--"}, c.server...), {"mcpreel", "replay", path}} {
-				if got := recordInspect(t, c.era, command, c.requests); got != direct {
+				if got := through(command); got != direct {
 					t.Errorf("through %s:\n%s\ndirectly:\n%s", command[1], got, direct)
 				}
 			}
