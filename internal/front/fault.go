@@ -1,9 +1,6 @@
 package front
 
-import (
-	"net/http"
-	"strconv"
-)
+import "strconv"
 
 // Fault is what the transport does wrong to one request. The zero Fault is none.
 type Fault struct {
@@ -25,7 +22,7 @@ func (h *Handler) injectFault(x *exchange) *refusal {
 	for _, request := range x.post.requests {
 		switch fault := h.options.Fault(request); {
 		case fault.Status != 0:
-			return refuse(fault.Status, "%s (a fault injected by mcpreel)", http.StatusText(fault.Status)).
+			return refuse(fault.Status, "a fault injected by mcpreel").
 				with("Retry-After", strconv.Itoa(fault.RetryAfter))
 		case fault.Expire && x.session.counts():
 			h.sessions.end(x.session)

@@ -173,7 +173,7 @@ func (t *sessions) await(s *session) error {
 			return errSessionEnded
 		case <-s.conn.Done():
 			if err := s.conn.Err(); err != nil {
-				t.options.Warn("the server ended: " + err.Error())
+				t.options.Warn("a session ended: " + err.Error())
 				return fmt.Errorf("the server ended before it answered: %w", err)
 			}
 			return errors.New("the server ended before it answered")
