@@ -27,11 +27,14 @@ func server(more string) string { return `{'serverInfo':{'name':'s'},` + more + 
 func TestCatalogs(t *testing.T) {
 	hinted := func(hints string) string { return tools(tool("t", `'annotations':{`+hints+`}`)) }
 	described := func(text string) string { return tools(tool("t", `'description':'`+text+`'`)) }
+	resource := func(uri, more string) string { return `{'resources':[{'uri':'` + uri + `',` + more + `}]}` }
+	const oneID, otherID = "93fd875e-588e-4776-9479-29f3c42ec4e0", "8330f715-50ac-4877-b15f-bbc6da1b8964"
 	for _, c := range [][]string{
 		{tools(tool("a", ""), tool("b", "")), tools(tool("b", ""), `{`+empty+`,'name':'a'}`)},
 		{tools(tool("read", `'description':'Reads a file.'`)), tools(tool("ping", `'description':'Says hello.'`)), "error tool-removed", "info tool-added"},
 		{tools(tool("getUser", "")), tools(tool("get_user", ""), tool("other", "")), "error tool-renamed: the tool 'getUser' was renamed to 'get_user'", "info tool-added"},
 		{tools(tool("a-b", "")), tools(tool("a_b", `'outputSchema':{'type':'object'}`)), "error tool-renamed: the tool 'a-b' was renamed to 'a_b'; its outputSchema differs too"},
+		{tools(tool("a-b", `'annotations':{'readOnlyHint':true}`)), tools(tool("a_b", "")), "error tool-renamed: the tool 'a-b' was renamed to 'a_b'; its annotations differ too"},
 		{tools(tool("t", "")), tools(tool("t", ""), tool("t", `'title':'T'`)), "warning name-duplicated"},
 		{tools(), tools(tool("t", `'outputSchema':{'type':'object','required':7}`)), "warning output-schema-invalid", "info tool-added"},
 		{described("Reads."), described("Reads it."), "info description-changed"},
@@ -52,6 +55,10 @@ func TestCatalogs(t *testing.T) {
 		{prompt(`{'name':'a'},{'name':'b','required':true}`), prompt(`{'name':'b','description':'B'}`), "warning argument-removed", "info argument-optional", "info description-changed"},
 		{prompt(``), `{'prompts':[]}`, "error prompt-removed"},
 		{`{'resources':[{'uri':'a:1'},{'uri':'a:2'}]}`, `{'resources':[{'uri':'a:2','mimeType':'text/csv'},{'uri':'a:3'}]}`, "error resource-removed", "info metadata-changed", "info resource-added"},
+		{resource("a:1", `'annotations':{'lastModified':'2026-01-01T10:00:00Z'}`), resource("a:1", `'annotations':{'lastModified':'2026-01-02T11:00:00Z'}`)},
+		{resource("a:"+oneID, `'name':'n'`), resource("a:"+otherID, `'name':'n','mimeType':'text/csv'`), "info metadata-changed: 'mimeType'"},
+		{resource("a:"+oneID, `'name':'n'`), resource("a:"+otherID, `'name':'m'`), "error resource-removed", "info resource-added"},
+		{resource("a:/2026-01-01T10:00:00Z", `'name':'n'`), resource("a:/2026-01-02T10:00:00Z", `'name':'n'`), "error resource-removed", "info resource-added"},
 		{`{'resourceTemplates':[{'uriTemplate':'a:{id}'}]}`, `{'resourceTemplates':[{'uriTemplate':'a:{key}'}]}`, "info metadata-changed"},
 		{`{'resourceTemplates':[{'uriTemplate':'a:{?id}'}]}`, `{'resourceTemplates':[{'uriTemplate':'a:{?key}'}]}`, "error template-removed", "info template-added"},
 

@@ -128,6 +128,8 @@ func (s schemas) valuesPredicate(c schema.Change) string {
 
 func requiredPredicate(c schema.Change) string {
 	switch {
+	case c.Avoidable && !c.Defaulted:
+		return "is now required, unless another alternative of the union is met"
 	case c.Narrowed && c.Defaulted:
 		return pick(c.New != "", "is new and", "is now") + " required; it has a default, which the server may fill in"
 	case c.Narrowed:
@@ -144,8 +146,10 @@ func (s schemas) propertyPredicate(c schema.Change) string {
 		return "is new, and the old schema rejects it"
 	case c.Proof == schema.Harmless:
 		return "was removed"
+	case s.direction == finding.Output:
+		return "was removed from an open schema, so it may hold anything"
 	case c.Proof == schema.Unchecked:
-		return pick(s.direction == finding.Input, "was removed; it is not rejected, but the server may ignore it", "was removed from the schema")
+		return "was removed; it is not rejected, but the server may ignore it"
 	}
 	return "was removed, and is now rejected"
 }

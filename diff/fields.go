@@ -87,7 +87,11 @@ func (c *comparison) scanText(e entry) {
 	})
 	ljson.Walk(e.after, func(path ljson.Path, v ljson.Value) bool {
 		if v.Kind() == ljson.String && !olds[string(v)] {
-			c.reportSigns(e, path.Pointer(), "the "+path.Key(), ljson.At(e.before, path).Str(), v.Str())
+			what := "a text in the definition"
+			if key := path.Key(); key == "description" || key == "title" || key == "name" || key == "default" {
+				what = "the " + key
+			}
+			c.reportSigns(e, path.Pointer(), what, ljson.At(e.before, path).Str(), v.Str())
 		}
 		return len(path) != 1 || path.Key() != "icons"
 	})

@@ -30,7 +30,7 @@ func (c catalogs) compare() {
 	}{
 		{finding.Tool, "tools", c.before.Tools, c.after.Tools, c.compareTool},
 		{finding.Prompt, "prompts", c.before.Prompts, c.after.Prompts, c.comparePrompt},
-		{finding.Resource, "resources", c.before.Resources, c.after.Resources, func(e entry) { c.compareFields(e) }},
+		{finding.Resource, "resources", c.before.Resources, c.after.Resources, c.compareResource},
 		{finding.Template, "resources", c.before.Templates, c.after.Templates, func(e entry) { c.compareFields(e) }},
 	} {
 		beforeKnown := l.before.Known || withholds(c.before, c.after, l.capability)
@@ -86,6 +86,14 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 		}
 		fresh = append(fresh, e)
 	}
+	if kind == finding.Resource {
+		var reissued []entry
+		gone, added, reissued = c.pairReissued(gone, added)
+		for _, e := range reissued {
+			changed(e)
+		}
+		fresh = append(fresh, reissued...)
+	}
 	return append(fresh, c.reportTurnover(gone, added)...)
 }
 
@@ -133,8 +141,8 @@ func (c catalogs) reportTurnover(gone, added []entry) []entry {
 			f = e.finding(string(e.kind)+"-renamed", "", "the %s %q was renamed to %q", e.kind, e.name, added[j].name)
 			added[j].before, e.after = e.before, added[j].after
 			for _, key := range changedKeys(e.before, e.after) {
-				if strings.HasSuffix(key, "Schema") {
-					f.Message += "; its " + key + " differs too"
+				if strings.HasSuffix(key, "Schema") || key == "annotations" || key == "arguments" {
+					f.Message += "; its " + key + pick(strings.HasSuffix(key, "s"), " differ too", " differs too")
 				}
 			}
 		}

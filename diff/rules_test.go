@@ -52,6 +52,7 @@ var mirrors = map[string]string{
 var unmirrored = map[string]string{
 	"input-required-defaulted":   "a reader fills in no default",
 	"input-recorded-call-broken": "recorded results are compared as behaviour",
+	"output-property-removed":    "the opposite change adds an optional parameter, which no old caller sends",
 	"output-schema-added":        "every tool has an inputSchema",
 	"output-schema-removed":      "every tool has an inputSchema",
 }

@@ -159,6 +159,8 @@ func (s schemas) ruleOf(c schema.Change) string {
 		return s.rule("schema-changed")
 	case c.Topic == schema.Property && c.Proof == schema.Unchecked:
 		return s.rule("property-dropped")
+	case c.Topic == schema.Property && c.Proof == schema.Witnessed && c.Narrowed:
+		return s.rule("property-removed")
 	case c.Topic == schema.Property && c.Proof == schema.Harmless && !c.Narrowed:
 		return s.rule("property-added")
 	case c.Proof == schema.Harmless:

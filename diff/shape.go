@@ -104,7 +104,7 @@ func (a *answers) compareShapes(path, label string, before, after *shape) {
 		if before.parsed && is == "string" {
 			was, is = "a JSON "+was, "plain text"
 		}
-		a.report("answer-field-retyped", path, fmt.Sprintf("returns %q changed from %s to %s", label, was, is))
+		a.report("answer-field-retyped", path, fmt.Sprintf("now returns %q as %s, not %s", label, is, was))
 		return
 	}
 	for _, name := range before.names {

@@ -79,6 +79,8 @@ type Change struct {
 	Values   []ljson.Value
 	// Defaulted says that a Required property has a default in the new schema.
 	Defaulted bool
+	// Avoidable says that a new union has an alternative that does without it.
+	Avoidable bool
 
 	// Witness is a whole value that the validator accepts under one schema and
 	// rejects under the other.

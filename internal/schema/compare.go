@@ -76,6 +76,8 @@ type place struct {
 	anchor *node
 	// alternatives are the views of both sides that are being paired off here.
 	alternatives []*view
+	// rivals are the views of to, where from has only one and no tag picks among them.
+	rivals []*view
 }
 
 // given returns the place with its value known to meet f.

@@ -10,8 +10,9 @@ import (
 
 func (x *pair) compareObjects() {
 	x.Spend(4 * (len(x.a.names) + len(x.b.names)))
-	x.withoutForeignNames(x.b)
 	renamed := x.renames()
+	x.compareUnlisted(renamed)
+	x.withoutForeignNames(x.b)
 	for _, name := range x.a.names {
 		if other, ok := renamed.fromA[name]; ok {
 			x.compareRenamed(name, other)
@@ -28,6 +29,31 @@ func (x *pair) compareObjects() {
 		}
 	}
 	x.compareExtras()
+}
+
+// compareUnlisted finds the optional fields that an open output no longer declares.
+// A reader of the old schema counts on their types, and they may now hold anything.
+func (x *pair) compareUnlisted(renamed renames) {
+	if x.input || !x.harmful || x.whole == nil {
+		return
+	}
+	for _, name := range x.b.properties {
+		elsewhere := func(v *view) bool { return v != x.b && v.mentioned[name] }
+		if x.b.requirer(name) != nil || x.declaresName(x.a, name) || slices.ContainsFunc(x.alternatives, elsewhere) {
+			continue
+		}
+		c := x.atProperty(Change{Topic: Property, Subject: x.child(name)}, name)
+		if other, ok := renamed.fromB[name]; ok {
+			c = x.atProperty(Change{Topic: Renamed, Subject: x.child(name), Name: other}, other)
+		}
+		strict := x.declares
+		x.declares = x.declared(x.union([]*node{x.from.root}), anyProperties)
+		c, _ = x.prove(x.place, c, x.Property(name, x.all(x.property(x.b, name))).Not())
+		if x.declares = strict; c.Proof == Witnessed {
+			c.Narrowed, c.Case = true, x.variant // as the walk the other way has it
+			x.found.add(c)
+		}
+	}
 }
 
 // withoutForeignNames leaves out the values with a property that only the views
@@ -99,6 +125,7 @@ func (x *pair) compareRequired(name string) {
 		return
 	}
 	c := Change{Topic: Required, Subject: x.child(name), Name: name, Defaulted: x.defaulted(name)}
+	c.Avoidable = x.forward && slices.ContainsFunc(x.rivals, func(v *view) bool { return v.requirer(name) == nil })
 	if x.a.declarer(name) == nil {
 		c.Old, c.New = ordered(x.walk, "", name)
 	}

@@ -127,7 +127,7 @@ func (w *walk) lostValues(values []ljson.Value, from, to formula) []ljson.Value 
 
 // pairViews compares each view of from with its counterparts in to.
 func (w *walk) pairViews(p place, from, to []*view, kinds solve.Kinds) {
-	p.alternatives = slices.Concat(from, to)
+	p.alternatives, p.rivals = slices.Concat(from, to), nil
 	if len(from) == 1 && len(to) == 1 {
 		w.compareViews(p, from[0], to[0], kinds)
 		return
@@ -137,6 +137,9 @@ func (w *walk) pairViews(p place, from, to []*view, kinds solve.Kinds) {
 			w.pairByTag(p, a, to, tag)
 		}
 		return
+	}
+	if len(from) == 1 {
+		p.rivals = to
 	}
 	var formulas []formula
 	for _, b := range to {

@@ -37,12 +37,13 @@ func (s *Schema) Example() (ljson.Value, error) {
 	return r.Value, nil
 }
 
-// reading says what an object declares that says nothing of its properties.
+// reading says which properties an object may have besides those that it declares.
 type reading int
 
 const (
-	anyEntries reading = iota // it is a map of anything
+	anyEntries reading = iota // one that says nothing of its properties is a map of anything
 	noEntries
+	anyProperties // all that it accepts
 )
 
 // declared holds for the values that someone who follows the schema would write:
@@ -135,7 +136,10 @@ func (l *logic) declaredProperties(v *view, r reading) formula {
 	if v.kinds&solve.Object == 0 || r == anyEntries && v.isFreeForm() && !l.isMap(v) {
 		return solve.True
 	}
-	parts := []formula{l.Each(l.declaredNames(v).Not(), solve.False)}
+	var parts []formula
+	if r != anyProperties {
+		parts = append(parts, l.Each(l.declaredNames(v).Not(), solve.False))
+	}
 	for _, name := range v.properties {
 		parts = append(parts, l.Property(name, l.declaredAt(r, func() []*node { return l.property(v, name) })))
 	}

@@ -21,7 +21,7 @@ type union struct {
 	formula formula
 	views   []*view
 	// declared is filled in on demand, for each reading.
-	declared [2]formula
+	declared [anyProperties + 1]formula
 }
 
 // view is one alternative: subschemas that all apply, with references followed.
