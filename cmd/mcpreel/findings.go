@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -67,6 +68,9 @@ func (r *reportFlags) check() error {
 	if _, err := report.ParseFormat(r.format); err != nil {
 		return fmt.Errorf("--format: %w", err)
 	}
+	if r.failOn == "breaking" {
+		return errors.New("--fail-on: a breaking change has the level error; use --fail-on error")
+	}
 	if !slices.Contains(failLevels, r.failOn) {
 		return fmt.Errorf("--fail-on: unknown level %q (there are %s)%s", r.failOn, strings.Join(failLevels, ", "), suggest.Hint(r.failOn, failLevels))
 	}
@@ -74,6 +78,9 @@ func (r *reportFlags) check() error {
 		name, path, _ := strings.Cut(output, "=")
 		if path == "" {
 			return fmt.Errorf("--output %s: give a format and a file, as in --output sarif=mcpreel.sarif", output)
+		}
+		if path == "-" {
+			return fmt.Errorf("--output %s: for stdout, use --format %s", output, name)
 		}
 		format, err := report.ParseFormat(name)
 		if err == nil {

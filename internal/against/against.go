@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
@@ -16,6 +17,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/hostlimit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // Comparison says what to compare, and how.
@@ -146,9 +148,10 @@ func (c Comparison) staleness(p pair, live *cassette.Cassette) (_ []finding.Find
 			}
 		}
 		changes, err := c.Diff(diff.Side{Cassette: p.new, File: p.path}, diff.Side{Cassette: live})
-		// A new snapshot would do nothing about recorded calls.
+		// A new snapshot would do nothing about recorded calls, and would keep a
+		// stored text that differs only by the clock.
 		changes = slices.DeleteFunc(changes, func(f finding.Finding) bool {
-			return f.Category == finding.Behaviour || f.Rule == hostlimit.ResultOffSchema
+			return f.Category == finding.Behaviour || f.Rule == hostlimit.ResultOffSchema || onlyVolatile(f)
 		})
 		if len(changes) == 0 {
 			return nil, err
@@ -159,6 +162,17 @@ func (c Comparison) staleness(p pair, live *cassette.Cassette) (_ []finding.Find
 	f := aboutFile("snapshot-stale", finding.Error, p.path, message)
 	f.Category, f.Hint = finding.Quality, "run `"+term.Command("mcpreel", "snapshot", p.path)+" SERVER`, and commit the file"
 	return []finding.Finding{f}, nil
+}
+
+// onlyVolatile reports whether a text differs from the stored one in nothing but
+// ids and today's time. A schema's every change is real.
+func onlyVolatile(f finding.Finding) bool {
+	if f.Category != finding.Model || f.Change == nil || strings.Contains(f.Path, "Schema/") {
+		return false
+	}
+	n, _ := normalize.New(normalize.Rules{}) // only a rule can be at fault
+	stored, now := ljson.NewString(f.Change.Old), time.Now()
+	return ljson.Equal(stored, n.NewAligner(normalize.Recordings{From: now, Till: now}).Align(stored, ljson.NewString(f.Change.New)))
 }
 
 // loneFile is a file that only one side has.

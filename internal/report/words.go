@@ -149,14 +149,33 @@ func title(f finding.Finding) string {
 }
 
 // portablePath spells a file as a code host knows it: with slashes, and relative
-// to the working folder if it lies below that.
+// to the top of the repository that the job runs in, or else to the working folder,
+// if it lies below that.
 func portablePath(file string) string {
-	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(file) {
-		if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {
-			file = relative
-		}
+	dir, err := os.Getwd()
+	if err != nil || file == "" {
+		return filepath.ToSlash(filepath.Clean(file))
+	}
+	absolute, _ := filepath.Abs(file)
+	if _, err := os.Stat(file); err == nil {
+		dir = repositoryTop(dir)
+	}
+	if relative, err := filepath.Rel(dir, absolute); err == nil && filepath.IsLocal(relative) {
+		file = relative
 	}
 	return filepath.ToSlash(filepath.Clean(file))
+}
+
+// repositoryTop returns the top of the git work tree that holds dir, or else dir.
+func repositoryTop(dir string) string {
+	for top := dir; ; top = filepath.Dir(top) {
+		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+		if top == filepath.Dir(top) {
+			return dir
+		}
+	}
 }
 
 // uniqueFingerprints returns a fingerprint for each finding that no other has.

@@ -28,7 +28,7 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 		fresh.Response = jsonrpc.Failure(jsonrpc.CodeUnanswered, n.ScrubText(failure.Error()), nil)
 	}
 	stored.Response, _ = n.Scrub(stored.Response) // the cassette may be older than today's rules
-	for _, f := range diff.Answers(stored, fresh, n) {
+	for _, f := range append(diff.Answers(stored, fresh, n), s.unstructured(st, fresh)...) {
 		f.File, f.Line = s.File, s.lineOf(st, f.Path)
 		if skipped := s.gaps.neighbour(st); skipped != "" && f.Level == finding.Error && failure == nil && fresh.Failed() && s.wellFormed(st, params) {
 			f.Level = finding.Warning
@@ -36,6 +36,22 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 		}
 		s.add(f)
 	}
+}
+
+// unstructured reports a result without structuredContent from a tool that has
+// gained an outputSchema. The answer may be as recorded, and yet clients now fail.
+func (s *session) unstructured(st *step, fresh *cassette.Exchange) []finding.Finding {
+	name, result := st.first.Tool(), fresh.Result()
+	was, recorded := s.recordedTools().Find(name)
+	is, _ := s.tools.Find(name)
+	if !recorded || was.Definition.Get("outputSchema").Kind() > ljson.Null || is.Definition.Get("outputSchema").Kind() <= ljson.Null ||
+		fresh.Failed() || !result.Get("content").Exists() || result.Get("structuredContent").Exists() {
+		return nil
+	}
+	f := finding.Finding{Rule: "answer-unstructured", Level: finding.Error, Category: finding.Behaviour, Kind: finding.Tool, Name: name,
+		Path: "/result/structuredContent", Message: "the tool now has an outputSchema, and its result lacks structuredContent, so SDK clients fail the call"}
+	f.Identify()
+	return []finding.Finding{f}
 }
 
 // inStoredTerms returns a live response as the recording would hold it: scrubbed,

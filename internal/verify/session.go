@@ -123,7 +123,8 @@ func (s *session) refusal(ctx context.Context, st *step) (reason string, err err
 		return "", nil
 	}
 	allowed := s.AllowWrites || slices.Contains(s.AllowTools, name)
-	if s.stale && !allowed {
+	// An allowed call needs no mark, only a list that has its schemas.
+	if s.stale && (!allowed || !s.tools.Known && s.recordedTools().Known) {
 		if s.tools, err = s.client.Tools(ctx); err != nil {
 			return "", err
 		}
