@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -104,4 +105,17 @@ func TestAjvConfirmsTheSpecification(t *testing.T) {
 		}
 	}
 	confirm(t, "2020-12", 50, claims)
+}
+
+// schemasOf returns the schema that is to accept a finding's witness, and the one
+// that is to reject it.
+func schemasOf(f finding.Finding, before, after diff.Side) (accepts, rejects ljson.Value) {
+	of := func(s diff.Side) ljson.Value {
+		tool, _ := catalog.Of(s.Cassette).Tools.Find(f.Name)
+		return tool.Definition.Get(string(f.Direction) + "Schema")
+	}
+	if f.Direction == finding.Output {
+		return of(after), of(before)
+	}
+	return of(before), of(after)
 }

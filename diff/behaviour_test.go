@@ -141,3 +141,19 @@ func TestImpact(t *testing.T) {
 	}
 	expect(t, compare(t, recording(calls...), recording(listing())), "error tool-removed: the tool was removed [6 of 6]")
 }
+
+func TestNamedVolatileTextInInstructions(t *testing.T) {
+	n, err := normalize.New(normalize.Rules{VolatilePatterns: []string{`build \d+`}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	side := func(instructions string) diff.Side {
+		c, err := cassette.Parse("", []byte(quoted(server(`'capabilities':{},'instructions':'`+instructions+`'`))))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return diff.Side{Cassette: c}
+	}
+	expect(t, diff.Compare(side("This is build 1."), side("This is build 2."), diff.Options{Normalizer: n}))
+	expect(t, diff.Compare(side("This is build 1."), side("That is build 2."), diff.Options{Normalizer: n}), "info instructions-changed")
+}

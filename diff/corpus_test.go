@@ -7,10 +7,8 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
@@ -46,19 +44,6 @@ func releases(t *testing.T) []release {
 		list[i].before, list[i].after = open(r.Server, r.Old), open(r.Server, r.New)
 	}
 	return list
-}
-
-// schemasOf returns the schema that is to accept a finding's witness, and the one
-// that is to reject it.
-func schemasOf(f finding.Finding, before, after diff.Side) (accepts, rejects ljson.Value) {
-	of := func(s diff.Side) ljson.Value {
-		tool, _ := catalog.Of(s.Cassette).Tools.Find(f.Name)
-		return tool.Definition.Get(string(f.Direction) + "Schema")
-	}
-	if f.Direction == finding.Output {
-		return of(after), of(before)
-	}
-	return of(before), of(after)
 }
 
 func TestPublishedServers(t *testing.T) {
