@@ -166,6 +166,13 @@ func (v *vault) addNeedles(s *secret) {
 	}
 	v.spaced = v.spaced || strings.Contains(s.value, " ")
 	v.addNeedle(strings.ReplaceAll(s.value, " ", "+"), needle{s, -1})
+	if s.source > guessed && strings.Contains(s.value, "\n") { // a log may print a key line by line
+		for line := range strings.Lines(s.value) {
+			if line = strings.TrimSpace(line); len(line) >= leastToken && looksGenerated([]byte(line)) {
+				v.addNeedle(line, needle{s, -1})
+			}
+		}
+	}
 	// In base64, a value has three spellings, by its offset in a group of three
 	// bytes. The characters at each end also depend on its neighbours.
 	for offset, lead := range [...]int{0, 2, 3} {

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 func TestAPauseFoldsAndALateSecretLeavesTheCassette(t *testing.T) {
@@ -33,4 +35,25 @@ func TestAPauseFoldsAndALateSecretLeavesTheCassette(t *testing.T) {
 			t.Errorf("once it is known, the cassette holds %s", stored())
 		}
 	})
+}
+
+func TestAKeyThatIsLoggedLineByLineIsNotStored(t *testing.T) {
+	const known, unknown = "k1" + "Xk29dLq0Zp71mVb38sYh", "u1" + "Qw83nRt5Lc92xJa64fGd"
+	n, _ := normalize.New(normalize.Rules{})
+	n.LearnEnv([]string{"SIGNING_KEY=first\n" + known + "\n"})
+	path := filepath.Join(t.TempDir(), "c.json")
+	r, err := NewRecorder(path, RecordOptions{Normalizer: n})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := r.NewSession()
+	s.FromClient([]byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
+	for _, line := range []string{"log: " + known, "-----BEGIN PRIV" + "ATE KEY-----", unknown, "-----END PRIV" + "ATE KEY-----", "ready"} {
+		s.FromServer([]byte(line))
+	}
+	r.Close()
+	data, _ := os.ReadFile(path)
+	if stored := string(data); strings.Contains(stored, known) || strings.Contains(stored, unknown) || !strings.Contains(stored, "ready") {
+		t.Errorf("the cassette holds %s", stored)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,7 @@ type Session struct {
 
 	held        [][]byte // client frames that are on their way to the server
 	noise       int
+	inKey       bool // the noise is in the middle of a private-key block
 	stderr      []byte
 	stderrFresh bool
 	ended       bool
@@ -144,10 +146,24 @@ func (st *Stream) unparsed(from journal.Kind, frame []byte, err error) {
 		st.omit(from, fmt.Sprintf("nested more than %d levels deep", jsonrpc.MaxDepth))
 	case from == journal.Server && len(text) > 0 && s.noise < maxNoiseLines:
 		s.noise++
-		noise := term.Clip(s.recorder.options.Normalizer.ScrubText(string(text)), maxNoiseLength)
+		noise := term.Clip(s.recorder.options.Normalizer.ScrubText(s.outsideKey(string(text))), maxNoiseLength)
 		st.append(&journal.Entry{Kind: journal.Noise, Value: ljson.NewString(noise)})
 		s.recorder.once("noise", fmt.Sprintf("the server wrote a line that is not JSON-RPC to stdout: %q; it is relayed, and stored as noise. Logs belong on stderr", term.Clip(noise, 80)))
 	}
+}
+
+// outsideKey returns a line of noise, or a placeholder for a line of a private
+// key, which by itself has no shape.
+func (s *Session) outsideKey(line string) string {
+	switch trimmed := strings.TrimSpace(line); {
+	case strings.Contains(line, "-----END "):
+		s.inKey = false
+	case strings.Contains(line, "-----BEGIN "):
+		s.inKey = strings.Contains(line, "PRIVATE KEY")
+	case s.inKey && !strings.Contains(trimmed, " "):
+		return "<redacted:private-key>"
+	}
+	return line
 }
 
 func (st *Stream) omit(from journal.Kind, why string) {

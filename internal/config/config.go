@@ -50,9 +50,12 @@ func Find(cassette string) string {
 		return ""
 	}
 	for ; ; dir = filepath.Dir(dir) {
-		path := filepath.Join(dir, FileName)
-		if _, err := os.Lstat(path); err == nil {
-			return path
+		// To pass over the other spelling would leave its secrets unredacted.
+		for _, name := range [...]string{FileName, "mcpreel.yml"} {
+			path := filepath.Join(dir, name)
+			if _, err := os.Lstat(path); err == nil {
+				return path
+			}
 		}
 		if dir == filepath.Dir(dir) {
 			return ""
@@ -84,6 +87,13 @@ func For(path, cassette string) (*Config, error) {
 var keys = []string{"secret-env", "redact", "keep", "volatile", "volatile-pattern", "ignore", "var", "exact", "record", "replay", "servers"}
 
 func (c *Config) read(root *yamlfile.Node) {
+	for _, e := range root.Entries() {
+		if _, ok := recordFlags[e.Key]; ok {
+			e.Value.Fail("unknown key %q here; indent it under record:", e.Key)
+		} else if _, ok := replayFlags[e.Key]; ok {
+			e.Value.Fail("unknown key %q here; indent it under replay:", e.Key)
+		}
+	}
 	fields := root.Fields(keys...)
 	c.rules = normalize.Rules{
 		SecretEnv:        checked(fields["secret-env"], func(s []string) normalize.Rules { return normalize.Rules{SecretEnv: s} }),

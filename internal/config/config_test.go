@@ -83,6 +83,14 @@ func TestEverySettingAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestTheShortExtensionIsFound(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "mcpreel.yml"), []byte("redact: $.a\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, must(must(For("", filepath.Join(dir, "c.json"))).Rules(normalize.Rules{})).Redact, []string{"$.a"})
+}
+
 func TestFlagsWin(t *testing.T) {
 	c := must(For(write(t, t.TempDir(), []byte("redact: $.a\nkeep: [$.b, $.c]\nvar:\n  DIR: ${CONFIG_TEST_UNSET}\n")), ""))
 	rules := must(c.Rules(normalize.Rules{Redact: []string{"$.b"}, Vars: map[string]string{"DIR": "/x"}}))
@@ -109,6 +117,7 @@ func TestBadSettings(t *testing.T) {
 	for text, want := range map[string]string{
 		"exact: true\nredacts: [$.a]":                `:2: unknown key "redacts"; did you mean "redact"?`,
 		"record:\n  timeing: true":                   `:2: unknown key "timeing"; did you mean "timing"?`,
+		"replace: true":                              `:1: unknown key "replace" here; indent it under record:`,
 		"replay:\n  pace: fast":                      `:2: expected a number`,
 		"keep:\n  - $.a\n  - arguments.pin":          `:3: keep: "arguments.pin" is not a JSONPath`,
 		"var:\n  a b: x":                             `:2: var: "a b" is not a name`,
