@@ -59,12 +59,22 @@ type assembler struct {
 	streams map[int64][]*call     // by the HTTP request that carried them
 	tokens  map[string]*call      // by progress token
 	asks    map[string]*happening // the server's unanswered requests, by id
+	early   map[string]earlyReply // replies that came before their requests, by id
 	batch   int                   // requests still to come in a batch
 
 	// The last notification for subscriptions, and those that have had it.
 	notice      JSON
 	subscribers []string
 }
+
+// earlyReply is what a client sends unasked when all its lines are piped in at once.
+type earlyReply struct {
+	body     JSON
+	redacted []string
+}
+
+// maxEarlyReplies is how many of them wait for a request.
+const maxEarlyReplies = 1000
 
 // assemble turns a journal into a session. It reports false for data that is no
 // journal of this version.
@@ -74,7 +84,7 @@ func assemble(id string, data []byte) (*recording, bool) {
 		return nil, false
 	}
 	r := &recording{Session: &Session{Name: header.Name, Snapshot: header.Snapshot}, id: id, from: header.Started, till: header.Started}
-	a := &assembler{session: r.Session, open: map[string][]*call{}, streams: map[int64][]*call{}, tokens: map[string]*call{}, asks: map[string]*happening{}}
+	a := &assembler{session: r.Session, open: map[string][]*call{}, streams: map[int64][]*call{}, tokens: map[string]*call{}, asks: map[string]*happening{}, early: map[string]earlyReply{}}
 	for e := range entries {
 		a.position++
 		a.take(&e)
@@ -196,10 +206,10 @@ func (a *assembler) fromClient(e *journal.Entry, m jsonrpc.Message) {
 			a.streams[e.Stream] = append(a.streams[e.Stream], c)
 		}
 	case m.IsResponse():
-		key := jsonrpc.IDKey(m.ID)
-		if h := a.asks[key]; h != nil {
-			h.Reply, h.done, h.redacted = body, a.position, append(h.redacted, under("/reply", e.Redacted)...)
-			delete(a.asks, key)
+		if key := jsonrpc.IDKey(m.ID); a.asks[key] != nil {
+			a.reply(key, body, e.Redacted)
+		} else if len(a.early) < maxEarlyReplies {
+			a.early[key] = earlyReply{body, e.Redacted}
 		}
 	default:
 		h := &happening{method: m.Method}
@@ -212,6 +222,12 @@ func (a *assembler) fromClient(e *journal.Entry, m jsonrpc.Message) {
 		h.Client = zeroed(body, "params", "progressToken")
 		a.happen(e, "client", h)
 	}
+}
+
+func (a *assembler) reply(key string, body JSON, redacted []string) {
+	h := a.asks[key]
+	h.Reply, h.done, h.redacted = body, a.position, append(h.redacted, under("/reply", redacted)...)
+	delete(a.asks, key)
 }
 
 // waiting returns the unanswered request with that id. Clients without a
@@ -251,8 +267,13 @@ func (a *assembler) fromServer(e *journal.Entry, m jsonrpc.Message) {
 	h, body := &happening{method: m.Method, owner: a.carrier(e)}, m.Body()
 	if m.IsRequest() {
 		h.Ask = zeroed(body, "params", "_meta", revision.MetaProgressToken)
-		a.asks[jsonrpc.IDKey(m.ID)] = h
+		key := jsonrpc.IDKey(m.ID)
+		a.asks[key] = h
 		a.happen(e, "ask", h)
+		if early, ok := a.early[key]; ok {
+			a.reply(key, early.body, early.redacted)
+			delete(a.early, key)
+		}
 		return
 	}
 	subscription := m.Params.Get("_meta", revision.MetaSubscriptionID)

@@ -24,6 +24,8 @@ func TestAssembly(t *testing.T) {
 			[]string{`{"overlaps":1,` + a + `,"response":{"result":{"n":1}}}`, `{` + b + `,"response":{"result":{"n":2}}}`}},
 		"both sides use id 1, and another call goes on meanwhile": {call(1, "a") + call(2, "b") + elicit + answer(2, `{}`) + decline + answer(1, `{}`),
 			[]string{`{"overlaps":1,` + a + `,"during":` + asked + `,` + empty + `}`, `{` + b + `,` + empty + `}`}},
+		"a reply that is piped in before its question": {call(1, "a") + decline + elicit + answer(1, `{}`),
+			[]string{`{` + a + `,"during":` + asked + `,` + empty + `}`}},
 		"a question that holds nothing up": {call(1, "a") + elicit + answer(1, `{}`) + decline,
 			[]string{`{` + a + `,` + empty + `,"after":` + asked + `}`}},
 		"progress follows its token, even late": {ask(1, "x", `{"_meta":{"progressToken":"t"}}`) + answer(1, `{}`) + call(2, "b") + notify("notifications/progress", `{"progressToken":"t"}`) + answer(2, `{}`),
