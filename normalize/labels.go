@@ -165,7 +165,7 @@ func (s *scanner) given(l label, text []byte, i, from int, edits []edit) ([]edit
 	}
 	switch known := s.n.vault.byValue[string(value)]; {
 	case isStandIn(value) || hasMark(value):
-	case known != nil:
+	case known != nil && (data || !known.isLabel()):
 		edits = append(edits, quoteIfNumber(text, redaction(start, end, known)))
 	case l.suspicion == certain && data && !(l.variable && looksLikePath(value)),
 		l.suspicion != innocent && looksGenerated(value) && (quoted || data || !looksLikeCode(text, start, end)):

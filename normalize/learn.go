@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"net/url"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -82,6 +83,16 @@ func (n *Normalizer) learnArg(flag, word string) {
 		n.learnSetting(name, strings.Trim(value, `"'`))
 	case strings.HasPrefix(word[end:], ":") && !strings.HasPrefix(value, "//"):
 		n.learnHeader(name, value)
+		// A header that the user adds is often a key, whatever its name.
+		key, list := strings.TrimSpace(value), words([]byte(name))
+		key = key[credentialIn([]byte(key)):]
+		if oneOf(flag, "header", "H") && len(list) > 0 && !isDescriptiveWord(list[len(list)-1]) && looksLikeKey(key) {
+			n.learnCredential(name, key, declared)
+		}
+	case strings.HasPrefix(name, "http"): // a bridge to a remote server
+		if u, err := url.Parse(word); err == nil && oneOf(path.Base(u.Path), "mcp", "sse") {
+			n.learnPath(u)
+		}
 	}
 	if variableSuspicion(flag) == innocent {
 		flag = ""
@@ -122,7 +133,7 @@ func (n *Normalizer) learnHeader(name, value string) {
 }
 
 // LearnURL learns the credentials in a URL: its password, parameters with a
-// credential's name, and well-known tokens.
+// credential's name, a key in its path, and well-known tokens.
 func (n *Normalizer) LearnURL(address string) {
 	n.vault.open()
 	defer n.vault.Unlock()
@@ -135,6 +146,15 @@ func (n *Normalizer) LearnURL(address string) {
 		name, value, _ := strings.Cut(pair, "=")
 		if decoded, err := url.QueryUnescape(value); err == nil {
 			n.learnSetting(name, decoded)
+		}
+	}
+	n.learnPath(u)
+}
+
+func (n *Normalizer) learnPath(u *url.URL) {
+	for segment := range strings.SplitSeq(u.Path, "/") {
+		if looksLikeKey(segment) {
+			n.learnCredential("url-key", segment, declared)
 		}
 	}
 }

@@ -261,6 +261,36 @@ func TestACommonPasswordGoesOnlyWhereItIsOne(t *testing.T) {
 	}
 }
 
+func TestAnExampleTokenDoesNotSpreadThroughCode(t *testing.T) {
+	n := mustNew(t, normalize.Rules{})
+	n.ScrubText(`{"authorization": "Bearer token"}`)
+	const code = "verifyAccessToken(token); send({access_token: token}) // a bearer token"
+	if got := n.ScrubText(code); got != code {
+		t.Errorf("it became %s", got)
+	}
+}
+
+func TestAKeyInAPathOrInAHeaderOfAnyName(t *testing.T) {
+	const rest = " weather-server-2024-v2 0f8fad5b-d9cb-469f-a165-70867728950e da39a3ee5e6b4b0d3255 client/1.20.3-beta4"
+	for _, c := range []struct {
+		want  string
+		learn func(*normalize.Normalizer, string)
+	}{
+		{"<redacted:url-key>", func(n *normalize.Normalizer, s string) { n.LearnURL("https://example.com/s/" + s) }},
+		{"<redacted:url-key>", func(n *normalize.Normalizer, s string) { n.LearnArgs([]string{"https://example.com/" + s + "/mcp"}) }},
+		{"<redacted:X-K>", func(n *normalize.Normalizer, s string) { n.LearnArgs([]string{"--header", "X-K: " + s}) }},
+	} {
+		n := mustNew(t, normalize.Rules{})
+		for _, s := range []string{filler, "weather-server-2024-v2", "0f8fad5b-d9cb-469f-a165-70867728950e", "client/1.20.3-beta4"} {
+			c.learn(n, s)
+		}
+		n.LearnArgs([]string{"https://example.com/commit/da39a3ee5e6b4b0d3255", "--header", "X-Team-Id: da39a3ee5e6b4b0d3255"})
+		if got := n.ScrubText(filler + rest); got != c.want+rest {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
 func TestNoFalseAlarms(t *testing.T) {
 	environ := []string{
 		"PWD=/home/me/project1", "OLDPWD=/home/me", "MAX_TOKENS=4096", "TOKENIZERS_PARALLELISM=false", "SSH_AUTH_SOCK=/tmp/agent.12345",

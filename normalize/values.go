@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
@@ -22,6 +23,16 @@ func looksGenerated(value []byte) bool {
 	}
 	// With no digit, it must have more capitals than a name in camel case.
 	return found&digit != 0 || len(value) >= 16 && found&lowerCase != 0 && capitals*3 >= len(value)
+}
+
+// looksLikeKey is the test for a value that has no credential's name: some long
+// stretch of it was drawn at random, as none of a slug or a UUID is.
+func looksLikeKey(value string) bool {
+	const leastKey, leastStretch = 16, 13
+	stretches := strings.FieldsFunc(value, func(r rune) bool { return !is(byte(r), alnum) })
+	return len(value) >= leastKey && madeOf([]byte(value), tokenChar) && slices.ContainsFunc(stretches, func(stretch string) bool {
+		return len(stretch) >= leastStretch && looksGenerated([]byte(stretch)) && looksRandom(stretch)
+	})
 }
 
 // looksLikeVersion is true of what a manifest says of a package named "cookie".

@@ -39,6 +39,12 @@ type secret struct {
 	distinct bool
 }
 
+// isLabel is true of a guess such as "token" in "Bearer token", which code and
+// prose put after a credential's name all the time.
+func (s *secret) isLabel() bool {
+	return s.source == guessed && oneOf(strings.ToLower(s.value), "token", "secret", "password", "pass", "key")
+}
+
 // needle is one spelling of a secret.
 type needle struct {
 	secret *secret
@@ -160,6 +166,9 @@ func (v *vault) isPlain(key, value string, from source) bool {
 }
 
 func (v *vault) addNeedles(s *secret) {
+	if s.isLabel() {
+		return
+	}
 	v.addNeedle(s.value, needle{s, -1})
 	if s.plain {
 		return

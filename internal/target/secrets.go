@@ -18,6 +18,7 @@ func (t *Target) Teach(n *normalize.Normalizer) {
 	for _, name := range slices.Sorted(maps.Keys(t.header)) { // so that a value with two names always gets the same
 		for _, value := range t.header[name] {
 			n.LearnHeader(name, value)
+			n.LearnArgs([]string{"--header", name + ": " + value}) // as the user's own, it may be a key under any name
 		}
 	}
 	t.secrets.mu.Lock()
