@@ -34,10 +34,10 @@ func Open(path string) (*Cassette, error) {
 		}
 	}
 	c, err := read(path, true)
-	switch missing := errors.Is(err, fs.ErrNotExist); {
-	case missing && len(recordings) > 0:
+	switch {
+	case len(recordings) > 0 && isVacant(path, err):
 		c = &Cassette{}
-	case missing:
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w; check the name, or make it with `mcpreel record %s -- COMMAND`", err, path)
 	case err != nil:
 		return nil, err
@@ -60,7 +60,7 @@ func CheckWritable(path string) error {
 	if strings.HasPrefix(filepath.ToSlash(path), "~/") { // a host's configuration goes through no shell
 		return fmt.Errorf("%s: only a shell expands ~; give the absolute path", path)
 	}
-	if _, err := read(path, false); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := read(path, false); err != nil && !isVacant(path, err) {
 		return err
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
@@ -80,6 +80,16 @@ func CheckWritable(path string) error {
 	}
 	dir, _ = filepath.Abs(dir)
 	return fmt.Errorf("cannot write %s in %s: %w; give the absolute path of a file in a folder that you can write to", filepath.Base(path), dir, err)
+}
+
+// isVacant reports whether reading failed because there is nothing at path to
+// lose: no file, or one of no bytes, as mktemp leaves.
+func isVacant(path string, readErr error) bool {
+	if readErr == nil || errors.Is(readErr, fs.ErrNotExist) {
+		return readErr != nil
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() == 0
 }
 
 func read(path string, catalogs bool) (*Cassette, error) {

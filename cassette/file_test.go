@@ -96,7 +96,7 @@ func TestUnreadableFilesAreNamedAndKept(t *testing.T) {
 		"c.json:3: the file is truncated":          "{\n\"mcpreel\": 1,\n\"sessions\": [",
 		"c.json:1: this is a Git LFS pointer":      "version https://git-lfs.github.com/spec/v1\noid sha256:00\n",
 		"c.json:2: format version 2 is newer":      "{\n\"mcpreel\": 2, \"sessions\": 5}",
-		"c.json:1: the file is empty":              "",
+		"c.json:1: the file is empty":              "\n",
 		"c.json:1: not a cassette":                 `{"name": "package"}`,
 		"c.json:2: damaged cassette: an exchange":  "{\"mcpreel\":1,\"sessions\":[{\"exchanges\":[\n{}]}]}",
 		`c.json:1: damaged cassette: "sessions"`:   `{"mcpreel":1}`,
@@ -117,6 +117,16 @@ func TestUnreadableFilesAreNamedAndKept(t *testing.T) {
 			t.Errorf("%s: the file was changed", want)
 		}
 	}
+}
+
+func TestAFileOfNoBytesIsRecordedInto(t *testing.T) {
+	tape := newTape(t)
+	os.WriteFile(tape.path, nil, 0o666)
+	if _, err := cassette.Open(tape.path); err == nil {
+		t.Error("a reader took it for a cassette")
+	}
+	tape.record(adding, says(1, "a", "A"))
+	tape.expect(":A")
 }
 
 func TestAFileDamagedMeanwhileLosesNothing(t *testing.T) {

@@ -1,9 +1,7 @@
 package cassette
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +60,7 @@ func fold(path string, options FoldOptions, change func(*Cassette) error) (Folde
 	}
 	defer unlock()
 	c, err := read(path, false)
-	if errors.Is(err, fs.ErrNotExist) {
+	if isVacant(path, err) {
 		c, err = &Cassette{}, nil
 	}
 	if err != nil {
