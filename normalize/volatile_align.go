@@ -18,7 +18,7 @@ type Recordings struct {
 	From, Till time.Time
 	// Stored and Fresh yield all messages of each run. An id that occurs in both
 	// is stable, and never renamed.
-	Stored, Fresh iter.Seq[ljson.Value]
+	Stored, Fresh iter.Seq[JSON]
 }
 
 // Aligner gives the volatile values of a fresh run the values that a stored run
@@ -46,34 +46,34 @@ func (n *Normalizer) NewAligner(r Recordings) *Aligner {
 
 // Align returns fresh, a message from the server, with stored's volatile values.
 // The result is Equal to stored if they differ in nothing else.
-func (a *Aligner) Align(stored, fresh ljson.Value) ljson.Value { return a.align(stored, fresh, false) }
+func (a *Aligner) Align(stored, fresh JSON) JSON { return a.align(stored, fresh, false) }
 
 // AlignRequest is Align for a message from the client, in which only what the
 // server issued earlier, and what the rules name, is volatile.
-func (a *Aligner) AlignRequest(stored, fresh ljson.Value) ljson.Value {
+func (a *Aligner) AlignRequest(stored, fresh JSON) JSON {
 	return a.align(stored, fresh, true)
 }
 
 // Rename returns a fresh message with the stored values of the ids seen so far.
-func (a *Aligner) Rename(fresh ljson.Value) ljson.Value { return a.ids.value(fresh) }
+func (a *Aligner) Rename(fresh JSON) JSON { return a.ids.value(fresh) }
 
 // RenameRequest is Rename for a message from the client, which may also send
 // back a time. The result is what the stored run's client would have sent.
-func (a *Aligner) RenameRequest(fresh ljson.Value) ljson.Value {
+func (a *Aligner) RenameRequest(fresh JSON) JSON {
 	return a.echoes.value(a.ids.value(fresh))
 }
 
 // Carry is the reverse of RenameRequest: it returns a stored request as the
 // fresh run's client would send it.
-func (a *Aligner) Carry(stored ljson.Value) ljson.Value {
+func (a *Aligner) Carry(stored JSON) JSON {
 	return a.freshEchoes.value(a.freshIDs.value(stored))
 }
 
 // Chosen notes a fresh message from the client that has no stored counterpart,
 // so that the ids which the client made up in it are never renamed.
-func (a *Aligner) Chosen(fresh ljson.Value) { a.chosen.add(fresh) }
+func (a *Aligner) Chosen(fresh JSON) { a.chosen.add(fresh) }
 
-func (a *Aligner) align(stored, fresh ljson.Value, client bool) ljson.Value {
+func (a *Aligner) align(stored, fresh JSON, client bool) JSON {
 	if a.n.exact || !fresh.Exists() || bytes.Equal(stored, fresh) || bytes.Equal(stored.Compact(), fresh) {
 		return fresh
 	}
@@ -127,7 +127,7 @@ func (a *Aligner) readRecordings() {
 	}
 }
 
-func vocabularyOf(messages iter.Seq[ljson.Value]) vocabulary {
+func vocabularyOf(messages iter.Seq[JSON]) vocabulary {
 	words := vocabulary{}
 	if messages != nil {
 		for message := range messages {
@@ -144,7 +144,7 @@ type alignment struct {
 	named  selector.Places // what the rules call volatile
 }
 
-func (w *alignment) rename(fresh ljson.Value) ljson.Value {
+func (w *alignment) rename(fresh JSON) JSON {
 	if w.client {
 		return w.RenameRequest(fresh)
 	}
@@ -165,7 +165,7 @@ func (w *alignment) take(stored, fresh string, named bool) {
 }
 
 // value aligns two values that stand under key.
-func (w *alignment) value(stored, fresh ljson.Value, key string) ljson.Value {
+func (w *alignment) value(stored, fresh JSON, key string) JSON {
 	switch {
 	case stored.Exists() && w.named.Has(fresh):
 		w.take(scalarText(stored), scalarText(fresh), true)
@@ -180,7 +180,7 @@ func (w *alignment) value(stored, fresh ljson.Value, key string) ljson.Value {
 		return w.object(stored, fresh)
 	case ljson.Array:
 		old, list := stored.List(), fresh.List()
-		old = append(old, make([]ljson.Value, max(0, len(list)-len(old)))...)
+		old = append(old, make([]JSON, max(0, len(list)-len(old)))...)
 		for i, element := range list {
 			list[i] = w.value(old[i], element, key)
 		}
@@ -203,15 +203,15 @@ func (w *alignment) value(stored, fresh ljson.Value, key string) ljson.Value {
 }
 
 // scalarText returns the text of a string or number, and "" for other kinds.
-func scalarText(v ljson.Value) string {
+func scalarText(v JSON) string {
 	if v.Kind() == ljson.Number {
 		return string(v)
 	}
 	return v.Str()
 }
 
-func (w *alignment) object(stored, fresh ljson.Value) ljson.Value {
-	old := map[string]ljson.Value{}
+func (w *alignment) object(stored, fresh JSON) JSON {
+	old := map[string]JSON{}
 	for key, v := range stored.Members() {
 		old[key] = v
 	}

@@ -15,13 +15,13 @@ import (
 //
 // Mask sees one value, so it takes every id and time for volatile. An Aligner,
 // which sees two, can tell more.
-func (n *Normalizer) Mask(v ljson.Value) ljson.Value { return masker{n, volatileID}.message(v) }
+func (n *Normalizer) Mask(v JSON) JSON { return masker{n, volatileID}.message(v) }
 
 // MaskTimes is Mask that leaves ids as they are.
-func (n *Normalizer) MaskTimes(v ljson.Value) ljson.Value { return masker{n, volatileTime}.message(v) }
+func (n *Normalizer) MaskTimes(v JSON) JSON { return masker{n, volatileTime}.message(v) }
 
 // MaskNamed is Mask for only what the rules name.
-func (n *Normalizer) MaskNamed(v ljson.Value) ljson.Value {
+func (n *Normalizer) MaskNamed(v JSON) JSON {
 	if len(n.volatile)+len(n.volatilePatterns) == 0 {
 		return v
 	}
@@ -33,15 +33,15 @@ type masker struct {
 	least volatility // the first kind that is masked
 }
 
-func (m masker) message(v ljson.Value) ljson.Value {
+func (m masker) message(v JSON) JSON {
 	if m.exact {
 		return v
 	}
 	return m.value(v, m.volatile.InMessage(v))
 }
 
-func (m masker) value(v ljson.Value, named selector.Places) ljson.Value {
-	return ljson.Rewrite(v, func(path ljson.Path, v ljson.Value) ljson.Value {
+func (m masker) value(v JSON, named selector.Places) JSON {
+	return ljson.Rewrite(v, func(path ljson.Path, v JSON) JSON {
 		switch {
 		case named.Has(v):
 			return ljson.NewString("<volatile>")

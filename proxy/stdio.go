@@ -13,7 +13,6 @@ import (
 	"github.com/mcpreel/mcpreel/internal/child"
 	"github.com/mcpreel/mcpreel/internal/journal"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/link"
 )
 
 // Host is the stdio side of a relay.
@@ -33,10 +32,10 @@ const chunkSize = 64 << 10
 // Relay starts a server, copies bytes between it and the host until it ends, and
 // records them as one session. It closes host.Out as soon as the server's stdout
 // ends, and returns the server's exit status.
-func (r *Recorder) Relay(host Host, command child.Command) (int, error) {
+func (r *Recorder) Relay(host Host, command Command) (int, error) {
 	s := r.NewSession()
 	command.Stderr = s.Stderr(command.Stderr)
-	server, err := command.Start()
+	server, err := child.Start(command)
 	if err != nil {
 		s.End(nil)
 		return 0, err
@@ -44,7 +43,7 @@ func (r *Recorder) Relay(host Host, command child.Command) (int, error) {
 	p := &pipes{session: s, host: host, server: server, hostDone: make(chan struct{}), serverDone: make(chan struct{})}
 	go p.toServer()
 	go p.toHost()
-	p.supervise(command.Patience())
+	p.supervise(server.Grace())
 	exit := server.Wait()
 	var end *cassette.End
 	if exit.Crashed() || !exit.Asked && !p.hostEndedFirst.Load() && s.owed.Load() > 0 {
@@ -145,9 +144,9 @@ func (p *pipes) supervise(grace time.Duration) {
 // Bridge connects the host to a server that is no child process, and records the
 // connection as one session. It returns when either side has ended, with the
 // connection's error.
-func (r *Recorder) Bridge(ctx context.Context, host Host, dial link.Dialer) error {
+func (r *Recorder) Bridge(ctx context.Context, host Host, dial Dialer) error {
 	defer host.Out.Close()
-	conn, err := r.Tap(dial)(ctx, func(f link.Frame) {
+	conn, err := r.Tap(dial)(ctx, func(f Frame) {
 		host.Out.Write(append(f.Data[:len(f.Data):len(f.Data)], '\n')) // a host that has gone also closes its side
 	})
 	if err != nil {

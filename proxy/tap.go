@@ -10,28 +10,27 @@ import (
 	"github.com/mcpreel/mcpreel/internal/child"
 	"github.com/mcpreel/mcpreel/internal/journal"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // Tap returns a dialer whose every connection is recorded as a session.
-func (r *Recorder) Tap(dial link.Dialer) link.Dialer {
-	return func(ctx context.Context, receive link.Receiver) (link.Conn, error) {
+func (r *Recorder) Tap(dial Dialer) Dialer {
+	return func(ctx context.Context, receive Receiver) (Conn, error) {
 		return r.NewSession().tap(ctx, dial, receive)
 	}
 }
 
 // TapCommand is Tap for a child process, whose stderr it can also store.
-func (r *Recorder) TapCommand(command child.Command) link.Dialer {
-	return func(ctx context.Context, receive link.Receiver) (link.Conn, error) {
+func (r *Recorder) TapCommand(command Command) Dialer {
+	return func(ctx context.Context, receive Receiver) (Conn, error) {
 		s, command := r.NewSession(), command
 		command.Stderr = s.Stderr(command.Stderr)
 		return s.tap(ctx, command.Dial, receive)
 	}
 }
 
-func (s *Session) tap(ctx context.Context, dial link.Dialer, receive link.Receiver) (link.Conn, error) {
-	conn, err := dial(ctx, func(f link.Frame) {
+func (s *Session) tap(ctx context.Context, dial Dialer, receive Receiver) (Conn, error) {
+	conn, err := dial(ctx, func(f Frame) {
 		s.locked(func() { s.received(f) })
 		receive(f)
 	})
@@ -48,7 +47,7 @@ func (s *Session) tap(ctx context.Context, dial link.Dialer, receive link.Receiv
 	return t, nil
 }
 
-func (s *Session) received(f link.Frame) {
+func (s *Session) received(f Frame) {
 	if f.Refused || f.Status != 0 {
 		messages, _, _ := jsonrpc.Parse(f.Data)
 		for _, m := range messages {
@@ -75,7 +74,7 @@ func endOf(err error) *cassette.End {
 }
 
 type tapped struct {
-	link.Conn
+	Conn
 	session *Session
 	done    chan struct{}
 }

@@ -35,7 +35,7 @@ type Command struct {
 	// Stderr gets the server's stderr; nil discards it. An *os.File is handed
 	// to the server itself.
 	Stderr io.Writer
-	// Grace replaces DefaultGrace.
+	// Grace is how long the server gets to end; 0 means three seconds.
 	Grace time.Duration
 }
 
@@ -71,13 +71,13 @@ func (e Exit) Error() string {
 	return fmt.Sprintf("the server exited with status %d", e.Status)
 }
 
-// Start starts the server.
-func (c Command) Start() (*Process, error) {
+// Start starts a server.
+func Start(c Command) (*Process, error) {
 	cmd, err := c.command()
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{grace: c.Patience(), exited: make(chan struct{}), gone: make(chan struct{})}
+	p := &Process{grace: cmp.Or(c.Grace, DefaultGrace), exited: make(chan struct{}), gone: make(chan struct{})}
 	stdin, ourStdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -100,8 +100,8 @@ func (c Command) Start() (*Process, error) {
 	return p, nil
 }
 
-// Patience returns the grace period in force.
-func (c Command) Patience() time.Duration { return cmp.Or(c.Grace, DefaultGrace) }
+// Grace returns the grace period in force.
+func (p *Process) Grace() time.Duration { return p.grace }
 
 func (c Command) command() (*exec.Cmd, error) {
 	if len(c.Args) == 0 || c.Args[0] == "" {

@@ -16,7 +16,7 @@ import (
 // Dial is a link.Dialer that starts the server anew for each connection. If the
 // server crashes, or ends before Close, the connection's Err is an Exit.
 func (c Command) Dial(_ context.Context, receive link.Receiver) (link.Conn, error) {
-	process, err := c.Start()
+	process, err := Start(c)
 	if err != nil {
 		return nil, err
 	}

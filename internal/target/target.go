@@ -92,7 +92,7 @@ func parseURL(text string) (*url.URL, error) {
 // whether the stored logins can be read.
 func (t *Target) Check() error {
 	if t.Command != nil {
-		return t.Command.Check()
+		return child.Check(*t.Command)
 	}
 	_, err := t.Transport()
 	return err

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 const (
@@ -30,7 +30,7 @@ var ErrDisconnected = errors.New("disconnected")
 // sends it; one that must wait leaves a continuation, and holds no goroutine.
 type conn struct {
 	*position
-	receive link.Receiver
+	receive proxy.Receiver
 	done    chan struct{}
 	// catchUp, if set, waits until the client has read what it was sent. It is
 	// called in the place of each empty frame of the outbox.
@@ -51,13 +51,13 @@ type conn struct {
 	parked  map[string]*sequel
 	heard   map[string]bool
 	timers  map[*time.Timer]bool
-	outbox  []link.Frame
+	outbox  []proxy.Frame
 	closing bool
 	ended   bool
 	err     error
 
 	delivering sync.Mutex
-	spare      []link.Frame
+	spare      []proxy.Frame
 	finished   bool
 }
 
@@ -104,7 +104,7 @@ func (c *conn) flush() {
 // send queues a message. It belongs to the request with the id owner, if any.
 func (c *conn) send(data []byte, owner ljson.Value) {
 	if !c.ended {
-		c.outbox = append(c.outbox, link.Frame{Data: data, For: owner})
+		c.outbox = append(c.outbox, proxy.Frame{Data: data, For: owner})
 	}
 }
 

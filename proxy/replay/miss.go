@@ -127,14 +127,14 @@ func (r *request) untranslatable(cause error) problem {
 
 func (r *request) neverAnswered() problem {
 	s, t := r.conn.server, r.take
-	why, hint := "the session ended first", "record it again, or use --as-recorded to hang as the server did"
+	why, hint := "the session ended first", "record it again, or replay with --as-recorded to hang as the server did"
 	switch {
 	case t.Outcome == cassette.Omitted:
 		why, hint = "the answer was too large to record", "make the call return less, and record it again"
 	case t.Outcome == cassette.Cancelled:
 		why = "the client cancelled it, and this client did not"
 	case t.script.End != nil:
-		why, hint = "the server "+ending(t.script.End), "record it again, or use --as-recorded to disconnect as the server did"
+		why, hint = "the server "+ending(t.script.End), "record it again, or replay with --as-recorded to disconnect as the server did"
 	}
 	message := fmt.Sprintf("%s was recorded as unanswered%s: %s", s.spell(r.Raw), s.where(t.Request), why)
 	return problem{Finding: s.finding(ruleUnanswered, r.Raw, t.Request, message, hint), code: jsonrpc.CodeUnanswered}

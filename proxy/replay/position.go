@@ -7,10 +7,10 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/translate"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // position is where a client stands in the cassette. Its lock guards its own
@@ -64,7 +64,7 @@ func newPosition(s *Server, shared bool) *position {
 	}
 }
 
-func (p *position) connect(receive link.Receiver) *conn {
+func (p *position) connect(receive proxy.Receiver) *conn {
 	c := &conn{position: p, receive: receive, done: make(chan struct{})}
 	p.mu.Lock()
 	defer p.mu.Unlock()

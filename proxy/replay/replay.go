@@ -18,10 +18,10 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/fault"
-	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 	"github.com/mcpreel/mcpreel/normalize"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // Options say how a cassette is replayed. The zero value plays every session,
@@ -50,7 +50,7 @@ type Options struct {
 	Seed uint64
 	// Missing, if set, is dialled at the first miss, and answers in the
 	// cassette's place.
-	Missing link.Dialer
+	Missing proxy.Dialer
 	// Report gets each miss before the client does, one at a time. It must not
 	// wait for the client.
 	Report func(finding.Finding)
@@ -135,17 +135,17 @@ func (s *Server) noSession() error {
 
 // Dial opens a connection with a position of its own in the cassette: what its
 // client has called so far affects no other client.
-func (s *Server) Dial(_ context.Context, receive link.Receiver) (link.Conn, error) {
+func (s *Server) Dial(_ context.Context, receive proxy.Receiver) (proxy.Conn, error) {
 	return s.dial(receive, false)
 }
 
 // DialShared opens a connection that shares its position with all others from
 // DialShared, as the requests of sessionless HTTP do.
-func (s *Server) DialShared(_ context.Context, receive link.Receiver) (link.Conn, error) {
+func (s *Server) DialShared(_ context.Context, receive proxy.Receiver) (proxy.Conn, error) {
 	return s.dial(receive, true)
 }
 
-func (s *Server) dial(receive link.Receiver, shared bool) (link.Conn, error) {
+func (s *Server) dial(receive proxy.Receiver, shared bool) (proxy.Conn, error) {
 	s.mu.Lock()
 	if s.closed {
 		s.mu.Unlock()

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/link"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // Serve replays to one client that speaks MCP's stdio transport on in and out.
@@ -23,7 +23,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		}
 	}
 	var line []byte
-	opened, err := s.Dial(ctx, func(f link.Frame) {
+	opened, err := s.Dial(ctx, func(f proxy.Frame) {
 		const keep = 64 << 10 // a larger buffer is not held on to
 		line = append(append(line[:0], f.Data...), '\n')
 		if _, err := out.Write(line); err != nil {

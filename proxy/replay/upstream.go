@@ -11,9 +11,9 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // upstream is the real server behind Options.Missing. What it says in answer to
@@ -128,7 +128,7 @@ func (u *upstream) run(ctx context.Context, handshake ljson.Value) {
 	u.lost(cmp.Or(conn.Err(), err, errors.New("it closed the connection")))
 }
 
-func (u *upstream) greet(ctx context.Context, conn link.Conn, handshake ljson.Value) error {
+func (u *upstream) greet(ctx context.Context, conn proxy.Conn, handshake ljson.Value) error {
 	if err := conn.Send(jsonrpc.Encode(ljson.Value(handshakeID), handshake)); err != nil {
 		return err
 	}
@@ -198,7 +198,7 @@ func (u *upstream) lost(cause error) {
 	})
 }
 
-func (u *upstream) receive(f link.Frame) {
+func (u *upstream) receive(f proxy.Frame) {
 	messages, _, _ := jsonrpc.Parse(f.Data) // noise is for the recorder to report
 	u.do(func() {
 		for _, m := range messages {
