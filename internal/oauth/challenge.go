@@ -1,7 +1,6 @@
 package oauth
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -50,22 +49,6 @@ func cutValue(text string) (value, rest string) {
 		b.WriteByte(text[i])
 	}
 	return b.String(), ""
-}
-
-// Advice returns the next step after a server's 401, or its 403 for want of a
-// scope. It returns "" for any other response.
-func Advice(response *http.Response, serverURL string) string {
-	server, err := parseAddress(serverURL)
-	challenge := bearerChallenge(response.Header)
-	switch {
-	case err != nil:
-		return ""
-	case response.StatusCode == http.StatusUnauthorized:
-		return fmt.Sprintf("run `%s`, or give a token with --bearer-env NAME", loginCommand(server.String()))
-	case response.StatusCode == http.StatusForbidden && challenge["error"] == "insufficient_scope":
-		return fmt.Sprintf("the token lacks a scope; run `%s`", loginCommand(server.String(), "--scope", challenge["scope"]))
-	}
-	return ""
 }
 
 func loginCommand(args ...string) string {

@@ -188,16 +188,6 @@ func FuzzBearerChallenge(f *testing.F) {
 	})
 }
 
-func TestAdvice(t *testing.T) {
-	header := http.Header{"Www-Authenticate": {`Bearer error="insufficient_scope", scope="a b"`}}
-	for status, want := range map[int]string{401: "mcpreel login https://a.invalid/mcp`", 403: "--scope 'a b'", 404: ""} {
-		got := Advice(&http.Response{StatusCode: status, Header: header}, "https://u:p@A.invalid:443/mcp?key=k")
-		if !strings.Contains(got, want) || want == "" && got != "" {
-			t.Errorf("%d: %q", status, got)
-		}
-	}
-}
-
 func TestAFileInPlaceOfTheStoresFolderMeansNoLogin(t *testing.T) {
 	s, path := protected(t)
 	os.WriteFile(filepath.Dir(path), nil, 0o600)
