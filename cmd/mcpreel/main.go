@@ -17,7 +17,10 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	deferFirstCollection()
+	os.Exit(execute(os.Args[1:]))
+}
 
 // exitStatus is an error that ends the program with that status and no message.
 // Any other error is printed, and means that the command could not run.
