@@ -68,17 +68,17 @@ func Parse(frame []byte) (messages []Message, batch bool, err error) {
 // Split finds the fields of a message, or of a body.
 func Split(v ljson.Value) Message {
 	m := Message{Raw: v}
-	for key, value := range v.Members() {
-		switch key {
-		case "id":
+	for key, value := range ljson.RawMembers(v) {
+		switch {
+		case key.Is("id"):
 			m.ID = value
-		case "method":
+		case key.Is("method"):
 			m.Method = value.Str()
-		case "params":
+		case key.Is("params"):
 			m.Params = value
-		case "result":
+		case key.Is("result"):
 			m.Result = value
-		case "error":
+		case key.Is("error"):
 			m.Error = value
 		}
 	}

@@ -43,6 +43,13 @@ func skipFiller(text []byte, i int) int {
 
 // skipString returns the offset just past the string that opens at i.
 func skipString(text []byte, i int) int {
+	// Most strings are keys, which end before a call of IndexByte would pay.
+	const short = 16
+	for j, end := i+1, min(i+short, len(text)); j < end && text[j] != '\\'; j++ {
+		if text[j] == '"' {
+			return j + 1
+		}
+	}
 	for open := i; ; {
 		quote := bytes.IndexByte(text[i+1:], '"')
 		if quote < 0 {

@@ -150,7 +150,7 @@ func (v Value) Str() string {
 
 // Is reports whether v is the string s.
 func (v Value) Is(s string) bool {
-	if v.Kind() != String || len(v)-2 < len(s) {
+	if len(v)-2 < len(s) || v[0] != '"' || s != "" && v[1] != s[0] && v[1] != '\\' {
 		return false
 	}
 	if bytes.IndexByte(v, '\\') < 0 {

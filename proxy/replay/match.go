@@ -18,6 +18,9 @@ type requests struct {
 	normalizer *normalize.Normalizer
 	byKey      map[string]*entry
 	byOutline  map[string]*entry
+	// verbatim holds entries by their method and params as recorded. A client
+	// mostly spells a request as it did then, which saves working out its key.
+	verbatim map[string]*entry
 	// loose holds the loose entries, by their numbers in patterns.
 	loose    []*entry
 	patterns *normalize.Index
@@ -52,6 +55,8 @@ func (x *requests) add(t *take, m jsonrpc.Message) *entry {
 	}
 	if e.loose {
 		put(&x.spelled, key, append(x.spelled[key], t))
+	} else if !isRound(m) {
+		put(&x.verbatim, string(ljson.AppendCompact(append([]byte(m.Method), ' '), m.Params)), e)
 	}
 	return e
 }
@@ -59,6 +64,10 @@ func (x *requests) add(t *take, m jsonrpc.Message) *entry {
 // find returns the entry that answers a live request, or nil. If the entry is
 // loose, exact are those of its takes that have the very same key.
 func (x *requests) find(m jsonrpc.Message) (e *entry, exact []*take) {
+	var buffer [256]byte
+	if e = x.verbatim[string(append(append(append(buffer[:0], m.Method...), ' '), m.Params...))]; e != nil {
+		return e, nil
+	}
 	request := x.matchable(m)
 	key := x.normalizer.Key(request)
 	if e = x.byKey[key]; e != nil || len(x.loose) == 0 {
@@ -72,10 +81,15 @@ func (x *requests) find(m jsonrpc.Message) (e *entry, exact []*take) {
 
 var requestStateKey, inputResponsesKey = []byte(`"requestState"`), []byte(`"inputResponses"`)
 
+// isRound reports whether a request may continue an input_required result.
+func isRound(m jsonrpc.Message) bool {
+	return bytes.Contains(m.Params, inputResponsesKey) || bytes.Contains(m.Params, requestStateKey)
+}
+
 // matchable returns a request as it is matched: with the alias of its
 // requestState, and its inputResponses in the one spelling that all SDKs share.
 func (x *requests) matchable(m jsonrpc.Message) ljson.Value {
-	if !bytes.Contains(m.Params, inputResponsesKey) && !bytes.Contains(m.Params, requestStateKey) {
+	if !isRound(m) {
 		return m.Raw
 	}
 	params := m.Params
