@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -81,10 +82,22 @@ func (f Folder) Journals() []string { return f.names(journalSuffix) }
 // Read returns a journal's content, or nothing if it has gone or is another
 // user's.
 func (f Folder) Read(id string) ([]byte, error) {
-	data, err := os.ReadFile(f.path(id + journalSuffix))
+	file, err := os.Open(f.path(id + journalSuffix))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	// Only what is there now is read. To follow a journal that grows would mean
+	// copying all of it, which cannot be interrupted and so stalls the relay.
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
 	return data, err
 }
 
