@@ -13,18 +13,6 @@ import (
 	"testing"
 )
 
-func init() {
-	programs["replay-echo"] = func() {
-		for lines := bufio.NewReader(os.Stdin); ; {
-			line, err := lines.ReadSlice('\n')
-			if err != nil {
-				return
-			}
-			os.Stdout.Write(line)
-		}
-	}
-}
-
 func replayCall(text string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"text":%q}}}`+"\n", text)
 }
@@ -89,23 +77,5 @@ func TestReplayTakesBytesAsHostsSendThem(t *testing.T) {
 	}
 	if got.status != 0 || got.stdout != answer("a")+answer(huge)+answer("a") {
 		t.Errorf("exit status %d\n%.200s\n%.200s", got.status, got.stdout, got.stderr)
-	}
-}
-
-// BenchmarkReplayRoundTrip gives replay beside a program that echoes lines.
-func BenchmarkReplayRoundTrip(b *testing.B) {
-	var texts, requests []string
-	for i := range 1000 {
-		texts = append(texts, fmt.Sprint("message ", i))
-		requests = append(requests, replayCall(texts[i]))
-	}
-	for _, command := range [][]string{{"replay-echo"}, {"mcpreel", "replay", replayEchoes(b, texts...)}} {
-		b.Run(command[0], func(b *testing.B) {
-			_, roundTrip := replayStart(b, command...)
-			roundTrip(requests[0])
-			for i := 0; b.Loop(); i++ {
-				roundTrip(requests[i%len(requests)])
-			}
-		})
 	}
 }

@@ -10,18 +10,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
-var binaries string
+var (
+	binaries string
+	ourCPUs  unix.CPUSet
+)
 
 func TestMain(m *testing.M) {
+	unix.SchedGetaffinity(0, &ourCPUs)
 	status := m.Run()
 	if binaries != "" {
 		os.RemoveAll(binaries)
@@ -145,6 +152,33 @@ func versus(b *testing.B, turn int, ours, baseline func() time.Duration) {
 	b.ReportMetric(median(times[0]), "µs-mcpreel")
 	b.ReportMetric(median(times[1]), "µs-baseline")
 	b.ReportMetric(median(times[0])/median(times[1]), "ratio")
+}
+
+// pin moves all of our threads to the nth of our CPUs, until the benchmark ends.
+// A process that is started meanwhile stays there. Left alone, the scheduler puts
+// a client and a server on one CPU or on two as it pleases, and waking another
+// CPU takes longer than all the work of a replay.
+func pin(b *testing.B, nth int) {
+	move := func(set *unix.CPUSet) {
+		threads, _ := os.ReadDir("/proc/self/task")
+		for _, thread := range threads {
+			id, _ := strconv.Atoi(thread.Name())
+			unix.SchedSetaffinity(id, set)
+		}
+	}
+	var one unix.CPUSet
+	for cpu, seen := 0, 0; one.Count() == 0; cpu++ {
+		if nth >= ourCPUs.Count() {
+			b.Skip("too few CPUs")
+		}
+		if ourCPUs.IsSet(cpu) {
+			if seen++; seen > nth {
+				one.Set(cpu)
+			}
+		}
+	}
+	move(&one)
+	b.Cleanup(func() { move(&ourCPUs) })
 }
 
 // resident returns a figure from a process's status, such as VmRSS, in MB.

@@ -107,11 +107,17 @@ func recorded(b *testing.B, server string, requests ...string) string {
 }
 
 func BenchmarkReplayRoundTrip(b *testing.B) {
-	ours := start(b, program(b, "mcpreel"), "replay", recorded(b, testkit.GoSDKServer(b), simpleCall(2))).greet()
-	bare := start(b, program(b, "baseline"), "echo")
-	defer ours.stop()
-	defer bare.stop()
-	versus(b, 1000, roundTrips(ours), roundTrips(bare))
+	path := recorded(b, testkit.GoSDKServer(b), simpleCall(2))
+	for cpu, name := range []string{"one-cpu", "two-cpus"} {
+		b.Run(name, func(b *testing.B) {
+			pin(b, cpu)
+			ours, bare := start(b, program(b, "mcpreel"), "replay", path).greet(), start(b, program(b, "baseline"), "echo")
+			defer ours.stop()
+			defer bare.stop()
+			pin(b, 0)
+			versus(b, 1000, roundTrips(ours), roundTrips(bare))
+		})
+	}
 }
 
 func firstAnswer(b *testing.B, command ...string) func() time.Duration {
