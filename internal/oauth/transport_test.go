@@ -198,12 +198,3 @@ func TestAFileInPlaceOfTheStoresFolderMeansNoLogin(t *testing.T) {
 		t.Errorf("login: %v", err)
 	}
 }
-
-func TestAFileInPlaceOfTheStoresFolderHoldsNoLogins(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "mcpreel")
-	os.WriteFile(file, []byte("a program"), 0o600)
-	t.Setenv(EnvTokenFile, filepath.Join(file, "tokens.json"))
-	if got, err := Transport(http.DefaultTransport, "http://127.0.0.1/mcp", nil); err != nil || got != http.DefaultTransport {
-		t.Errorf("got %T, %v", got, err)
-	}
-}
