@@ -3,6 +3,7 @@ package cassette
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -59,7 +60,7 @@ func decode(name string, text []byte, catalogs bool) (*Cassette, error) {
 	if !whole || number < 1 {
 		d.fail(version, `"mcpreel" must be a format version, such as 1`)
 	}
-	for _, v := range d.expect("sessions", sessions, ljson.Array).Elements() {
+	for v := range d.elements("sessions", sessions) {
 		c.Sessions = append(c.Sessions, d.session(v))
 	}
 	if d.err != nil {
@@ -91,6 +92,17 @@ func (d *decoder) expect(key string, v JSON, kind ljson.Kind) JSON {
 		return nil
 	}
 	return v
+}
+
+// elements yields those of an array, up to the first fault.
+func (d *decoder) elements(key string, array JSON) iter.Seq[JSON] {
+	return func(yield func(JSON) bool) {
+		for _, v := range d.expect(key, array, ljson.Array).Elements() {
+			if d.err != nil || !yield(v) {
+				return
+			}
+		}
+	}
 }
 
 func (d *decoder) text(key string, v JSON) string { return d.expect(key, v, ljson.String).Str() }
@@ -172,7 +184,7 @@ func (d *decoder) session(object JSON) *Session {
 		}
 	}
 	d.at = object
-	for _, v := range d.expect("exchanges", exchanges, ljson.Array).Elements() {
+	for v := range d.elements("exchanges", exchanges) {
 		s.Exchanges = append(s.Exchanges, d.exchange(v))
 	}
 	return s
@@ -216,7 +228,7 @@ func (d *decoder) exchange(object JSON) *Exchange {
 
 func (d *decoder) events(name string, list JSON) []Event {
 	var events []Event
-	for _, object := range d.expect(name, list, ljson.Array).Elements() {
+	for object := range d.elements(name, list) {
 		var e Event
 		for key, v := range d.expect(name+"[]", object, ljson.Object).Members() {
 			switch key {

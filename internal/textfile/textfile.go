@@ -34,11 +34,37 @@ func Read(path string) ([]byte, error) {
 	case info.Size() > MaxSize:
 		return nil, tooLarge(path)
 	}
-	data, err := os.ReadFile(path)
+	read := os.ReadFile
+	if !info.Mode().IsRegular() {
+		read = readStream
+	}
+	data, err := read(path)
 	if err != nil {
 		return nil, err
 	}
 	return Decode(path, data)
+}
+
+// readStream reads a pipe or a device, whose size is not known before its end.
+func readStream(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var chunks [][]byte
+	for size := 0; size <= MaxSize; {
+		chunk := make([]byte, 1<<20)
+		n, err := io.ReadFull(file, chunk)
+		chunks, size = append(chunks, chunk[:n]), size+n
+		if err == io.EOF || err == io.ErrUnexpectedEOF {
+			return bytes.Join(chunks, nil), nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, tooLarge(path)
 }
 
 func tooLarge(name string) error {
