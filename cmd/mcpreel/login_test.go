@@ -130,7 +130,7 @@ func TestAnIssuerThatIsDownExits2AndIsTriedAgain(t *testing.T) {
 		}
 	}))
 	defer flaky.Close()
-	s.Metadata["token_endpoint"] = flaky.URL + "/token"
+	s.Change(func() { s.Metadata["token_endpoint"] = flaky.URL + "/token" })
 	mcpreel(t, 0, "login", s.URL)
 	s.Revoke(false)
 	down.Store(true)
@@ -153,7 +153,7 @@ func TestLoginCheck(t *testing.T) {
 		}
 	}
 	s, _ = loginServer(t)
-	delete(s.Metadata, "code_challenge_methods_supported")
+	s.Change(func() { delete(s.Metadata, "code_challenge_methods_supported") })
 	var report struct{ Findings []finding.Finding }
 	err := json.Unmarshal([]byte(mcpreel(t, 1, "login", "--check", "--format", "json", s.URL).stdout), &report)
 	if err != nil || report.Findings[0].Rule != "auth-pkce-missing" {

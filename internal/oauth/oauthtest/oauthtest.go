@@ -65,6 +65,8 @@ func New(t testing.TB, mcp http.Handler) *Server {
 		clients:      map[string]client{ClientID: {secret: ClientSecret}, DocumentID: {}},
 		codes:        map[string]url.Values{}, access: map[string]bool{}, refresh: map[string]bool{},
 	}
+	s.mu.Lock() // the servers run before the fields that name them are set
+	defer s.mu.Unlock()
 	resource, issuer := httptest.NewServer(s.protect(mcp)), httptest.NewServer(http.HandlerFunc(s.serveIssuer))
 	t.Cleanup(resource.Close)
 	t.Cleanup(issuer.Close)
@@ -80,6 +82,14 @@ func New(t testing.TB, mcp http.Handler) *Server {
 		"authorization_response_iss_parameter_supported": true, "client_id_metadata_document_supported": true,
 	}
 	return s
+}
+
+// Change sets fields for a client in another process, whose requests the race
+// detector cannot tell come later.
+func (s *Server) Change(set func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	set()
 }
 
 // Revoke ends every access token, and with refreshTokens those too.
