@@ -51,7 +51,8 @@ func (n *Normalizer) essence(message JSON) JSON {
 }
 
 // trimmed returns params less the protocol's _meta, and less what clients spell
-// as they please: empty or null params, arguments and _meta count as none.
+// as they please: empty or null params, arguments and _meta count as none, and so
+// does a null cursor.
 func trimmed(params JSON) JSON {
 	if meta := params.Get("_meta"); meta.Exists() {
 		var own []ljson.Member
@@ -64,6 +65,9 @@ func trimmed(params JSON) JSON {
 	}
 	if arguments := params.Get("arguments"); arguments.Exists() && !unlessEmpty(arguments).Exists() {
 		params = params.Without("arguments")
+	}
+	if params.Get("cursor").Kind() == ljson.Null {
+		params = params.Without("cursor")
 	}
 	return unlessEmpty(params)
 }

@@ -14,6 +14,7 @@ func TestKey(t *testing.T) {
 	// Requests in one group share a key, and no two groups do.
 	groups := [][]string{
 		{`{"method":"tools/list"}`, `{"id":7,"jsonrpc":"2.0","method":"tools/list","params":{}}`, `{"method":"tools/list","params":null}`,
+			`{"method":"tools/list","params":{"cursor":null}}`,
 			`{"method":"tools/list","params":{"_meta":{"progressToken":1,"traceparent":"x","io.modelcontextprotocol/protocolVersion":"y"}}}`},
 		{`{"method":"tools/list","params":{"cursor":""}}`},
 		{`{"method":"tools/list","params":{"_meta":{"tenant":"a"}}}`},
