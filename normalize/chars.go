@@ -54,6 +54,15 @@ func hasAt(text []byte, i int, s string) bool {
 	return i >= 0 && i+len(s) <= len(text) && string(text[i:i+len(s)]) == s
 }
 
+func endsIn(text []byte, endings ...string) bool {
+	for _, ending := range endings {
+		if hasAt(text, len(text)-len(ending), ending) {
+			return true
+		}
+	}
+	return false
+}
+
 // forward returns the end of the run of set that starts at i.
 func forward(text []byte, i int, set charset) int {
 	for i < len(text) && is(text[i], set) {

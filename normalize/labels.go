@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -94,7 +95,7 @@ func (s *scanner) labelAt(text []byte, i int) (l label, ok bool) {
 		l.end--
 	}
 	if !mayBeCredential(text[:l.end]) && len(s.n.vault.ownKeys) == 0 && !isAt(text, l.end-1, upperCase) &&
-		s.source != declared && !hasAt(text, l.end-len("alue"), "alue") {
+		s.source != declared && !endsIn(text[:l.end], "alue", "sig", "ignature") {
 		return l, false
 	}
 	l.start = backward(text, l.end, wordChar)
@@ -115,13 +116,29 @@ func (s *scanner) labelAt(text []byte, i int) (l label, ok bool) {
 				l.suspicion = certain
 			}
 		}
-	case s.source == declared && (hasAt(text, l.start-1, "?") || hasAt(text, l.start-1, "&")):
-		// In an address that the server was given, these grant access.
-		if oneOf(strings.ToLower(string(l.name)), "key", "sig", "signature", "x-amz-signature") {
+	case text[i] == '=' && endsIn(text[:l.start], "?", "&", "&amp;"):
+		if s.grantsAccess(text, l) {
 			l.suspicion = possible
 		}
 	}
 	return l, l.suspicion != innocent || s.n.vault.ownKeys[string(l.name)]
+}
+
+// grantsAccess reports whether l is the parameter that lets anyone use an address.
+// A signature with no expiry near it is more often a public one, as of a payment.
+func (s *scanner) grantsAccess(text []byte, l label) bool {
+	const reach = 1 << 10
+	switch name := strings.ToLower(string(l.name)); name {
+	case "key":
+		return s.source == declared
+	case "sig", "signature":
+		near := text[max(0, l.start-reach):min(len(text), l.end+reach)]
+		return s.source == declared || slices.ContainsFunc([]string{"?se=", "&se=", ";se=", "xpires="}, func(expiry string) bool {
+			return bytes.Contains(near, []byte(expiry))
+		})
+	default:
+		return strings.HasPrefix(name, "x-") && strings.HasSuffix(name, "-signature")
+	}
 }
 
 // assigned finds the value that the ":" or "=" at i gives to a credential's name.
@@ -164,7 +181,7 @@ func (s *scanner) given(l label, text []byte, i, from int, edits []edit) ([]edit
 		value = percents.decode(value)
 	}
 	switch known := s.n.vault.byValue[string(value)]; {
-	case isStandIn(value) || hasMark(value):
+	case isStandIn(value) || hasMark(value) || known == nil && isAsset(l.name, value):
 	case known != nil && (data || !known.isLabel()):
 		edits = append(edits, quoteIfNumber(text, redaction(start, end, known)))
 	case l.suspicion == certain && data && !(l.variable && looksLikePath(value)),

@@ -45,8 +45,16 @@ func mayBeCredential(name []byte) bool {
 	switch string([]byte{name[end-3] | lower, name[end-2] | lower, name[end-1] | lower}) {
 	case "ord", "swd", "pwd", "ase", "ode", "ret", "ken", "key", "ion", "kie", "rer", "jwt", "ass", "uth", "ial", "als", "pat", "rds", "ets", "eys", "ies":
 		return true
+	case "ash", "est", "lue", "ing":
+		return hasWordBefore(name[:end])
 	}
 	return name[end-2]|lower == 'p' && name[end-1]|lower == 'w'
+}
+
+// hasWordBefore is true of "passwordHash" and "secret_value", and not of "hash".
+func hasWordBefore(name []byte) bool {
+	start := backward(name, len(name), lowerCase)
+	return isAt(name, start-1, upperCase|underscore|hyphen) && isAt(name, start-2, letter)
 }
 
 // keySuspicion judges the key of an object, a header or a parameter by its last
@@ -92,6 +100,12 @@ func wordSuspicion(list []string) suspicion {
 			return certain
 		}
 		return possible
+	case "hash", "digest":
+		if oneOf(before, "password", "passwd") {
+			return possible
+		}
+	case "value", "string": // SecretString, api_key_value
+		return min(wordSuspicion(list[:len(list)-1]), possible)
 	case "keys":
 		if isKeyKind(before) {
 			return possible

@@ -135,6 +135,10 @@ func TestSecretsInText(t *testing.T) {
 		{`Result: {"user": "me", "password": "a \"b\" c"}`, `Result: {"user": "me", "password": "<redacted:password>"}`},
 		{"A=1\nSTRIPE_KEY=" + filler + "\nDB_PASSWORD='x y'\n", "A=1\nSTRIPE_KEY=<redacted:STRIPE_KEY>\nDB_PASSWORD='<redacted:DB_PASSWORD>'\n"},
 		{"GET /x?access_token=abcdef&page=2", "GET /x?access_token=<redacted:access_token>&page=2"},
+		{"https://b.example/a?X-Amz-Expires=60&X-Amz-Signature=" + filler, "https://b.example/a?X-Amz-Expires=60&X-Amz-Signature=<redacted:X-Amz-Signature>"},
+		{"https://b.example/a?sp=r&se=2030-01-01&sig=" + filler + "%2B%3D", "https://b.example/a?sp=r&se=2030-01-01&sig=<redacted:sig>"},
+		{"https://b.example/a?Expires=1&amp;Signature=" + filler + "&amp;v=1", "https://b.example/a?Expires=1&amp;Signature=<redacted:Signature>&amp;v=1"},
+		{`{"password_hash": "$2b$12$` + filler + `"}`, `{"password_hash": "<redacted:password_hash>"}`},
 		{"Server=db;Password=opensesame;", "Server=db;Password=<redacted:Password>;"},
 		{"Authorization: Bearer " + filler, "Authorization: Bearer <redacted:Authorization>"},
 		{"sent Bearer " + filler + ".", "sent Bearer <redacted:bearer>."},
@@ -163,6 +167,9 @@ func TestSecretsByPlace(t *testing.T) {
 		{`{"Authorization":"Basic ` + b64("me:s3cr3t!") + `","e":"s3cr3t!"}`, `{"Authorization":"Basic <redacted:Authorization>","e":"<redacted:password>"}`},
 		{`{"env":[{"name":"DB_PASSWORD","value":"x"},{"name":"HOME","value":"x"}]}`, `{"env":[{"name":"DB_PASSWORD","value":"<redacted:DB_PASSWORD>"},{"name":"HOME","value":"x"}]}`},
 		{`{"pwd":"hunter2x","Name":"dbPassword","Value":"x"}`, `{"pwd":"<redacted:pwd>","Name":"dbPassword","Value":"<redacted:dbPassword>"}`},
+		{`{"credentials":{"type":"key","value":"` + filler + `"}}`, `{"credentials":{"type":"key","value":"<redacted:credentials>"}}`},
+		{`{"SecretString":"` + filler + `"}`, `{"SecretString":"<redacted:SecretString>"}`},
+		{`{"passwordHash":"$argon2id$v=19$` + filler + `"}`, `{"passwordHash":"<redacted:passwordHash>"}`},
 		{`{"argv":["--password","x","--user","x"]}`, `{"argv":["--password","<redacted:password>","--user","x"]}`},
 		{`{"auth":"oauth2","pass":"` + filler + `"}`, `{"auth":"oauth2","pass":"<redacted:pass>"}`},
 	} {
@@ -261,6 +268,15 @@ func TestACommonPasswordGoesOnlyWhereItIsOne(t *testing.T) {
 	}
 }
 
+func TestAKnownTokenGoesThoughItLooksLikeATicker(t *testing.T) {
+	n := mustNew(t, normalize.Rules{}, "API_TOKEN=QWERT")
+	for _, message := range []normalize.JSON{toolCall(`{"token":"QWERT"}`), textResult(`sent {"token": "QWERT"}`)} {
+		if got := scrubbed(n, message); strings.Contains(string(got), "QWERT") {
+			t.Errorf("it stayed in %s", got)
+		}
+	}
+}
+
 func TestAnExampleTokenDoesNotSpreadThroughCode(t *testing.T) {
 	n := mustNew(t, normalize.Rules{})
 	n.ScrubText(`{"authorization": "Bearer token"}`)
@@ -303,6 +319,8 @@ func TestNoFalseAlarms(t *testing.T) {
 		normalize.JSON(`{"result":{"nextCursor":"` + b64(`{"token":"abcdefgh1"}`) + `","requestState":"` + jwt + `"}}`),
 		normalize.JSON(`{"result":{"tools":[{"name":"login","description":"Like postgres://user:password@host, with API_KEY=abc","inputSchema":{"properties":{"password":{"type":"string","default":"x","examples":["` + githubToken + `"]}},"dependentRequired":{"password":["user"]}}}]}}`),
 		normalize.JSON(`{"method":"elicitation/create","params":{"requestedSchema":{"properties":{"password":{"type":"string","title":"password: abcd1234"}}}}}`),
+		toolCall(`{"a":{"token":"USDC"},"b":{"token":"0x` + strings.Repeat("a0B8", 10) + `"},"c":{"token":{"type":"word","value":"while"}},"commitHash":"` + filler + `"}`),
+		textResult(`{"token": "ETH", "pageTokenValue": "` + filler + `"} https://scan.example/tx?signature=` + filler),
 		textResult(strings.Join(environ, "\n")),
 		textResult(`{"nextPageToken": "` + jwt + `", "properties": {"password": {"type": "string"}}, "PWD": "/home/me/project1"}`),
 		textResult("password = getPassword(user1)\nif token == expected1234 {}\ntoken: string;\nlogin(password=password)\nsecret = config.oauth2.secret\nTOKEN=$TOKEN"),

@@ -69,6 +69,14 @@ func isStandIn(value []byte) bool {
 	return len(value) <= 10 && oneOf(strings.ToLower(string(value)), "true", "false", "null", "none", "undefined", "string", "[redacted]", "redacted")
 }
 
+// isAsset reports whether a "token" is a traded one, given by its ticker or by its
+// contract's address.
+func isAsset(name, value []byte) bool {
+	const addressSize = 42
+	return string(name) == "token" && (len(value) >= 2 && len(value) <= 5 && madeOf(value, upperCase) ||
+		len(value) == addressSize && hasAt(value, 0, "0x") && len(bytes.Trim(value[2:], "0123456789abcdefABCDEF")) == 0)
+}
+
 // isCommon reports whether a password is one that ordinary text is full of.
 func isCommon(value string) bool {
 	return len(value) < anchorSize || len(value) <= 16 && oneOf(strings.ToLower(value),

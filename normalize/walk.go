@@ -108,8 +108,13 @@ func (w *walker) object(p place) {
 		case "name", "key", "Name", "Key":
 			label = leafText(v)
 		case "value", "Value":
-			if keySuspicion(label) != innocent && v.Kind() == ljson.String {
+			if v.Kind() != ljson.String {
+				break
+			}
+			if keySuspicion(label) != innocent {
 				inner.key = label
+			} else if keySuspicion(p.key) != innocent && looksGenerated(decodeString(v)) { // {"password": {"value": "..."}}
+				inner.key = p.key
 			}
 		}
 		w.value(v, inner)
@@ -158,6 +163,8 @@ func (w *walker) judge(text []byte, p place) (source, bool) {
 	suspicion := keySuspicion(p.key)
 	if isPwd(p.key, value) {
 		suspicion = possible
+	} else if isAsset(p.key, value) && w.n.vault.byValue[string(value)] == nil {
+		suspicion = innocent
 	}
 	if p.caution > described || suspicion == innocent && !w.n.vault.ownKeys[string(p.key)] || isStandIn(value) || hasMark(value) {
 		return 0, false
