@@ -1,11 +1,13 @@
 package reverse
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -197,11 +199,14 @@ func TestAnErrorUnder400IsARefusalOnlyIfItIsAboutTheTransport(t *testing.T) {
 	r.expectRecorded("bad-argument -32602 400; no-meta -32602 refused 400")
 }
 
-func TestTheDurationOfInitializeIncludesTheServersWork(t *testing.T) {
-	const work = 30 * time.Millisecond
+// Only the order of events is checked, to the millisecond that a cassette keeps.
+func TestATimedInitializeSpansTheServersWork(t *testing.T) {
 	for _, session := range []string{"1", ""} {
+		work := make(chan time.Time, 2)
 		upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			time.Sleep(work)
+			work <- time.Now()
+			sha256.Sum256(make([]byte, 16<<20))
+			work <- time.Now()
 			w.Header().Set(revision.HeaderSession, session)
 			send(w, "application/json", `{"jsonrpc":"2.0","id":0,"result":{}}`)
 		}))
@@ -213,8 +218,11 @@ func TestTheDurationOfInitializeIncludesTheServersWork(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if s := c.Sessions[0]; s.Exchanges[0].Duration < work || s.Exchanges[0].At.Before(s.Started) {
-			t.Errorf("session %q began at %v, and its initialize at %v, for %v", session, s.Started, s.Exchanges[0].At, s.Exchanges[0].Duration)
+		s, e := c.Sessions[0], c.Sessions[0].Exchanges[0]
+		const rounding = 2 * time.Millisecond
+		events := []time.Time{s.Started, e.At, <-work, <-work, e.At.Add(e.Duration + rounding)}
+		if !slices.IsSortedFunc(events, time.Time.Compare) {
+			t.Errorf("session %q: its start, the request, the server's work and the answer are out of order: %v", session, events)
 		}
 	}
 }
