@@ -117,6 +117,9 @@ func (c containing) fold(text string) string {
 }
 
 func (c containing) one(want ljson.Value) (predicate, error) {
+	if want.Kind() == ljson.Null {
+		return nil, errors.New("it takes a value; put quotes around null and around text that starts with #, and find a null element with subset: [null]")
+	}
 	return func(got ljson.Value) verdict {
 		switch {
 		case got.Kind() == ljson.String && want.Kind() >= ljson.Array:
@@ -142,7 +145,10 @@ func (c containing) one(want ljson.Value) (predicate, error) {
 
 func (c containing) each(want ljson.Value) (tests []predicate, err error) {
 	for _, element := range want.Elements() {
-		test, _ := c.one(element)
+		test, err := c.one(element)
+		if err != nil {
+			return nil, err
+		}
 		tests = append(tests, test)
 	}
 	if tests == nil {

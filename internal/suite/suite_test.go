@@ -49,6 +49,8 @@ var mistakes = map[string]string{
 	"tests:\n- call: a\n  expect: {path: '$.a[', exists: true}":          "3: ",
 	"tests:\n- call: a\n  expect: {regex: '('}":                          "3: regex: error parsing regexp",
 	"tests:\n- call: a\n  expect: {gt: many}":                            "3: gt: it takes a number",
+	"tests:\n- call: a\n  expect:\n    contains: #general":               "4: contains: it takes a value",
+	"tests:\n- call: a\n  expect: {icontains-any: [a, ~]}":               "3: icontains-any: it takes a value",
 	"tests:\n- call: a\n  expect: {contains-all: []}":                    "3: contains-all: it takes a list",
 	"tests:\n- call: a\n  expect: {schema: {type: text}}":                "3: schema: ",
 	"tests:\n- call: a\n  expect: {edit-distance: 3}":                    "3: edit-distance: it takes {to",
