@@ -2,6 +2,8 @@ package normalize
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -77,14 +79,37 @@ func (e escaping) decode(text []byte) []byte {
 	out := make([]byte, 0, len(text))
 	for ; next >= 0; next = bytes.IndexByte(text, byte(e)) {
 		out, text = append(out, text[:next]...), text[next:]
-		if e == backslashes && len(text) > 1 && shortEscapes[text[1]] != 0 { // by far the most common
-			out, text = append(out, shortEscapes[text[1]]), text[2:]
-			continue
-		}
 		char, n, size := e.at(text)
-		out, text = append(out, char[:n]...), text[size:]
+		if out, text = append(out, char[:n]...), text[size:]; e == backslashes {
+			out, text = decodeDense(out, text)
+		}
 	}
 	return append(out, text...)
+}
+
+// decodeDense goes on decoding into out's spare capacity for as long as short
+// escapes follow closely, as in JSON inside a string. A search and a copy for each
+// would cost twice as much.
+func decodeDense(out, text []byte) (_, rest []byte) {
+	const word, ones, highs = 8, 0x0101010101010101, 0x8080808080808080
+	const patience = 4 // words with no escape
+	i, n := 0, len(out)
+	out = out[:cap(out)]
+	for idle := 0; idle < patience && i+word < len(text); {
+		w := binary.LittleEndian.Uint64(text[i:])
+		binary.LittleEndian.PutUint64(out[n:], w)
+		w ^= ones * '\\'
+		before := bits.TrailingZeros64((w-ones)&^w&highs) / 8 // the first backslash
+		if i, n = i+before, n+before; before == word {
+			idle++
+		} else if c := shortEscapes[text[i+1]]; c != 0 {
+			out[n] = c
+			i, n, idle = i+2, n+1, 0
+		} else {
+			break
+		}
+	}
+	return out[:n], text[i:]
 }
 
 // carry turns settled edits to the decoded text into edits to text.

@@ -95,7 +95,7 @@ func (s *scanner) labelAt(text []byte, i int) (l label, ok bool) {
 		l.end--
 	}
 	if !mayBeCredential(text[:l.end]) && len(s.n.vault.ownKeys) == 0 && !isAt(text, l.end-1, upperCase) &&
-		s.source != declared && !endsIn(text[:l.end], "alue", "sig", "ignature") {
+		s.source != declared && !hasAt(text, l.end-len("alue"), "alue") && (text[i] != '=' || !endsIn(text[:l.end], "sig", "ignature")) {
 		return l, false
 	}
 	l.start = backward(text, l.end, wordChar)
