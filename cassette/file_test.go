@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,12 +20,6 @@ import (
 	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/proxy"
 )
-
-func TestMain(m *testing.M) {
-	flag.Set("rapid.seed", "1")
-	flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
 
 func sample(t testing.TB) []byte {
 	data, err := os.ReadFile(testkit.Root("testdata", "format1", "cassette.json"))
@@ -193,7 +186,7 @@ func anyJSON(depth int) *rapid.Generator[string] {
 
 func TestWriteThenReadIsTheIdentity(t *testing.T) {
 	dir := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		message := func(shape string) cassette.JSON { return fmt.Appendf(nil, shape, anyJSON(3).Draw(t, "value")) }
 		s := &cassette.Session{Name: rapid.String().Draw(t, "name"), Before: []cassette.Event{{Noise: "x" + rapid.String().Draw(t, "noise")}}}
 		for range rapid.IntRange(0, 3).Draw(t, "exchanges") {

@@ -2,7 +2,6 @@ package diff_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -14,16 +13,8 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
+	"github.com/mcpreel/mcpreel/internal/testkit"
 )
-
-// seeded makes a property test the same on every run, unless -rapid.seed is given.
-func seeded(t *testing.T, property func(*rapid.T)) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		flag.Set("rapid.seed", "1")
-	}
-	flag.Set("rapid.nofailfile", "true")
-	rapid.Check(t, property)
-}
 
 // maker draws schemas and values from so small a world that they often meet.
 type maker struct{ *rand.Rand }
@@ -262,7 +253,7 @@ const pairsPerCheck = 8
 
 func TestMutatedSchemas(t *testing.T) {
 	var pairs, sampled, witnessed int
-	seeded(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		m := newMaker(t)
 		for range pairsPerCheck {
 			wide := m.root()
@@ -324,7 +315,7 @@ func (m maker) respell(s ljson.Value) ljson.Value {
 }
 
 func TestRespelledSchemas(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		m := newMaker(t)
 		for range pairsPerCheck {
 			before := m.root()
@@ -343,7 +334,7 @@ func TestRespelledSchemas(t *testing.T) {
 // TestProofsOfEmptiness puts the solver's proofs to values of any shape, declared
 // or not. A schema's example comes from the same search as a witness.
 func TestProofsOfEmptiness(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		m := newMaker(t)
 		for range pairsPerCheck {
 			a := m.schema(3, "")

@@ -1,7 +1,6 @@
 package normalize_test
 
 import (
-	"flag"
 	"fmt"
 	"net/url"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -55,11 +55,7 @@ func trickyJSON(t *rapid.T, depth int) ljson.Value {
 }
 
 func TestScrubProperties(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		seed.Value.Set("1")
-		flag.Set("rapid.checks", "1000")
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 1000, func(t *rapid.T) {
 		request := toolCall(`{"x":` + string(trickyJSON(t, 3)) + `}`)
 		n := busyNormalizer(t)
 		stored := scrubbed(n, request)

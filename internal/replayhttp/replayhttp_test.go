@@ -1,7 +1,6 @@
 package replayhttp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,12 +9,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/pprof"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -23,6 +19,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/front"
 	"github.com/mcpreel/mcpreel/internal/listen"
 	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
@@ -126,24 +123,6 @@ func TestAClientFallsBackOnALegacyCassette(t *testing.T) {
 	}
 }
 
-// descriptors counts the open files, where the system lists them.
-func descriptors() int {
-	entries, _ := os.ReadDir("/dev/fd")
-	return len(entries)
-}
-
-// settle waits until no more goroutines and descriptors are left than given.
-func settle(t *testing.T, when string, goroutines, files int) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); runtime.NumGoroutine() > goroutines || descriptors() > files; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			var stacks bytes.Buffer
-			pprof.Lookup("goroutine").WriteTo(&stacks, 1)
-			t.Fatalf("%s: %d goroutines and %d descriptors, want %d and %d\n%s", when, runtime.NumGoroutine(), descriptors(), goroutines, files, &stacks)
-		}
-	}
-}
-
 func TestTwoHundredClients(t *testing.T) {
 	const clients, calls = 200, 10
 	exchanges := []string{handshake}
@@ -152,7 +131,7 @@ func TestTwoHundredClients(t *testing.T) {
 	}
 	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
-			goroutines, files := runtime.NumGoroutine(), descriptors()
+			before := testkit.InUse()
 			// The delay keeps calls with the same id open at once, and reorders answers.
 			origin, stop := start(t, revision.V20251125, bothEras(exchanges), replay.Options{Faults: []string{"delay=5ms,rate=0.5"}})
 			transport := &http.Transport{MaxIdleConnsPerHost: clients}
@@ -178,9 +157,9 @@ func TestTwoHundredClients(t *testing.T) {
 			all.Wait()
 			transport.CloseIdleConnections()
 			// What may stay is the listener, and the connection that has no session.
-			settle(t, "after the clients", goroutines+4, files+1)
+			testkit.ExpectAtMost(t, "after the clients", testkit.Usage{Goroutines: before.Goroutines + 4, Descriptors: before.Descriptors + 1})
 			stop()
-			settle(t, "after the listener", goroutines, files)
+			testkit.ExpectAtMost(t, "after the listener", before)
 		})
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -319,9 +320,8 @@ func TestWordDiff(t *testing.T) {
 }
 
 func TestWordDiffLosesNothing(t *testing.T) {
-	flag.Set("rapid.seed", "1")
 	text := rapid.StringMatching(`([abé]{1,2}[ .\n]){0,7}`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		want := [2]string{text.Draw(t, "before"), text.Draw(t, "after")}
 		var got [2]string
 		for _, s := range wordDiff(want[0], want[1]) {

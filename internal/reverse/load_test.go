@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"runtime"
-	"runtime/pprof"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -19,6 +16,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/remote"
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
 type echoInput struct {
@@ -34,34 +32,13 @@ func echoServer(options *sdk.StreamableHTTPOptions) http.HandlerFunc {
 	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, options).ServeHTTP
 }
 
-// inUse counts goroutines and, where the system shows them, descriptors.
-func inUse() (goroutines, descriptors int) {
-	open, _ := os.ReadDir("/dev/fd")
-	return runtime.NumGoroutine(), len(open)
-}
-
-// expectSettled waits for the counts to fall to what they were.
-func expectSettled(t *testing.T, goroutines, descriptors int) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
-		g, d := inUse()
-		if g <= goroutines && d <= descriptors {
-			return
-		}
-		if time.Now().After(deadline) {
-			pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
-			t.Fatalf("%d goroutines and %d descriptors, from %d and %d", g, d, goroutines, descriptors)
-		}
-	}
-}
-
 // All the clients use the same request ids, and are connected at one time.
 func TestTwoHundredClients(t *testing.T) {
 	const clients, calls = 200, 3
 	for _, version := range []string{revision.LatestLegacy, revision.Latest} {
 		t.Run(version, func(t *testing.T) {
 			r := newRig(t, "/mcp", echoServer(&sdk.StreamableHTTPOptions{Stateless: revision.IsModern(version)}))
-			goroutines, descriptors := inUse()
+			before := testkit.InUse()
 			own, _ := remote.NewTransport("")
 			var connected, finished sync.WaitGroup
 			connected.Add(clients)
@@ -88,9 +65,9 @@ func TestTwoHundredClients(t *testing.T) {
 			own.CloseIdleConnections()
 			r.transport.CloseIdleConnections()
 			if revision.IsModern(version) {
-				descriptors++ // the journal of the traffic that has no session
+				before.Descriptors++ // the journal of the traffic that has no session
 			}
-			expectSettled(t, goroutines, descriptors) // with the proxy still running
+			testkit.ExpectAtMost(t, "with the proxy still running", before)
 			r.stop()
 			expectEchoes(t, r.path, clients*calls)
 		})

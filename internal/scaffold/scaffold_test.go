@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/internal/yamlfile"
 	"github.com/mcpreel/mcpreel/normalize"
 )
@@ -111,15 +111,8 @@ func awkward(depth int) *rapid.Generator[ljson.Value] {
 	})
 }
 
-func seed() {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		flag.Set("rapid.seed", "1")
-	}
-}
-
 func TestYAMLReadsBackTheSame(t *testing.T) {
-	seed()
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		root := ljson.NewObject(ljson.M("v", awkward(4).Draw(t, "v")))
 		read, err := yamlfile.Parse("s.yaml", emit(root))
 		if err != nil || read.JSON().String() != root.String() {
@@ -129,8 +122,7 @@ func TestYAMLReadsBackTheSame(t *testing.T) {
 }
 
 func TestAnyAnswerMakesATestThatPasses(t *testing.T) {
-	seed()
-	rapid.Check(t, func(rt *rapid.T) {
+	testkit.Property(t, 100, func(rt *rapid.T) {
 		v := awkward(3).Draw(rt, "v")
 		c := recording(ljson.NewObject(ljson.M("v", v)), text(v.String()).With("structuredContent", v))
 		if result, err := Write(t.Context(), c, defaultOptions()); err != nil || result.Skipped > 0 {

@@ -1,5 +1,5 @@
-// Package testkit finds the programs and files that tests work with. Only tests
-// import it.
+// Package testkit holds what tests share: the programs and files that they work
+// with, and common checks. Only tests import it.
 package testkit
 
 import (

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
@@ -153,10 +153,7 @@ func replayPhase(t *rapid.T, conn link.Conn, frames *[]link.Frame, phase []move,
 }
 
 func TestAnyConversationReplays(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		must(t, seed.Set("1"))
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, 100, func(t *rapid.T) {
 		phases := drawPhases(t)
 		recordedModern, modern := rapid.Bool().Draw(t, "recorded modern"), rapid.Bool().Draw(t, "modern")
 		c, err := proxy.Capture(nil, func(r *proxy.Recorder) error {
