@@ -41,7 +41,8 @@ func noisy(run int, word string) string {
 	} else {
 		script += call(id+3, "y") + call(id+4, "x") + answer(id+3, `{"y":1}`) + tick + answer(id+4, `{"x":1}`)
 	}
-	script += ask(id+5, "tools/call", `{"name":"fetch","arguments":{"id":"`+item+`","since":"`+now+`"}}`) +
+	meta := fmt.Sprintf(`{"traceparent":"00-%d","claudecode/toolUseId":%q,"threadId":%q,"x-codex-turn-metadata":{"turn":%[1]d}}`, run, rand.Text(), newUUID())
+	script += ask(id+5, "tools/call", `{"name":"fetch","_meta":`+meta+`,"arguments":{"id":"`+item+`","since":"`+now+`"}}`) +
 		answer(id+5, `{"text":"`+word+`","of":"`+item+`","at":"`+now+`"}`) +
 		call(id+6, "start") + answer(id+6, `{"task":{"taskId":"`+task+`"}}`)
 	for i := range run + 1 {

@@ -10,9 +10,10 @@ import (
 
 // Key returns a text that two requests share if they ask for exactly the same.
 // It leaves out the id, the handshake's params, the keys of _meta that the
-// protocol defines, and the places of Rules.Ignore. Key order and number spelling
-// don't count, and a variable counts as its value. A placeholder or a volatile
-// value counts as the text that it is: Match and Index know what those stand for.
+// protocol defines or in which known hosts number their calls, and the places of
+// Rules.Ignore. Key order and number spelling don't count, and a variable counts as
+// its value. A placeholder or a volatile value counts as the text that it is: Match
+// and Index know what those stand for.
 //
 // A client's reply to a server's request has a key too, as does any other body.
 func (n *Normalizer) Key(request JSON) string { return keyOf(n.essence(request)) }
@@ -50,14 +51,14 @@ func (n *Normalizer) essence(message JSON) JSON {
 	return ljson.NewObject(ljson.M("method", method), ljson.M("params", trimmed(params)), ljson.M("result", trimmed(result)), ljson.M("error", failure))
 }
 
-// trimmed returns params less the protocol's _meta, and less what clients spell
-// as they please: empty or null params, arguments and _meta count as none, and so
-// does a null cursor.
+// trimmed returns params less the protocol's _meta and the host's bookkeeping, and
+// less what clients spell as they please: empty or null params, arguments and _meta
+// count as none, and so does a null cursor.
 func trimmed(params JSON) JSON {
 	if meta := params.Get("_meta"); meta.Exists() {
 		var own []ljson.Member
 		for key, v := range meta.Members() {
-			if !strings.HasPrefix(key, revision.MetaPrefix) && !oneOf(key, revision.MetaProgressToken, "traceparent", "tracestate", "baggage") {
+			if !strings.HasPrefix(key, revision.MetaPrefix) && key != revision.MetaProgressToken && !isBookkeeping(key, meta) {
 				own = append(own, ljson.M(key, v))
 			}
 		}

@@ -49,7 +49,8 @@ func (n *Normalizer) NewAligner(r Recordings) *Aligner {
 func (a *Aligner) Align(stored, fresh JSON) JSON { return a.align(stored, fresh, false) }
 
 // AlignRequest is Align for a message from the client, in which only what the
-// server issued earlier, and what the rules name, is volatile.
+// server issued earlier, what the rules name, and the trace and call ids in _meta
+// are volatile.
 func (a *Aligner) AlignRequest(stored, fresh JSON) JSON {
 	return a.align(stored, fresh, true)
 }
@@ -76,6 +77,9 @@ func (a *Aligner) Chosen(fresh JSON) { a.chosen.add(fresh) }
 func (a *Aligner) align(stored, fresh JSON, client bool) JSON {
 	if a.n.exact || !fresh.Exists() || bytes.Equal(stored, fresh) || bytes.Equal(stored.Compact(), fresh) {
 		return fresh
+	}
+	if client {
+		fresh = withBookkeepingOf(stored, fresh)
 	}
 	w := alignment{Aligner: a, client: client, named: a.n.volatile.InMessage(fresh)}
 	bound := a.bound
