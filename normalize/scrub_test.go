@@ -383,7 +383,7 @@ func TestRedactAndKeep(t *testing.T) {
 		}
 	}
 	n := mustNew(t, normalize.Rules{Redact: []string{"$..ssn", "$..id"}, Keep: []string{"$..token"}})
-	if got := textOf(scrubbed(n, textResult(`[{"ssn": 7, "token": "ETH"}]`))); got != `[{"ssn": "<redacted:ssn>", "token": "ETH"}]` {
+	if got := textOf(scrubbed(n, textResult(`[{"ssn": 7, "token": "ether"}]`))); got != `[{"ssn": "<redacted:ssn>", "token": "ether"}]` {
 		t.Errorf("JSON in a text block became %s", got)
 	}
 	if got := scrubbed(n, normalize.JSON(`{"id":"a","result":{"id":"b"}}`)); string(got) != `{"id":"a","result":{"id":"<redacted:id>"}}` {
@@ -393,7 +393,7 @@ func TestRedactAndKeep(t *testing.T) {
 
 func TestARuleForStructuredContentCoversItsTextBlock(t *testing.T) {
 	n := mustNew(t, normalize.Rules{Redact: []string{"$.result.structuredContent.n"}, Keep: []string{"$.structuredContent.token"}})
-	if got := textOf(scrubbed(n, textResult(` {"n": 7, "token": "ETH"}`))); got != ` {"n": "<redacted:n>", "token": "ETH"}` {
+	if got := textOf(scrubbed(n, textResult(` {"n": 7, "token": "ether"}`))); got != ` {"n": "<redacted:n>", "token": "ether"}` {
 		t.Errorf("it became %s", got)
 	}
 }
