@@ -185,9 +185,16 @@ func protocolOf(exchanges []*Exchange) string {
 		switch method := e.Method(); {
 		case method == revision.Initialize && e.Answered() && e.Result().Exists():
 			return e.Result().Get("protocolVersion").Str()
+		case method == revision.Discover && offersOnlyLegacy(e.Result()):
 		case modern == "" && e.Answered() && e.Result().Exists():
 			modern = revision.Of(e.Params())
 		}
 	}
 	return modern
+}
+
+// offersOnlyLegacy is true of a discovery that sends the client to initialize.
+func offersOnlyLegacy(result JSON) bool {
+	offered := result.Get("supportedVersions").List()
+	return len(offered) > 0 && !slices.ContainsFunc(offered, func(v JSON) bool { return revision.IsModern(v.Str()) })
 }

@@ -56,6 +56,17 @@ func TestAssembly(t *testing.T) {
 	}
 }
 
+func TestDiscoverySettlesOnlyOnAModernRevisionThatItOffers(t *testing.T) {
+	discover := ask(1, "server/discover", `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}`)
+	for offered, want := range map[string]string{`["2025-11-25","2026-07-28"]`: "2026-07-28", `["2025-11-25"]`: ""} {
+		tape := newTape(t)
+		tape.record(adding, discover+answer(1, `{"supportedVersions":`+offered+`}`))
+		if got := tape.open().Sessions[0].Protocol; got != want {
+			t.Errorf("after an offer of %s, the session's revision is %q, want %q", offered, got, want)
+		}
+	}
+}
+
 func TestStreamsKeepTheirOwnIDs(t *testing.T) {
 	tape := newTape(t)
 	r := tape.recorder(proxy.RecordOptions{})
