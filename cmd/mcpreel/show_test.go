@@ -101,18 +101,12 @@ func TestShowFollowPrintsACallThatHangs(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "c.json")
 	follower := showFollow(t, path)
-	recorder := exec.CommandContext(t.Context(), "mcpreel", "record", path, "--", "sh", "-c", `cat >/dev/null; echo '{"jsonrpc":"2.0","id":1,"result":{"late":true}}'`)
-	host, err := recorder.StdinPipe()
-	if err == nil {
-		err = recorder.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	io.WriteString(host, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`+"\n")
-	follower.await("1   tools/call slow → open")
-	host.Close()
-	follower.await(`1   tools/call slow → {"late":true}`)
+	host := recordPuppet(t, path)
+	host.say("ready")
+	io.WriteString(host.stdin, puppetOrder{Text: "late", AtEOF: true}.request(2))
+	follower.await(`2   x/do {"text":"late","atEOF":true} → open`)
+	host.stdin.Close()
+	follower.await(`2   x/do {"text":"late","atEOF":true} → {"text":"late"}`)
 	follower.stop()
-	recorder.Wait()
+	host.wait()
 }
