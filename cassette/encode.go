@@ -79,14 +79,14 @@ func (p *printer) object(indent string, head []ljson.Member, key string, n int, 
 
 func (p *printer) session(s *Session, indent string) {
 	head := []ljson.Member{
-		ljson.M("name", text(s.Name)),
+		ljson.M("name", ljson.Optional(s.Name)),
 		ljson.M("snapshot", unless(!s.Snapshot, JSON("true"))),
-		ljson.M("recording", text(s.journal)),
-		ljson.M("protocol", text(s.Protocol)),
+		ljson.M("recording", ljson.Optional(s.journal)),
+		ljson.M("protocol", ljson.Optional(s.Protocol)),
 		ljson.M("started", clock(s.Started)),
 		ljson.M("before", encodeEvents(s.Before)),
 	}
-	tail := append([]ljson.Member{ljson.M("end", structure(s.End)), ljson.M("stderr", text(s.Stderr))}, s.unknown...)
+	tail := append([]ljson.Member{ljson.M("end", structure(s.End)), ljson.M("stderr", ljson.Optional(s.Stderr))}, s.unknown...)
 	p.object(indent, head, "exchanges", len(s.Exchanges), tail, func(i int, indent string) {
 		p.buffer = ljson.AppendIndent(p.buffer, s.Exchanges[i].encode(), indent)
 	})
@@ -103,7 +103,7 @@ func (e *Exchange) encode() JSON {
 		ljson.M("overlaps", count(e.Overlaps)),
 		ljson.M("request", e.Request),
 		ljson.M("during", encodeEvents(e.During)),
-		ljson.M("outcome", text(string(e.Outcome))),
+		ljson.M("outcome", ljson.Optional(string(e.Outcome))),
 		ljson.M("http", structure(e.HTTP)),
 		ljson.M("response", e.Response),
 		ljson.M("after", encodeEvents(e.After)),
@@ -133,7 +133,7 @@ func (e Event) encode() JSON {
 		ljson.M("reply", e.Reply),
 		ljson.M("client", e.Client),
 		ljson.M("stray", e.Stray),
-		ljson.M("noise", text(e.Noise)),
+		ljson.M("noise", ljson.Optional(e.Noise)),
 	}, e.unknown...)...)
 }
 
@@ -145,13 +145,6 @@ func unless(zero bool, v JSON) JSON {
 		return nil
 	}
 	return v
-}
-
-func text(s string) JSON {
-	if s == "" {
-		return nil
-	}
-	return ljson.NewString(s)
 }
 
 func count(n int) JSON {

@@ -146,7 +146,7 @@ func firstDifference(path string, before, after ljson.Value) (at, was, is string
 			break
 		}
 		if keys := changedKeys(before, after); len(keys) == 1 && before.Get(keys[0]).Exists() && after.Get(keys[0]).Exists() {
-			path, before, after = below(path, keys[0]), before.Get(keys[0]), after.Get(keys[0])
+			path, before, after = ljson.Below(path, keys[0]), before.Get(keys[0]), after.Get(keys[0])
 		} else if before.Kind() == ljson.Array && before.Len() == 1 {
 			path, before, after = path+"/*", before.Index(0), after.Index(0)
 		} else {

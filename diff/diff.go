@@ -142,5 +142,3 @@ func (c *comparison) add(e entry, f finding.Finding, distinct ...string) {
 	}
 	c.findings = append(c.findings, f)
 }
-
-func below(pointer, key string) string { return pointer + ljson.Path{{Key: key, Index: -1}}.Pointer() }

@@ -41,7 +41,7 @@ func (c *comparison) compareFields(e entry, except ...string) {
 		case key == "description" || key == "title":
 			c.compareText(e, key+"-changed", "/"+key, "the "+key, before.Str(), after.Str())
 		default:
-			c.add(e, e.finding("metadata-changed", below("", key), "%q %s", key, transition(before.String(), after.String())), string(after.Canonical()))
+			c.add(e, e.finding("metadata-changed", ljson.Below("", key), "%q %s", key, transition(before.String(), after.String())), string(after.Canonical()))
 		}
 	}
 }

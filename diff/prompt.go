@@ -89,9 +89,9 @@ func (c catalogs) compareArgument(e entry, was, a argument) {
 		switch key {
 		case "required":
 		case "description", "title":
-			c.compareText(e, key+"-changed", below(a.path, key), what, before.Str(), after.Str())
+			c.compareText(e, key+"-changed", ljson.Below(a.path, key), what, before.Str(), after.Str())
 		default:
-			c.add(e, e.finding("metadata-changed", below(a.path, key), "%s %s", what, transition(before.String(), after.String())))
+			c.add(e, e.finding("metadata-changed", ljson.Below(a.path, key), "%s %s", what, transition(before.String(), after.String())))
 		}
 	}
 }

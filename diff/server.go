@@ -29,7 +29,7 @@ func (c catalogs) compareServer() {
 	if e = serverEntry(after, before.ServerInfo, after.ServerInfo); e.before.Exists() && e.after.Exists() {
 		for _, key := range changedKeys(e.before, e.after) {
 			was, is := e.before.Get(key), e.after.Get(key)
-			path := below("/serverInfo", key)
+			path := ljson.Below("/serverInfo", key)
 			c.add(e, e.finding("metadata-changed", path, "serverInfo.%s %s", key, transition(was.String(), is.String())), is.String())
 			c.reportSigns(e, path, "the server's "+key, was.Str(), is.Str())
 		}
@@ -50,7 +50,7 @@ func (c catalogs) compareCapabilities(e entry, keys []string, before, after ljso
 		keys := append(slices.Clip(keys), key)
 		name, path := strings.Join(keys, "."), "/capabilities"
 		for _, key := range keys {
-			path = below(path, key)
+			path = ljson.Below(path, key)
 		}
 		switch was, is := before.Get(key), after.Get(key); {
 		case was.Kind() == ljson.Object && is.Kind() == ljson.Object && len(keys) < maxDepth:

@@ -36,14 +36,7 @@ func (s *shape) field(name string) *shape {
 }
 
 // embedded returns the JSON object or array that a string holds, if it does.
-func embedded(v ljson.Value) ljson.Value {
-	if text := strings.TrimSpace(v.Str()); strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
-		if inner, err := ljson.Parse([]byte(text)); err == nil {
-			return inner
-		}
-	}
-	return nil
-}
+func embedded(v ljson.Value) ljson.Value { return ljson.Embedded(strings.TrimSpace(v.Str())) }
 
 func (a *answers) shapeOf(result ljson.Value) *shape {
 	root := &shape{}
@@ -108,7 +101,7 @@ func (a *answers) compareShapes(path, label string, before, after *shape) {
 		return
 	}
 	for _, name := range before.names {
-		inner, innerLabel := below(path, name), strings.TrimPrefix(label+"."+name, ".")
+		inner, innerLabel := ljson.Below(path, name), strings.TrimPrefix(label+"."+name, ".")
 		if before.blocks {
 			inner, innerLabel = path+"/*", label+"[]"
 		}
@@ -116,7 +109,7 @@ func (a *answers) compareShapes(path, label string, before, after *shape) {
 		case after.fields[name] != nil:
 			a.compareShapes(inner, innerLabel, before.fields[name], after.fields[name])
 		case before.blocks:
-			a.report("answer-field-lost", below(path, name), fmt.Sprintf("no longer returns content of type %q", name))
+			a.report("answer-field-lost", ljson.Below(path, name), fmt.Sprintf("no longer returns content of type %q", name))
 		// A field that only some items had may have gone with those items.
 		case after.kinds[ljson.Object] > 0 && (before.fields[name].count >= objects || after.kinds[ljson.Object] == objects):
 			a.report("answer-field-lost", inner, fmt.Sprintf("no longer returns %q", innerLabel))

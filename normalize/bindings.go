@@ -136,7 +136,7 @@ func (x *expansion) leaf(v JSON) JSON {
 
 // inText returns the edits to a text, in order.
 func (x *expansion) inText(text []byte) []edit {
-	if root := nestedJSON(text); root.Exists() {
+	if root := ljson.Embedded(text); root.Exists() {
 		return x.inJSON(text, root, nil)
 	}
 	var renames []edit

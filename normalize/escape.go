@@ -161,12 +161,3 @@ func editString(v JSON, edits []edit) JSON {
 	}
 	return applyEdits(v, edits)
 }
-
-// nestedJSON returns the object or array that text consists of, if it does.
-func nestedJSON(text []byte) JSON {
-	if JSON(bytes.TrimLeft(text, " \t\r\n")).Kind() < ljson.Array {
-		return nil
-	}
-	v, _ := ljson.Parse(text)
-	return v
-}

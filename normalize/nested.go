@@ -16,7 +16,7 @@ func (s *scanner) selected(text []byte, edits *[]edit) (kept []span) {
 	if len(s.n.redact)+len(s.n.keep) == 0 || s.caution != free {
 		return nil
 	}
-	root := nestedJSON(text)
+	root := ljson.Embedded(text)
 	redact, keep := s.n.redact.InText(root), s.n.keep.InText(root)
 	if len(redact)+len(keep) == 0 {
 		return nil

@@ -251,7 +251,7 @@ func (w *alignment) text(stored, fresh, key string) string {
 	if !w.client && isHandleKey(key) && areHandles(stored, fresh) && w.bind(stored, fresh) {
 		return stored
 	}
-	if was, is := innerJSON(stored), innerJSON(fresh); was.Exists() && is.Exists() {
+	if was, is := ljson.Embedded(stored), ljson.Embedded(fresh); was.Exists() && is.Exists() {
 		inner := alignment{Aligner: w.Aligner, client: w.client, named: w.n.volatile.InText(is)}
 		if w.client {
 			inner.named = nil // a replay would not match it

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
 // volatility is the reason why a part of a text may differ between recordings.
@@ -205,15 +203,6 @@ func looksRandom(handle string) bool {
 // real.
 func holdsSchema(key string) bool {
 	return key == "inputSchema" || key == "outputSchema" || key == "requestedSchema"
-}
-
-// innerJSON returns the object or array that a text holds, if it does.
-func innerJSON(text string) ljson.Value {
-	if start := strings.TrimLeft(text, " \t\r\n"); start == "" || start[0] != '{' && start[0] != '[' {
-		return nil
-	}
-	v, _ := ljson.Parse([]byte(text))
-	return v
 }
 
 // innerText returns the text that a base64 blob holds, if it does.

@@ -65,7 +65,7 @@ func (m masker) text(text, key string) string {
 	if m.least == volatileID && isHandleKey(key) && looksRandom(text) {
 		return "<id>"
 	}
-	if inner := innerJSON(text); inner.Exists() {
+	if inner := ljson.Embedded(text); inner.Exists() {
 		return strings.Replace(text, string(inner), string(m.value(inner, m.volatile.InText(inner))), 1)
 	}
 	if inner, ok := innerText(text); ok {

@@ -19,6 +19,14 @@ func M(key string, value Value) Member { return Member{key, value} }
 // NewString returns s as a JSON string. Invalid UTF-8 becomes U+FFFD.
 func NewString(s string) Value { return appendString(make([]byte, 0, len(s)+2), s) }
 
+// Optional is NewString, but missing for "".
+func Optional(s string) Value {
+	if s == "" {
+		return nil
+	}
+	return NewString(s)
+}
+
 func appendString(dst []byte, s string) []byte {
 	dst, _ = jsontext.AppendQuote(dst, s) // fails only on invalid UTF-8, which it replaces
 	return dst

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,6 +40,20 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 // Parse checks that text is one JSON value, and returns it without the white
 // space around it. The Value shares text's memory. An error is a *SyntaxError.
 func Parse(text []byte) (Value, error) { return ParseWithin(text, MaxDepth) }
+
+// Embedded returns the object or array that text consists of, if it does. It copies
+// no text that cannot be one, and shares the memory of a []byte.
+func Embedded[T string | []byte](text T) Value {
+	start := 0
+	for start < len(text) && strings.IndexByte(" \t\r\n", text[start]) >= 0 {
+		start++
+	}
+	if start == len(text) || text[start] != '{' && text[start] != '[' {
+		return nil
+	}
+	v, _ := Parse([]byte(text))
+	return v
+}
 
 // ParseWithin is Parse with a lower limit on nesting.
 func ParseWithin(text []byte, limit int) (Value, error) {

@@ -47,3 +47,11 @@ func follow(v Value, pointer string) (reached Value, whole bool) {
 	}
 	return v, true
 }
+
+// Below returns the JSON Pointer to a member of the object at pointer.
+func Below(pointer, key string) string {
+	if strings.ContainsAny(key, "~/") {
+		key = pointerEscapes.Replace(key)
+	}
+	return pointer + "/" + key
+}

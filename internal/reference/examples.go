@@ -91,8 +91,8 @@ func content(part ljson.Value) string {
 		part = resource
 	}
 	text := part.Get("text")
-	switch inner, err := ljson.Parse([]byte(text.Str())); {
-	case err == nil && inner.Kind() >= ljson.Array:
+	switch inner := ljson.Embedded(text.Str()); {
+	case inner.Exists():
 		return sample("json", string(inner.Indent()))
 	case text.Exists():
 		return sample("text", text.Str())

@@ -89,7 +89,7 @@ func (p Paths) fill(arguments ljson.Value, path string) ljson.Value {
 		switch name := strings.TrimSuffix(at.Key(), "s"); {
 		case v.Kind() != ljson.String:
 		case hasSuffix(name, "dir", "directory", "folder"):
-			return optional(p.Folder)
+			return ljson.Optional(p.Folder)
 		case hasSuffix(name, "path", "filename") || name == "file":
 			return ljson.NewString(path)
 		}

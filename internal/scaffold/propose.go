@@ -84,7 +84,7 @@ func checkOf(path string, matchers ...ljson.Member) ljson.Value {
 	if path == "$" {
 		path = ""
 	}
-	return ljson.NewObject(append([]ljson.Member{ljson.M("path", optional(escape(path)))}, matchers...)...)
+	return ljson.NewObject(append([]ljson.Member{ljson.M("path", ljson.Optional(escape(path)))}, matchers...)...)
 }
 
 func (o observed) check(matchers ...ljson.Member) []ljson.Value {
@@ -135,12 +135,7 @@ func (d *draft) inside(o observed) (checks []ljson.Value) {
 }
 
 // nestedJSON returns the object or array that a text spells, if it does.
-func nestedJSON(v ljson.Value) ljson.Value {
-	if inner, _ := ljson.Parse([]byte(v.Str())); inner.Kind() >= ljson.Array {
-		return inner
-	}
-	return nil
-}
+func nestedJSON(v ljson.Value) ljson.Value { return ljson.Embedded(v.Str()) }
 
 func (d *draft) textChecks(o observed) []ljson.Value {
 	text, masked := o.value.Str(), o.masked[0].Str()

@@ -160,7 +160,7 @@ func (d *draft) addCalls(calls []*call) {
 func (d *draft) yaml() []byte {
 	var tests []ljson.Value
 	for _, t := range d.tests {
-		head := ljson.NewObject(ljson.M("name", ljson.NewString(t.name)), ljson.M("skip", optional(t.skip)))
+		head := ljson.NewObject(ljson.M("name", ljson.NewString(t.name)), ljson.M("skip", ljson.Optional(t.skip)))
 		if t.fresh {
 			head = head.With("fresh", ljson.NewBool(true))
 		}
@@ -173,17 +173,10 @@ func (d *draft) yaml() []byte {
 		}
 		tests = append(tests, head)
 	}
-	root := ljson.NewObject(ljson.M("server", d.Server), ljson.M("cassette", optional(d.Cassette)))
+	root := ljson.NewObject(ljson.M("server", d.Server), ljson.M("cassette", ljson.Optional(d.Cassette)))
 	if !d.Guessed { // a live server is asked as the recorded client asked
-		root = root.With("protocol", optional(knownRevision(d.catalog.Protocol))).With("capabilities", d.literal(d.catalog.ClientCapabilities))
+		root = root.With("protocol", ljson.Optional(knownRevision(d.catalog.Protocol))).With("capabilities", d.literal(d.catalog.ClientCapabilities))
 	}
 	root = root.With("vars", d.vars).WithAt([]string{"replies", "roots"}, d.roots).With("tests", ljson.NewArray(tests...))
 	return emit(root)
-}
-
-func optional(text string) ljson.Value {
-	if text == "" {
-		return nil
-	}
-	return ljson.NewString(text)
 }

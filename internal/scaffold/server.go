@@ -34,7 +34,7 @@ func (s Server) Profile(suitePath string, n *normalize.Normalizer) ljson.Value {
 			profile = profile.With("cwd", ljson.NewString(escape(dir)))
 		}
 	}
-	profile = profile.With("url", optional(s.URL)).With("bearer-env", optional(s.Headers.BearerEnv))
+	profile = profile.With("url", ljson.Optional(s.URL)).With("bearer-env", ljson.Optional(s.Headers.BearerEnv))
 	for _, line := range s.Headers.Lines {
 		name, value, _ := strings.Cut(line, ":")
 		profile, words = profile.WithAt([]string{"headers", name}, ljson.NewString(strings.TrimSpace(value))), append(words, line)

@@ -215,7 +215,7 @@ func (c Change) at(n *node, keyword string) Change {
 	}
 	c.Pointer, c.At = n.pointer, n.raw
 	if keyword != "" {
-		c.Pointer = below(n.pointer, keyword)
+		c.Pointer = ljson.Below(n.pointer, keyword)
 		if v := n.raw.Get(keyword); v.Exists() {
 			c.At = v
 		}

@@ -91,7 +91,7 @@ func (x *pair) atProperty(c Change, name string) Change {
 		return c.at(n.byName[name], "")
 	}
 	c = c.at(n, "properties")
-	c.Pointer = below(c.Pointer, name)
+	c.Pointer = ljson.Below(c.Pointer, name)
 	return c
 }
 

@@ -125,20 +125,13 @@ func (g *graph) step(pointer, key string) string {
 	if !g.open[pointer] {
 		g.open[pointer] = true
 		for name, v := range g.texts[pointer].Members() {
-			g.texts[below(pointer, name)] = v
+			g.texts[ljson.Below(pointer, name)] = v
 		}
 		for i, v := range g.texts[pointer].Elements() {
-			g.texts[below(pointer, strconv.Itoa(i))] = v
+			g.texts[ljson.Below(pointer, strconv.Itoa(i))] = v
 		}
 	}
-	return below(pointer, key)
-}
-
-func below(pointer, key string) string {
-	if strings.ContainsAny(key, "~/") {
-		return pointer + ljson.Path{{Key: key, Index: -1}}.Pointer()
-	}
-	return pointer + "/" + key
+	return ljson.Below(pointer, key)
 }
 
 func (g *graph) list(schemas ...*jsonschema.Schema) []*node {

@@ -156,7 +156,7 @@ func rulesOut(branch []*jsonschema.ValidationError, depth int) bool {
 func problemOf(e *jsonschema.ValidationError) Problem {
 	p := Problem{Keyword: "not"}
 	for _, key := range e.InstanceLocation {
-		p.Path = below(p.Path, key)
+		p.Path = ljson.Below(p.Path, key)
 	}
 	if path := e.ErrorKind.KeywordPath(); len(path) > 0 {
 		p.Keyword = path[0]

@@ -110,7 +110,7 @@ func (s *scrubber) exchange(at string, e *cassette.Exchange) {
 		for _, name := range slices.Sorted(maps.Keys(e.HTTP.Headers)) {
 			value := e.HTTP.Headers[name]
 			s.n.LearnHeader(name, value)
-			s.text(at+ljson.Path{{Key: "http", Index: -1}, {Key: "headers", Index: -1}, {Key: name, Index: -1}}.Pointer(), &value)
+			s.text(ljson.Below(at+"/http/headers", name), &value)
 			e.HTTP.Headers[name] = value
 		}
 	}

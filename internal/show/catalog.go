@@ -92,7 +92,7 @@ func traits(e catalog.Entry) string {
 // catalogJSON prints a catalog file, which leaves out a list that is unknown.
 func catalogJSON(w io.Writer, c *catalog.Catalog) error {
 	members := []ljson.Member{
-		ljson.M("protocolVersion", optional(c.Protocol)),
+		ljson.M("protocolVersion", ljson.Optional(c.Protocol)),
 		ljson.M("serverInfo", c.ServerInfo),
 		ljson.M("capabilities", c.Capabilities),
 		ljson.M("instructions", c.Instructions),

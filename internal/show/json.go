@@ -53,9 +53,9 @@ func exchangeJSON(s excerpt.Session, e excerpt.Exchange) ljson.Value {
 	members := []ljson.Member{
 		ljson.M("number", ljson.NewInt(int64(e.Number))),
 		ljson.M("session", ljson.NewInt(int64(s.Number))),
-		ljson.M("sessionName", optional(s.Name)),
+		ljson.M("sessionName", ljson.Optional(s.Name)),
 		ljson.M("method", ljson.NewString(e.Method())),
-		ljson.M("tool", optional(e.Tool())),
+		ljson.M("tool", ljson.Optional(e.Tool())),
 		ljson.M("status", ljson.NewString(string(e.Status))),
 		ljson.M("failed", ljson.NewBool(e.Status.Failed())),
 	}
@@ -64,13 +64,6 @@ func exchangeJSON(s excerpt.Session, e excerpt.Exchange) ljson.Value {
 		members = append(members, ljson.M(key, v))
 	}
 	return ljson.NewObject(members...)
-}
-
-func optional(text string) ljson.Value {
-	if text == "" {
-		return nil
-	}
-	return ljson.NewString(text)
 }
 
 // marshal encodes one of this package's own structures, which cannot fail.
