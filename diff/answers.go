@@ -8,6 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/term"
 	"github.com/mcpreel/mcpreel/normalize"
 )
@@ -92,7 +93,7 @@ func (a *answers) repliesDiffer(before, after *cassette.Exchange) bool {
 	return !slices.EqualFunc(olds[:n], news[:n], func(x, y ljson.Value) bool { return a.n.Key(x) == a.n.Key(y) })
 }
 
-func asksInput(e *cassette.Exchange) bool { return e.Result().Get("resultType").Is("input_required") }
+func asksInput(e *cassette.Exchange) bool { return revision.NeedsInput(e.Result()) }
 
 func failure(e *cassette.Exchange) string {
 	const shown = 200
@@ -104,7 +105,7 @@ func failure(e *cassette.Exchange) string {
 
 // payload returns a result less what the protocol puts around it.
 func payload(e *cassette.Exchange) ljson.Value {
-	return e.Result().Without("_meta", "resultType", "ttlMs", "cacheScope", "isError")
+	return revision.Payload(e.Result()).Without("isError")
 }
 
 func (a *answers) compareResults(before, after ljson.Value) {

@@ -100,7 +100,7 @@ func (c *Client) Send(ctx context.Context, method string, params ljson.Value) (j
 func (c *Client) Call(ctx context.Context, method string, params ljson.Value) (jsonrpc.Message, error) {
 	for range MaxRounds {
 		response, err := c.Send(ctx, method, params)
-		if err != nil || !response.Result.Get("resultType").Is("input_required") {
+		if err != nil || !revision.NeedsInput(response.Result) {
 			return response, err
 		}
 		inputs, err := c.inputResponses(response.Result.Get("inputRequests"))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
 )
 
 // Calls returns every step of each call that has a picked one. A call takes
@@ -34,7 +35,7 @@ func firstSteps(s *cassette.Session) []int {
 		if began, ok := awaited[continues(e.Method(), params)]; ok {
 			first[i] = began
 		}
-		if result.Get("resultType").Is("input_required") {
+		if revision.NeedsInput(result) {
 			awaited[round(e.Method(), params)] = first[i]
 		}
 		for _, id := range []ljson.Value{result.Get("task", "taskId"), result.Get("taskId")} {

@@ -129,7 +129,7 @@ func (s *sessionLinter) checkNotification(at site) {
 	}
 	params := at.get("params").citing("server/utilities/logging#log-levels")
 	if s.shape(messageMalformed, params, "a log message", must("level", ljson.String)) {
-		s.oneOf(messageMalformed, params.get("level"), "the level", "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
+		s.oneOf(messageMalformed, params.get("level"), "the level", revision.LogLevels...)
 	}
 }
 

@@ -109,6 +109,36 @@ func IsListing(method string) bool {
 	return false
 }
 
+// NeedsInput reports whether a result only asks the client to try again with input.
+func NeedsInput(result ljson.Value) bool { return result.Get("resultType").Is("input_required") }
+
+// Payload returns a result less the fields that follow from the revision and not
+// from the request, so that it is the same in either era.
+func Payload(result ljson.Value) ljson.Value {
+	return result.Without("_meta", "resultType", "ttlMs", "cacheScope")
+}
+
+// LogLevels are the levels of a log message, the mildest first.
+var LogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+// Changes are the list notifications, with the filter key that subscribes to each
+// and the capability that announces it.
+var Changes = [...]struct{ Method, Filter, Capability string }{
+	{ToolsChanged, "toolsListChanged", "tools"},
+	{PromptsChanged, "promptsListChanged", "prompts"},
+	{ResourcesChanged, "resourcesListChanged", "resources"},
+}
+
+// FilterOf returns the Filter of one of Changes, and "" for any other method.
+func FilterOf(method string) string {
+	for _, change := range Changes {
+		if change.Method == method {
+			return change.Filter
+		}
+	}
+	return ""
+}
+
 // HTTP headers that the protocol defines, in Go's canonical spelling.
 const (
 	HeaderSession     = "Mcp-Session-Id"

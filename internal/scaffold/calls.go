@@ -181,7 +181,7 @@ func (f follower) advance(c *call, key string, e *cassette.Exchange) {
 	f.noteReplies(c, e)
 	switch task := client.TaskOf(e.Result()); {
 	case !e.Answered():
-	case e.Result().Get("resultType").Is("input_required"):
+	case revision.NeedsInput(e.Result()):
 		f.waiting[key] = c
 	case task.Exists():
 		c.asTask, f.waiting[task.Get("taskId").Str()] = true, c

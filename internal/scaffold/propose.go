@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/suite"
+	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
@@ -70,7 +70,7 @@ func (d *draft) propose(answers []ljson.Value) []ljson.Value {
 		if failure := body.Get("error"); failure.Exists() {
 			return ljson.NewObject(ljson.M("message", failure.Get("message")))
 		}
-		return body.Get("result").Without(suite.Envelope...).Without("isError")
+		return revision.Payload(body.Get("result")).Without("isError")
 	}
 	root := observed{value: part(answers[0])}
 	for _, answer := range answers {

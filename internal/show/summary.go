@@ -104,11 +104,11 @@ func response(method string, message ljson.Value) string {
 	if summary := knownResult(method, result); summary != "" {
 		return summary
 	}
-	return cmp.Or(briefJSON(result.Without("_meta", "resultType", "ttlMs", "cacheScope")), "ok")
+	return cmp.Or(briefJSON(revision.Payload(result)), "ok")
 }
 
 func knownResult(method string, result ljson.Value) string {
-	if result.Get("resultType").Is("input_required") {
+	if revision.NeedsInput(result) {
 		var methods []string
 		for _, request := range result.Get("inputRequests").Members() {
 			methods = append(methods, request.Get("method").Str())

@@ -87,7 +87,7 @@ func (t *testRun) judgeOutcome(x *exchange) failure {
 func errorText(n *normalize.Normalizer, response jsonrpc.Message) string {
 	scrubbed, _ := n.Scrub(response.Raw)
 	result := scrubbed.Get("result")
-	return cmp.Or(result.Get("content").Index(0).Get("text").Str(), result.Without(Envelope...).String())
+	return cmp.Or(result.Get("content").Index(0).Get("text").Str(), revision.Payload(result).String())
 }
 
 // unlisted explains the error of a call to a tool that the server does not list.

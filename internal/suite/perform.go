@@ -47,13 +47,6 @@ func (t *testRun) step(ctx context.Context, s *step) ([]failure, error) {
 	return t.judge(ctx, x), nil
 }
 
-// listenFlags says what a modern client must ask for to get a notification.
-var listenFlags = map[string]string{
-	revision.ToolsChanged:     "toolsListChanged",
-	revision.PromptsChanged:   "promptsListChanged",
-	revision.ResourcesChanged: "resourcesListChanged",
-}
-
 // prepare does what must come before the request: it learns the tool, and asks
 // for the notifications that the step expects.
 func (t *testRun) prepare(ctx context.Context, x *exchange) (err error) {
@@ -68,7 +61,7 @@ func (t *testRun) prepare(ctx context.Context, x *exchange) (err error) {
 	}
 	var filter ljson.Value
 	for _, expected := range x.notifications {
-		if flag := listenFlags[expected.method]; flag != "" && x.client.Modern() {
+		if flag := revision.FilterOf(expected.method); flag != "" && x.client.Modern() {
 			filter = filter.With(flag, ljson.NewBool(true))
 		} else if expected.method == revision.LogMessage {
 			if err := t.askForLog(ctx, x); err != nil {
@@ -123,7 +116,7 @@ func (t *testRun) send(ctx context.Context, x *exchange) (jsonrpc.Message, error
 	}
 	t.session.logging = t.session.logging || method == revision.SetLevel
 	response, err := x.client.Send(ctx, method, x.request)
-	x.interim = client.TaskOf(response.Result).Exists() || response.Result.Get("resultType").Is("input_required")
+	x.interim = client.TaskOf(response.Result).Exists() || revision.NeedsInput(response.Result)
 	return response, err
 }
 

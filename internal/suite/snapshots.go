@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
@@ -69,16 +70,12 @@ func (s *snapshots) save(names []string) error {
 	return nil
 }
 
-// Envelope lists the fields of a result that follow from the revision and not
-// from the request. A snapshot leaves them out, so that it holds in either era.
-var Envelope = []string{"_meta", "resultType", "ttlMs", "cacheScope"}
-
 // snapshot compares a value with its stored form, or under --update takes it.
 func (t *testRun) snapshot(s subject) []failure {
 	scrubbed, _ := t.Normalizer.Scrub(s.message)
 	value := s.locate(t.Normalizer.Mask(scrubbed))
 	if s.name == "$" {
-		value = value.Without(Envelope...)
+		value = revision.Payload(value) // so that the snapshot holds in either era
 	}
 	place := s.name
 	if len(t.test.steps) > 1 {

@@ -47,7 +47,7 @@ func CheckServerMessage(name, method string, m jsonrpc.Message) error {
 		return checkType(revision.Latest, "UnsupportedProtocolVersionError", m.Raw)
 	case m.Error.Exists():
 		return nil
-	case m.Result.Get("resultType").Is("input_required"):
+	case revision.NeedsInput(m.Result):
 		return checkType(name, "InputRequiredResult", m.Result)
 	case resultTypes[method] == "", m.Result.Get("task").Exists():
 		return checkType(name, "Result", m.Result)

@@ -46,10 +46,6 @@ func (s *step) answer() ljson.Value {
 	return s.last.Response
 }
 
-func needsInput(response ljson.Value) bool {
-	return response.Get("result", "resultType").Is("input_required")
-}
-
 // planner folds a session's exchanges into steps.
 type planner struct {
 	n       *normalize.Normalizer
@@ -84,7 +80,7 @@ func (p *planner) round(e *cassette.Exchange) {
 		p.steps = append(p.steps, s)
 	}
 	s.last, s.questions = e, append(s.questions, questionsIn(e.During, e.After)...)
-	if needsInput(e.Response) {
+	if revision.NeedsInput(e.Result()) {
 		p.waiting[key], p.asked[s] = append(p.waiting[key], s), e.Result().Get("inputRequests")
 	} else if task := client.TaskOf(e.Result()); task.Exists() {
 		p.tasks[task.Get("taskId").Str()] = s

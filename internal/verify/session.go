@@ -179,7 +179,7 @@ func (s *session) live(stored ljson.Value) (ljson.Value, []string) {
 // to the end of its task.
 func (s *session) send(ctx context.Context, st *step, params ljson.Value) (jsonrpc.Message, error) {
 	ask := s.client.Call
-	if needsInput(st.last.Response) || len(st.questions) == 0 && st.first == st.last {
+	if revision.NeedsInput(st.last.Result()) || len(st.questions) == 0 && st.first == st.last {
 		ask = s.client.Send
 	}
 	response, err := ask(ctx, st.first.Method(), params)

@@ -10,10 +10,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/revision"
 )
 
-var levels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
-
 // severity orders log levels, and is negative for an unknown one.
-func severity(level string) int { return slices.Index(levels, level) }
+func severity(level string) int { return slices.Index(revision.LogLevels, level) }
 
 // emit plays an event that needs no reply. owner is the id of the request that
 // is still open, if it is.
@@ -89,21 +87,8 @@ func (s *stage) withdrawal(body ljson.Value) ljson.Value {
 	return body.WithAt([]string{"params", "requestId"}, ljson.NewInt(s.conn.asks-1))
 }
 
-// changes are the list notifications, with the filter key that subscribes to
-// each and the capability that announces it.
-var changes = [...]struct{ method, filter, capability string }{
-	{revision.ToolsChanged, "toolsListChanged", "tools"},
-	{revision.PromptsChanged, "promptsListChanged", "prompts"},
-	{revision.ResourcesChanged, "resourcesListChanged", "resources"},
-}
-
 func isChange(method string) bool {
-	for _, change := range changes {
-		if change.method == method {
-			return true
-		}
-	}
-	return method == revision.ResourceUpdated
+	return revision.FilterOf(method) != "" || method == revision.ResourceUpdated
 }
 
 // announce sends a change notice to whoever subscribed to it.

@@ -115,7 +115,7 @@ func (r *request) conclude() {
 	case !t.Response.Exists():
 		r.unanswered()
 		return
-	case route.CrossesEras() && !r.client.modern() && needsInput(t.Result()):
+	case route.CrossesEras() && !r.client.modern() && revision.NeedsInput(t.Result()):
 		r.conn.settle(t)
 		r.gather(r.fill(t.Result()))
 		return

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/link"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/proxy"
 )
@@ -135,7 +136,7 @@ func replayPhase(t *rapid.T, conn link.Conn, frames *[]link.Frame, phase []move,
 			progress[string(got.Params.Get("progressToken"))]++
 		case got.IsRequest():
 			send(got.ID, jsonrpc.Success(m.reply()))
-		case needsInput(got.Result):
+		case revision.NeedsInput(got.Result):
 			retry := m.params(true, owner).With("requestState", got.Result.Get("requestState"))
 			for key := range got.Result.Get("inputRequests").Members() {
 				retry = retry.WithAt([]string{"inputResponses", key}, m.reply())

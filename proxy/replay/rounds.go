@@ -44,7 +44,7 @@ func (a *aliases) learn(t *take, key string) {
 	}
 	result := t.Result()
 	state := result.Get("requestState")
-	if !needsInput(result) || !state.Exists() || a.ofState[state.Str()] != nil {
+	if !revision.NeedsInput(result) || !state.Exists() || a.ofState[state.Str()] != nil {
 		return
 	}
 	point := key + string(result.Get("inputRequests").Canonical())

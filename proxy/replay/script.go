@@ -141,6 +141,3 @@ func (t *take) asks() (asks []*cassette.Event) {
 	}
 	return asks
 }
-
-// needsInput reports whether a result only asks the client to try again.
-func needsInput(result ljson.Value) bool { return result.Get("resultType").Is("input_required") }

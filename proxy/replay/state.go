@@ -44,7 +44,7 @@ type group struct {
 func (s *script) findWrites(o *offer, effects map[effect]*effect, paced bool) {
 	piped := s.piped()
 	for _, t := range s.takes {
-		if t.track.entry.method != revision.CallTool || !t.Answered() || o.readOnly[t.Tool()] || t.client.modern() && needsInput(t.Result()) {
+		if t.track.entry.method != revision.CallTool || !t.Answered() || o.readOnly[t.Tool()] || t.client.modern() && revision.NeedsInput(t.Result()) {
 			continue
 		}
 		key := effect{t.track.entry, t.decisions()}

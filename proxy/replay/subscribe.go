@@ -18,16 +18,14 @@ type listener struct {
 }
 
 func (l *listener) wants(method string, params ljson.Value) bool {
-	for _, change := range changes {
-		if change.method == method {
-			return l.filter.Get(change.filter).True()
-		}
+	if key := revision.FilterOf(method); key != "" {
+		return l.filter.Get(key).True()
 	}
 	if method == revision.ResourceUpdated {
 		return covers(l.uris, params.Get("uri").Str())
 	}
 	// An extension's notices go to the streams that asked for more than the core's.
-	return l.filter.Without(changes[0].filter, changes[1].filter, changes[2].filter, "resourceSubscriptions").Len() > 0
+	return l.filter.Without(revision.Changes[0].Filter, revision.Changes[1].Filter, revision.Changes[2].Filter, "resourceSubscriptions").Len() > 0
 }
 
 // subscribe answers resources/subscribe and resources/unsubscribe.
@@ -125,9 +123,9 @@ func (r *request) acknowledgement(t *take) ljson.Value {
 			granted = granted.With(key, asked.Get(key))
 		}
 	}
-	for _, change := range changes {
-		if asked.Get(change.filter).True() {
-			grant(change.filter, change.capability, "listChanged")
+	for _, change := range revision.Changes {
+		if asked.Get(change.Filter).True() {
+			grant(change.Filter, change.Capability, "listChanged")
 		}
 	}
 	grant("resourceSubscriptions", "resources", "subscribe")
