@@ -12,12 +12,9 @@ import (
 	"github.com/mcpreel/mcpreel/internal/translate"
 )
 
-// Revisions returns the protocol revisions that the server offers, newest first.
-func (s *Server) Revisions() []string { return slices.Clone(s.offered) }
-
-// Accepts reports whether the server serves a client of a revision, as recorded
+// accepts reports whether the server serves a client of a revision, as recorded
 // or by translation.
-func (s *Server) Accepts(name string) bool {
+func (s *Server) accepts(name string) bool {
 	return slices.Contains(s.offered, name) || s.options.Protocol == "" && slices.Contains(revision.All, name)
 }
 
@@ -55,7 +52,7 @@ func (r *request) refuseRevision() bool {
 	case name == "" && revision.IsModern(s.options.Protocol) && r.Method != revision.Initialize && r.Method != revision.Ping:
 		r.fail(jsonrpc.CodeInvalidParams, fmt.Sprintf("Missing _meta[%q], which revision %s requires", revision.MetaProtocolVersion, s.options.Protocol))
 		return true
-	case name == "" || name == r.conn.legacy.revision || s.Accepts(name):
+	case name == "" || name == r.conn.legacy.revision || s.accepts(name):
 		return false
 	}
 	r.unsupported(r.client.revision)
