@@ -1,6 +1,7 @@
 package cassette
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -27,10 +28,7 @@ type merger struct {
 }
 
 func newMerger(c *Cassette, n *normalize.Normalizer) *merger {
-	if n == nil {
-		n, _ = normalize.New(normalize.Rules{}) // only a rule can be wrong
-	}
-	return &merger{c: c, n: n, outlines: map[*Session]*outline{}, ended: map[*Session]time.Time{}}
+	return &merger{c: c, n: cmp.Or(n, &normalize.Normalizer{}), outlines: map[*Session]*outline{}, ended: map[*Session]time.Time{}}
 }
 
 func (m *merger) outline(s *Session) *outline {

@@ -24,7 +24,7 @@ func Answers(before, after *cassette.Exchange, n *normalize.Normalizer) []findin
 	if !before.Answered() || same(before.Response, after.Response) {
 		return nil
 	}
-	a := answers{subject: subjectOf(before), n: orDefault(n), request: spellRequest(before)}
+	a := answers{subject: subjectOf(before), n: cmp.Or(n, &normalize.Normalizer{}), request: spellRequest(before)}
 	switch {
 	case !after.Answered():
 		if after.Outcome == cassette.Unanswered {

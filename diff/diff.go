@@ -8,6 +8,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,7 +42,7 @@ type Options struct {
 // Compare returns the drift from before to after, in the order of finding.Sort.
 func Compare(before, after Side, options Options) []finding.Finding {
 	c := &comparison{before: before, after: after, Options: options, seen: map[string]int{}}
-	c.Normalizer = orDefault(c.Normalizer)
+	c.Normalizer = cmp.Or(c.Normalizer, &normalize.Normalizer{})
 	c.traffic = indexCalls(append([]*cassette.Cassette{before.Cassette}, options.Traffic...))
 	olds, news := catalog.All(before.Cassette), catalog.All(after.Cassette)
 	c.compareRevisions(olds, news)
@@ -50,13 +51,6 @@ func Compare(before, after Side, options Options) []finding.Finding {
 	c.compareResults()
 	finding.Sort(c.findings)
 	return c.findings
-}
-
-func orDefault(n *normalize.Normalizer) *normalize.Normalizer {
-	if n == nil {
-		n, _ = normalize.New(normalize.Rules{}) // only a rule can be at fault
-	}
-	return n
 }
 
 type comparison struct {

@@ -43,7 +43,7 @@ type Rules struct {
 }
 
 // Normalizer applies Rules, and remembers the secrets that it has seen. It is
-// safe for concurrent use.
+// safe for concurrent use. The zero Normalizer has the default rules.
 type Normalizer struct {
 	secretEnv                      []string
 	redact, keep, volatile, ignore selector.Set

@@ -3,6 +3,7 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -70,9 +71,7 @@ type Recorder struct {
 // with the first session. It fails if path is not writable, or holds a file that
 // is no readable cassette.
 func NewRecorder(path string, options RecordOptions) (*Recorder, error) {
-	if options.Normalizer == nil {
-		options.Normalizer, _ = normalize.New(normalize.Rules{}) // only a rule can be wrong
-	}
+	options.Normalizer = cmp.Or(options.Normalizer, &normalize.Normalizer{})
 	if err := cassette.CheckWritable(path); err != nil {
 		return nil, err
 	}

@@ -170,7 +170,7 @@ func onlyVolatile(f finding.Finding) bool {
 	if f.Category != finding.Model || f.Change == nil || strings.Contains(f.Path, "Schema/") {
 		return false
 	}
-	n, _ := normalize.New(normalize.Rules{}) // only a rule can be at fault
+	var n normalize.Normalizer
 	stored, now := ljson.NewString(f.Change.Old), time.Now()
 	return ljson.Equal(stored, n.NewAligner(normalize.Recordings{From: now, Till: now}).Align(stored, ljson.NewString(f.Change.New)))
 }

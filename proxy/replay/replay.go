@@ -91,11 +91,7 @@ func New(c *cassette.Cassette, options Options) (*Server, error) {
 	if s.faults, err = fault.NewPlan(options.Faults, options.Seed, fault.Message); err != nil {
 		return nil, err
 	}
-	if options.Normalizer == nil {
-		if s.options.Normalizer, err = normalize.New(normalize.Rules{}); err != nil {
-			return nil, err
-		}
-	}
+	s.options.Normalizer = cmp.Or(options.Normalizer, &normalize.Normalizer{})
 	for _, session := range c.Sessions {
 		if options.Session == "" || session.Name == options.Session {
 			s.scripts = append(s.scripts, newScript(session, len(s.scripts)))
