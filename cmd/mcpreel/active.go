@@ -57,6 +57,17 @@ func dialLive(t *target.Target, n *normalize.Normalizer) link.Dialer {
 	return t.Dial
 }
 
+// snapshot asks the verb's SERVER for its catalog, until SIGINT or SIGTERM.
+func (f *serverFlags) snapshot(args []string, options client.SnapshotOptions) (*cassette.Cassette, error) {
+	t, err := f.resolve(args)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := interruptible(f.cmd)
+	defer stop()
+	return client.Snapshot(ctx, dialLive(t, options.Normalizer), options)
+}
+
 // dialRecording returns a dialer that is answered from a cassette. session may
 // be "".
 func dialRecording(path, session string, n *normalize.Normalizer) (link.Dialer, error) {

@@ -113,13 +113,7 @@ func (d *diffVerb) run(_ *cobra.Command, args []string) error {
 
 // live asks the verb's SERVER for its catalog, under the client capabilities of like.
 func (d *diffVerb) live(args []string, like *cassette.Cassette, n *normalize.Normalizer) (*cassette.Cassette, error) {
-	t, err := d.server.resolve(args)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stop := interruptible(d.cmd)
-	defer stop()
-	return client.Snapshot(ctx, dialLive(t, n), client.SnapshotOptions{Timeout: *d.timeout, Like: like, Normalizer: n})
+	return d.server.snapshot(args, client.SnapshotOptions{Timeout: *d.timeout, Like: like, Normalizer: n})
 }
 
 // compare returns the drift between two sides, with the calls of --traffic.

@@ -107,13 +107,7 @@ func (v *docsVerb) snapshot(args []string) (*cassette.Cassette, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := v.server.resolve(args)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stop := interruptible(v.cmd)
-	defer stop()
-	return client.Snapshot(ctx, dialLive(t, normalizer), client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
+	return v.server.snapshot(args, client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
 }
 
 func (v *docsVerb) compare(page string) error {

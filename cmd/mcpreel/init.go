@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/sample"
 	"github.com/mcpreel/mcpreel/internal/scaffold"
 	"github.com/mcpreel/mcpreel/internal/target"
@@ -68,18 +69,17 @@ the built-in sample server. It overwrites nothing.`,
 // source returns the calls to make a suite from.
 func (f *initFlags) source(ctx context.Context, args []string) (*cassette.Cassette, scaffold.Options, error) {
 	own, command := splitArgs(f.cmd, args)
-	config, normalizer, err := f.settings.load(append(own[:len(own):len(own)], f.output)[0])
+	vars, normalizer, err := f.settings.load(append(own[:len(own):len(own)], f.output)[0])
 	if err != nil {
 		return nil, scaffold.Options{}, err
 	}
-	rules, _ := f.settings.merge(config) // load has checked them
-	options := scaffold.Options{Normalizer: normalizer, Vars: rules.Vars, Guessed: len(own) == 0}
+	options := scaffold.Options{Normalizer: normalizer, Vars: vars, Guessed: len(own) == 0}
 	if len(own) > 0 {
 		if f.server.given() {
 			return nil, options, errors.New("init takes a cassette or a server, and both are named; keep one")
 		}
 		c, err := cassette.Open(own[0])
-		options.Cassette = scaffold.RelativeTo(f.output, own[0])
+		options.Cassette = atomicfile.RelativeTo(f.output, own[0])
 		return c, options, err
 	}
 	t, err := f.target(args)

@@ -62,8 +62,9 @@ func addSettingsFlags(cmd *cobra.Command, groups settingsGroup) *settingsFlags {
 
 // load reads the settings for a cassette, or with "" for the working directory.
 // It sets the verb's flags that the file has values for, so call it before
-// reading those. The Normalizer knows the secrets in our environment.
-func (s *settingsFlags) load(cassettePath string) (*config.Config, *normalize.Normalizer, error) {
+// reading those. It returns the variables, and a Normalizer that knows the secrets
+// in our environment.
+func (s *settingsFlags) load(cassettePath string) (vars map[string]string, _ *normalize.Normalizer, _ error) {
 	file, err := config.For(s.path, cassettePath)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w; check the name of the settings file", err)
@@ -84,7 +85,7 @@ func (s *settingsFlags) load(cassettePath string) (*config.Config, *normalize.No
 	}
 	n.LearnEnv(os.Environ())
 	s.warnOfUnsetSecrets()
-	return file, n, nil
+	return rules.Vars, n, nil
 }
 
 // warnOfUnsetSecrets points out a mistyped --secret-env, which would protect

@@ -139,12 +139,11 @@ func (f *testFlags) planOne(path string, args []string) (p plannedSuite, err err
 	if recording == "" && !f.server.given() && !f.live && f.record == "" {
 		recording = file.Cassette
 	}
-	config, normalizer, err := f.settings.load(cmp.Or(recording, f.record, path))
+	vars, normalizer, err := f.settings.load(cmp.Or(recording, f.record, path))
 	if err != nil {
 		return p, err
 	}
-	rules, _ := f.settings.merge(config) // load has checked them
-	if p.Suite, err = file.Load(rules.Vars); err != nil {
+	if p.Suite, err = file.Load(vars); err != nil {
 		return p, err
 	}
 	p.options = suite.Options{Offline: recording != "", Normalizer: normalizer, Protocol: *f.protocol, Update: f.update, Reproduce: f.reproduce(path, args)}

@@ -92,6 +92,16 @@ func Same(a, b string) bool {
 	return errA == nil && errB == nil && a == b
 }
 
+// RelativeTo spells path as seen from the folder of a file, with slashes.
+func RelativeTo(file, path string) string {
+	from, _ := filepath.Abs(filepath.Dir(file))
+	to, _ := filepath.Abs(path)
+	if relative, err := filepath.Rel(from, to); err == nil {
+		to = relative
+	}
+	return filepath.ToSlash(to)
+}
+
 // Rename is os.Rename with patience on Windows, which refuses to replace a file
 // while a reader or a virus scanner has it open.
 func Rename(from, to string) error {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 
@@ -59,16 +60,7 @@ func (b *Baseline) keyOf(f finding.Finding, run Run) key {
 	if run.Files == nil {
 		return key{fingerprint: f.Fingerprint}
 	}
-	return key{f.Fingerprint, b.relative(f.File)}
-}
-
-func (b *Baseline) relative(file string) string {
-	dir, _ := filepath.Abs(filepath.Dir(b.Path))
-	file, _ = filepath.Abs(file)
-	if relative, err := filepath.Rel(dir, file); err == nil {
-		file = relative
-	}
-	return filepath.ToSlash(file)
+	return key{f.Fingerprint, atomicfile.RelativeTo(b.Path, f.File)}
 }
 
 // match returns the findings that no entry accepts, and marks the entries that
@@ -99,7 +91,7 @@ func (b *Baseline) match(findings []finding.Finding, run Run) (open []finding.Fi
 func (b *Baseline) covered(run Run) []bool {
 	compared := map[string]bool{}
 	for _, file := range run.Files {
-		compared[b.relative(file)] = true
+		compared[atomicfile.RelativeTo(b.Path, file)] = true
 	}
 	covered := make([]bool, len(b.Entries))
 	for i, e := range b.Entries {

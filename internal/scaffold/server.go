@@ -1,9 +1,9 @@
 package scaffold
 
 import (
-	"path/filepath"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/target"
 	"github.com/mcpreel/mcpreel/normalize"
@@ -30,7 +30,7 @@ func (s Server) Profile(suitePath string, n *normalize.Normalizer) ljson.Value {
 		if len(s.Command) > 1 {
 			profile = profile.With("args", rewriteText(ljson.NewStrings(s.Command[1:]), escape))
 		}
-		if dir := RelativeTo(suitePath, "."); dir != "." {
+		if dir := atomicfile.RelativeTo(suitePath, "."); dir != "." {
 			profile = profile.With("cwd", ljson.NewString(escape(dir)))
 		}
 	}
@@ -44,20 +44,10 @@ func (s Server) Profile(suitePath string, n *normalize.Normalizer) ljson.Value {
 		profile = profile.WithAt([]string{"headers", name}, ljson.NewString("${"+variable+"}"))
 	}
 	if s.CAFile != "" {
-		profile = profile.With("ca-file", ljson.NewString(escape(RelativeTo(suitePath, s.CAFile))))
+		profile = profile.With("ca-file", ljson.NewString(escape(atomicfile.RelativeTo(suitePath, s.CAFile))))
 	}
 	if strings.Contains(n.ScrubText(strings.Join(words, " ")), "<redacted:") {
 		return nil
 	}
 	return profile
-}
-
-// RelativeTo spells path as seen from the folder of a suite.
-func RelativeTo(suitePath, path string) string {
-	from, _ := filepath.Abs(filepath.Dir(suitePath))
-	to, _ := filepath.Abs(path)
-	if relative, err := filepath.Rel(from, to); err == nil {
-		to = relative
-	}
-	return filepath.ToSlash(to)
 }
