@@ -29,6 +29,27 @@ func TestRecordTwiceAtOnceAndAKilledProbe(t *testing.T) {
 	}
 }
 
+func TestRecordTakesVolatileValuesFromFlags(t *testing.T) {
+	t.Parallel()
+	both := []string{"took 120ms", "took 345ms"}
+	for flags, want := range map[string][]string{
+		"":                          both,
+		"--volatile $.text":         both[:1],
+		`--volatile-pattern \d+ms`:  both[:1],
+		"--volatile $.text --exact": both,
+	} {
+		path := puppetCassette(t)
+		for _, text := range both {
+			h := recordPuppet(t, path, strings.Fields(flags)...)
+			h.say(text)
+			h.leave()
+		}
+		if got := puppetTexts(t, path); !slices.Equal(got, want) {
+			t.Errorf("with %q it recorded %q, want %q", flags, got, want)
+		}
+	}
+}
+
 func TestRecordSurvivesSIGKILL(t *testing.T) {
 	t.Parallel()
 	path := puppetCassette(t)
