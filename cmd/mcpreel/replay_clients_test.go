@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -64,6 +65,23 @@ func replayCommand(command []string) *exec.Cmd {
 	return cmd
 }
 
+// replayAcknowledgement returns a channel that is closed once a client's
+// subscription stands. The SDK subscribes in the background, so without waiting
+// for it, the subscription's id and the notices that reach it are chance.
+func replayAcknowledgement(client *mcp.Client) <-chan struct{} {
+	subscribed := make(chan struct{})
+	acknowledge := sync.OnceFunc(func() { close(subscribed) })
+	client.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, r mcp.Request) (mcp.Result, error) {
+			if method == revision.Acknowledged {
+				acknowledge()
+			}
+			return next(ctx, method, r)
+		}
+	})
+	return subscribed
+}
+
 func replayWithGoSDK(t *testing.T, legacy bool, command ...string) map[string]string {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -77,12 +95,20 @@ func replayWithGoSDK(t *testing.T, legacy bool, command ...string) map[string]st
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {},
 	})
 	client.AddRoots(&mcp.Root{URI: "file:///project"})
+	subscribed := replayAcknowledgement(client)
 	options := &mcp.ClientSessionOptions{}
 	if legacy {
 		options.ProtocolVersion = revision.LatestLegacy
 	}
 	session := replayMust(client.Connect(ctx, &mcp.CommandTransport{Command: replayCommand(command)}, options))(t)
 	defer session.Close()
+	if hello := session.InitializeResult(); revision.IsModern(hello.ProtocolVersion) && hello.Capabilities.Tools.ListChanged {
+		select {
+		case <-subscribed:
+		case <-ctx.Done():
+			t.Fatal("the subscription was never acknowledged")
+		}
+	}
 	results := map[string]string{}
 	for _, tool := range replayMust(session.ListTools(ctx, nil))(t).Tools {
 		params := &mcp.CallToolParams{Name: tool.Name, Arguments: replayArguments(t, tool.Name), Meta: mcp.Meta{"progressToken": tool.Name}}
