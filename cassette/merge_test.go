@@ -70,6 +70,39 @@ func TestReRecordingChangesNoByte(t *testing.T) {
 	}
 }
 
+// An SDK may subscribe in the background, so the subscription falls anywhere
+// among the first requests, and takes any id.
+func TestWhereASubscriptionFellChangesNoByte(t *testing.T) {
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}`
+	others := slices.Collect(strings.Lines(ask(101, "tools/list", `{`+meta+`}`) + answer(101, `{"tools":[]}`) +
+		ask(102, "tools/call", `{"name":"a",`+meta+`}`) + answer(102, `{"text":"A"}`) +
+		ask(103, "tools/call", `{"name":"b",`+meta+`}`) + answer(103, `{"text":"B"}`)))
+	var scripts []string
+	for asked := range len(others) + 1 {
+		for acknowledged := asked; acknowledged <= len(others); acknowledged++ {
+			id := len(scripts) + 1
+			scripts = append(scripts, strings.Join(slices.Concat(
+				[]string{ask(0, "server/discover", `{`+meta+`}`), answer(0, `{"supportedVersions":["2026-07-28"]}`)},
+				others[:asked],
+				[]string{ask(id, "subscriptions/listen", `{"notifications":{"toolsListChanged":true},`+meta+`}`)},
+				others[asked:acknowledged],
+				[]string{notify("notifications/subscriptions/acknowledged", fmt.Sprintf(`{"_meta":{"io.modelcontextprotocol/subscriptionId":%d}}`, id))},
+				others[acknowledged:]), ""))
+		}
+	}
+	for _, stored := range []string{scripts[0], scripts[len(scripts)/2], scripts[len(scripts)-1]} {
+		tape := newTape(t)
+		first := tape.record(adding, stored)
+		for _, script := range scripts {
+			for _, options := range []proxy.RecordOptions{adding, replacing} {
+				if tape.record(options, script) != first {
+					t.Fatalf("after\n%s\nthis changed the cassette, with --replace=%v:\n%s", stored, options.Replace, script)
+				}
+			}
+		}
+	}
+}
+
 func TestARealChangeShowsAsItsOwnLines(t *testing.T) {
 	tape := newTape(t)
 	before := tape.record(adding, noisy(1, "old"))
