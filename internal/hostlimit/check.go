@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
 const (
@@ -178,16 +179,15 @@ func (c *checker) keyword(path ljson.Path, keyword string, v ljson.Value) {
 }
 
 func (c *checker) descend(path ljson.Path, keyword string, v ljson.Value) {
-	switch keyword {
-	case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+	switch schema.NestingOf(keyword) {
+	case schema.Named:
 		for name, sub := range v.Members() {
 			if keyword == "properties" {
 				c.boolean(under(path, name), sub)
 			}
 			c.subschema(under(path, name), sub)
 		}
-	case "items", "prefixItems", "anyOf", "oneOf", "allOf", "additionalProperties", "additionalItems",
-		"contains", "not", "if", "then", "else":
+	case schema.Single, schema.Listed:
 		c.subschema(path, v)
 		for i, sub := range v.Elements() {
 			c.subschema(append(path, ljson.Step{Index: i}), sub)

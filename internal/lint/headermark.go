@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
 const headerMark = "x-mcp-header"
@@ -65,14 +66,13 @@ func eachSubschema(at site, plain bool, visit func(at site, plain bool)) {
 	}
 	visit(at, plain)
 	for keyword, value := range at.value.Members() {
-		switch keyword {
-		case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
+		switch schema.NestingOf(keyword) {
+		case schema.Named:
 			named := at.member(keyword, value)
 			for name, subschema := range value.Members() {
 				eachSubschema(named.member(name, subschema), plain && keyword == "properties", visit)
 			}
-		case "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "unevaluatedProperties",
-			"propertyNames", "allOf", "anyOf", "oneOf", "not", "if", "then", "else":
+		case schema.Single, schema.Listed:
 			inner := at.member(keyword, value)
 			for _, subschema := range append(inner.elements(), inner) {
 				eachSubschema(subschema, false, visit)

@@ -81,10 +81,11 @@ func (d *decoder) ignores(key string, depth int) bool {
 }
 
 func (d *decoder) keyword(key string, v ljson.Value, depth int) any {
-	switch key {
-	case "$ref", "$dynamicRef", "$recursiveRef":
+	if key == "$ref" || key == "$dynamicRef" || key == "$recursiveRef" {
 		d.refs = append(d.refs, v.Str())
-	case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
+	}
+	switch NestingOf(key) {
+	case Named:
 		if v.Kind() == ljson.Object {
 			byName := map[string]any{}
 			for name, sub := range v.Members() {
@@ -92,7 +93,7 @@ func (d *decoder) keyword(key string, v ljson.Value, depth int) any {
 			}
 			return byName
 		}
-	case "items", "prefixItems", "allOf", "anyOf", "oneOf":
+	case Listed:
 		if v.Kind() != ljson.Array {
 			return d.schema(v, depth)
 		}
@@ -102,8 +103,7 @@ func (d *decoder) keyword(key string, v ljson.Value, depth int) any {
 			list = append(list, d.schema(sub, depth))
 		}
 		return list
-	case "additionalProperties", "additionalItems", "unevaluatedProperties", "unevaluatedItems",
-		"propertyNames", "contains", "not", "if", "then", "else":
+	case Single:
 		return d.schema(v, depth)
 	}
 	return d.value(v)
