@@ -7,24 +7,14 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/about"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
-// subjectOf returns the entry that a request uses, or else the server with the
-// method for a name.
 func subjectOf(e *cassette.Exchange) subject {
-	switch method := e.Method(); method {
-	case revision.CallTool:
-		return subject{finding.Tool, e.Params().Get("name").Str()}
-	case revision.GetPrompt:
-		return subject{finding.Prompt, e.Params().Get("name").Str()}
-	case revision.ReadResource:
-		return subject{finding.Resource, e.Params().Get("uri").Str()}
-	default:
-		return subject{finding.Server, method}
-	}
+	kind, name := about.Request(e.Method(), e.Params())
+	return subject{kind, name}
 }
 
 // indexCalls returns the recorded requests for each entry. The later rounds of a
@@ -34,9 +24,9 @@ func indexCalls(cassettes []*cassette.Cassette) map[subject][]*cassette.Exchange
 	for _, c := range cassettes {
 		for _, s := range c.Sessions {
 			for _, e := range s.Exchanges {
-				about := subjectOf(e)
-				if about.kind != finding.Server && e.Outcome != cassette.Refused && !ljson.HasAny(e.Params(), "inputResponses", "requestState") {
-					calls[about] = append(calls[about], e)
+				used := subjectOf(e)
+				if used.kind != finding.Server && e.Outcome != cassette.Refused && !ljson.HasAny(e.Params(), "inputResponses", "requestState") {
+					calls[used] = append(calls[used], e)
 				}
 			}
 		}

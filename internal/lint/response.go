@@ -58,7 +58,7 @@ func (s *sessionLinter) checkResultType(e *cassette.Exchange, result site) bool 
 		}
 		return false
 	}
-	if method := e.Method(); method == revision.Discover || method == revision.ReadResource || revision.IsListing(method) {
+	if revision.IsCacheable(e.Method()) {
 		if ttl := result.get("ttlMs"); !wholeAndNotNegative(ttl.value) {
 			s.add(cacheFields, ttl, "ttlMs must be an integer of 0 or more, and is %s", describe(ttl.value))
 		}
@@ -75,7 +75,7 @@ func wholeAndNotNegative(v ljson.Value) bool {
 }
 
 func (s *sessionLinter) checkInputRequired(e *cassette.Exchange, result site) {
-	if !slices.Contains([]string{revision.CallTool, revision.GetPrompt, revision.ReadResource}, e.Method()) {
+	if !revision.TakesInput(e.Method()) {
 		s.add(resultType, result.get("resultType").citing("basic/patterns/mrtr#supported-requests"), "%s must not be answered with input_required", e.Method())
 	}
 	if !ljson.HasAny(result.value, "inputRequests", "requestState") {

@@ -6,6 +6,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/about"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/term"
@@ -54,16 +55,8 @@ func byName(entries []catalog.Entry) map[string]ljson.Value {
 // about returns the site of a message of an exchange, named for the tool, prompt
 // or resource that its request names, or else for its method.
 func (s *sessionLinter) about(e *cassette.Exchange, message ljson.Value) site {
-	at := site{value: message, near: e.Request, kind: finding.Server, name: e.Method(), revision: s.session.Protocol, traffic: true}
-	switch at.name {
-	case revision.CallTool:
-		at.kind, at.name = finding.Tool, e.Tool()
-	case revision.GetPrompt:
-		at.kind, at.name = finding.Prompt, e.Params().Get("name").Str()
-	case revision.ReadResource:
-		at.kind, at.name = finding.Resource, e.Params().Get("uri").Str()
-	}
-	return at
+	kind, name := about.Request(e.Method(), e.Params())
+	return site{value: message, near: e.Request, kind: kind, name: name, revision: s.session.Protocol, traffic: true}
 }
 
 // modern reports whether both sides of an exchange were in the modern era. That

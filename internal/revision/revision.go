@@ -109,6 +109,16 @@ func IsListing(method string) bool {
 	return false
 }
 
+// TakesInput reports whether method may be answered with input_required.
+func TakesInput(method string) bool {
+	return method == CallTool || method == GetPrompt || method == ReadResource
+}
+
+// IsCacheable reports whether a modern result of method has ttlMs and cacheScope.
+func IsCacheable(method string) bool {
+	return method == Discover || method == ReadResource || IsListing(method)
+}
+
 // NeedsInput reports whether a result only asks the client to try again with input.
 func NeedsInput(result ljson.Value) bool { return result.Get("resultType").Is("input_required") }
 

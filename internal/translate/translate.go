@@ -67,8 +67,7 @@ func (r Route) failure(body ljson.Value) (ljson.Value, error) {
 // lacks. Nothing is known of its freshness, so it is not to be cached.
 func Modern(method string, result, serverInfo ljson.Value) ljson.Value {
 	result = fill(result, ljson.Value(`"complete"`), "resultType")
-	cacheable := revision.IsListing(method) || method == revision.ReadResource || method == revision.Discover
-	if cacheable && result.Get("resultType").Is("complete") {
+	if revision.IsCacheable(method) && result.Get("resultType").Is("complete") {
 		result = fill(fill(result, ljson.Value("0"), "ttlMs"), ljson.Value(`"private"`), "cacheScope")
 	}
 	return fill(result, serverInfo, "_meta", revision.MetaServerInfo)

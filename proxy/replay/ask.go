@@ -32,7 +32,7 @@ func (s *stage) skips(ask ljson.Value) bool {
 // the take has to stop there.
 func (r *request) ask(e *cassette.Event) bool {
 	live := r.take.live
-	if r.skips(e.Ask) || r.client.modern() && !takesInput(r.Method) && !isDecision(e.Ask) {
+	if r.skips(e.Ask) || r.client.modern() && !revision.TakesInput(r.Method) && !isDecision(e.Ask) {
 		if live != nil {
 			live.decline(r.next - 1)
 		}

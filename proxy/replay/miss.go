@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/about"
 	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/revision"
@@ -67,17 +68,13 @@ func (s *Server) report(f finding.Finding) {
 func (s *Server) finding(rule string, request, place ljson.Value, message, hint string) finding.Finding {
 	request = s.scrub(request)
 	m := jsonrpc.Split(request)
-	f := finding.Finding{
-		Rule: rule, Level: finding.Error, Category: finding.Replay, Kind: finding.Server, Name: m.Method,
-		Message: message, Hint: hint, File: s.options.Path, Line: s.cassette.Line(place),
+	kind, name := about.Request(m.Method, m.Params)
+	if m.Method == revision.Subscribe {
+		kind, name = finding.Resource, m.Params.Get("uri").Str()
 	}
-	switch m.Method {
-	case revision.CallTool:
-		f.Kind, f.Name = finding.Tool, m.Params.Get("name").Str()
-	case revision.GetPrompt:
-		f.Kind, f.Name = finding.Prompt, m.Params.Get("name").Str()
-	case revision.ReadResource, revision.Subscribe:
-		f.Kind, f.Name = finding.Resource, m.Params.Get("uri").Str()
+	f := finding.Finding{
+		Rule: rule, Level: finding.Error, Category: finding.Replay, Kind: kind, Name: name,
+		Message: message, Hint: hint, File: s.options.Path, Line: s.cassette.Line(place),
 	}
 	f.Identify(s.options.Normalizer.Key(request))
 	return f

@@ -54,7 +54,7 @@ func (r *request) unrecorded() problem {
 
 // isDefined reports whether a method that can miss is one of the protocol's own.
 func isDefined(method string) bool {
-	return revision.IsListing(method) || takesInput(method) || slices.Contains([]string{
+	return revision.IsListing(method) || revision.TakesInput(method) || slices.Contains([]string{
 		revision.Complete, revision.Subscribe, revision.GetTask, revision.TaskResult, revision.ListTasks, revision.CancelTask, revision.UpdateTask,
 	}, method)
 }

@@ -22,11 +22,6 @@ const (
 	statePrefix = "mcpreel."
 )
 
-// takesInput reports whether a method may be answered with input_required.
-func takesInput(method string) bool {
-	return method == revision.CallTool || method == revision.GetPrompt || method == revision.ReadResource
-}
-
 // aliases holds, for each recorded requestState, the first one that was issued
 // at the same point of the same dialogue. A server may issue a new state on every
 // call, and a client can only echo the one that it was played, whichever recorded
@@ -115,7 +110,7 @@ type states struct {
 // in the middle of it.
 func (r *request) suspend(ask ljson.Value) {
 	method := ask.Get("method").Str()
-	if !takesInput(r.Method) {
+	if !revision.TakesInput(r.Method) {
 		r.miss(r.untranslatable(fmt.Errorf("revision %s allows no %s during %s", r.client.revision, method, r.Method)))
 		return
 	}
