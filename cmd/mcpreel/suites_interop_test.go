@@ -11,10 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpreel/mcpreel/internal/child"
-	"github.com/mcpreel/mcpreel/internal/client"
-	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
 	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
@@ -141,23 +137,4 @@ tests:
         expect-notifications:
           - {method: notifications/resources/updated, expect: {path: $.uri, equals: "${uri}"}}`)
 	mcpreel(t, 0, "test", suite, "--", testkit.NodeProgram(t, "mcp-server-everything"))
-}
-
-// BenchmarkSuiteAgainstEverything sets our whole cost for each test of an
-// offline suite beside one live round trip.
-func BenchmarkSuiteAgainstEverything(b *testing.B) {
-	server := testkit.NodeProgram(b, "mcp-server-everything")
-	b.Run("offline suite", func(b *testing.B) { suitesBenchmark(b, server) })
-	b.Run("live round trip", func(b *testing.B) {
-		c, err := client.Connect(b.Context(), child.Command{Args: []string{server}}.Dial, client.Options{})
-		if err != nil {
-			b.Fatal(err)
-		}
-		defer c.Close()
-		for b.Loop() {
-			if _, err := c.Send(b.Context(), revision.CallTool, ljson.Value(`{"name":"echo","arguments":{"message":"hi"}}`)); err != nil {
-				b.Fatal(err)
-			}
-		}
-	})
 }

@@ -121,27 +121,6 @@ func TestSuiteOfFormatOnePasses(t *testing.T) {
 	}
 }
 
-// suitesBenchmark runs a suite of 1,000 tests against a recording of a server,
-// with the real binary, so start-up and reading are included.
-func suitesBenchmark(b *testing.B, server ...string) {
-	var text strings.Builder
-	text.WriteString("tests:\n")
-	for i := range 1000 {
-		fmt.Fprintf(&text, "  - name: echoes %d\n    call: echo\n    args: {message: hi %[1]d}\n    expect:\n      - path: $.content[0].text\n        contains: hi %[1]d\n", i)
-	}
-	suite, recording := filepath.Join(b.TempDir(), "s.yaml"), filepath.Join(b.TempDir(), "c.json")
-	if err := os.WriteFile(suite, []byte(text.String()), 0o666); err != nil {
-		b.Fatal(err)
-	}
-	mcpreel(b, 0, slices.Concat([]string{"test", suite, "--record", recording, "--"}, server)...)
-	for b.Loop() {
-		mcpreel(b, 0, "test", suite, "--cassette", recording)
-	}
-	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N)/1000, "µs/test")
-}
-
-func BenchmarkSuiteOffline(b *testing.B) { suitesBenchmark(b, "mcpreel", "sample-server") }
-
 func init() { programs["folder-server"] = folderServer }
 
 // folderServer has read-only tools that work only in the folder of its argument.

@@ -52,6 +52,14 @@ func program(b *testing.B, name string) string {
 	return filepath.Join(binaries, name)
 }
 
+// serverEverything skips the benchmark unless the interop tools are installed.
+func serverEverything(b *testing.B) string {
+	if os.Getenv("MCPREEL_INTEROP") == "" {
+		b.Skip("run `. .ci/tools` first")
+	}
+	return testkit.NodeProgram(b, "mcp-server-everything")
+}
+
 const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
 
 const initialized = `{"jsonrpc":"2.0","method":"notifications/initialized"}` + "\n"

@@ -7,8 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -134,14 +132,9 @@ func firstAnswer(b *testing.B, command ...string) func() time.Duration {
 // BenchmarkReplayStart measures against server-everything if the interop tools
 // are installed, and always against the go-sdk server.
 func BenchmarkReplayStart(b *testing.B) {
-	against := func(server string) func(*testing.B) {
-		return func(b *testing.B) {
-			if _, err := exec.LookPath(server); err != nil {
-				b.Skip("run `. .ci/tools` first")
-			}
-			versus(b, 3, firstAnswer(b, program(b, "mcpreel"), "replay", recorded(b, server)), firstAnswer(b, server))
-		}
+	against := func(b *testing.B, server string) {
+		versus(b, 3, firstAnswer(b, program(b, "mcpreel"), "replay", recorded(b, server)), firstAnswer(b, server))
 	}
-	b.Run("go-sdk", against(testkit.GoSDKServer(b)))
-	b.Run("server-everything", against(filepath.Join(os.Getenv("MCPREEL_INTEROP"), "node_modules", ".bin", "mcp-server-everything")))
+	b.Run("go-sdk", func(b *testing.B) { against(b, testkit.GoSDKServer(b)) })
+	b.Run("server-everything", func(b *testing.B) { against(b, serverEverything(b)) })
 }
