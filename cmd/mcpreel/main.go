@@ -82,7 +82,6 @@ Exit status: 0 clean, 1 findings, 2 could not run.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("mcpreel {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(plainUsage(root.UsageFunc()))
 	root.AddGroup(

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
@@ -69,7 +70,10 @@ func TestFromAnArchive(t *testing.T) {
 	if f, err := elf.Open(binary); err == nil && f.Section(".interp") != nil {
 		t.Error("the binary is not static")
 	}
-	if got := run(t, out, nil, binary, "--version"); got != "mcpreel "+testVersion+"\n" {
+	if code, _ := os.ReadFile(binary); bytes.Contains(code, []byte("text/template.(*Template).execute")) {
+		t.Error("something executes a Go template, so the linker keeps every unused method; go build -ldflags=-dumpdep shows what")
+	}
+	if got := run(t, out, nil, binary, "--version"); got != "mcpreel version "+testVersion+"\n" {
 		t.Errorf("--version printed %q", got)
 	}
 	if sbom := run(t, out, nil, binary, "sbom"); !strings.Contains(sbom, module+"@"+testVersion) || !strings.Contains(sbom, "pkg:golang/github.com/spf13/cobra@v") {
@@ -123,7 +127,7 @@ func TestTools(t *testing.T) {
 func TestFromAModuleProxy(t *testing.T) {
 	env, dir := proxyOnDisk(t), t.TempDir()
 	run(t, dir, append(env, "GOBIN="+dir), "go", "install", module+"/cmd/mcpreel@"+testVersion)
-	if got := run(t, dir, nil, filepath.Join(dir, "mcpreel"), "--version"); got != "mcpreel "+testVersion+"\n" {
+	if got := run(t, dir, nil, filepath.Join(dir, "mcpreel"), "--version"); got != "mcpreel version "+testVersion+"\n" {
 		t.Errorf("--version printed %q", got)
 	}
 	runDemo(t, dir, filepath.Join(dir, "mcpreel"))

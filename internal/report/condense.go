@@ -62,17 +62,17 @@ func condense(findings []finding.Finding) []item {
 
 func (it item) size() int { return max(1, len(it.names)) }
 
-// Heading returns the two parts of what the item is about, such as "tool" and
+// heading returns the two parts of what the item is about, such as "tool" and
 // "search", or "21 tools" and nothing.
-func (it item) Heading() [2]string {
+func (it item) heading() [2]string {
 	if it.names != nil {
 		return [2]string{fmt.Sprintf("%d %ss", len(it.names), it.Kind)}
 	}
 	return [2]string{string(it.Kind), term.Clip(it.Name, maxNameLength)}
 }
 
-// Details are those of the finding, and the names of a group.
-func (it item) Details() []detail {
+// details are those of the finding, and the names of a group.
+func (it item) details() []detail {
 	if it.names == nil {
 		return details(it.Finding)
 	}

@@ -3,35 +3,125 @@ package report
 import (
 	"bufio"
 	_ "embed"
-	"html/template"
+	"fmt"
+	"html"
+	"strconv"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-//go:embed report.html
-var pageTemplate string
+//go:embed report.css
+var pageStyle string
 
-type page struct {
-	Report
-	Items   []item
-	Verdict string
-	Worst   finding.Level // "" if nothing is graver than info
+// markup is HTML of our own. A string that is no constant does not pass for it.
+type markup string
+
+// page writes HTML without html/template, whose reflection makes the linker keep
+// every method of every library: 3 MB, much of it resident in each recorder.
+type page struct{ w *bufio.Writer }
+
+// put writes m, with each %s filled by an escaped text. A %s may stand between
+// tags, or within the double quotes of a class.
+func (p page) put(m markup, texts ...string) {
+	escaped := make([]any, len(texts))
+	for i, text := range texts {
+		escaped[i] = html.EscapeString(safe(text))
+	}
+	fmt.Fprintf(p.w, string(m), escaped...)
 }
+
+// putIf is put for a text that may be empty, and is then left out with its markup.
+func (p page) putIf(m markup, text string) {
+	if text != "" {
+		p.put(m, text)
+	}
+}
+
+const pageHead = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>mcpreel: %s</title>
+<style>
+`
 
 // writeHTML prints one page that has no script and loads nothing.
 func writeHTML(w *bufio.Writer, r Report, _ term.Style) error {
-	t, err := template.New("report").Funcs(template.FuncMap{
-		"safe": safe, "label": label, "message": message, "place": place, "location": location,
-	}).Parse(pageTemplate)
-	if err != nil {
-		return err
-	}
-	p := page{Report: r, Items: condense(r.Findings), Verdict: r.verdict()}
+	var worst finding.Level
 	for _, level := range []finding.Level{finding.Warning, finding.Error} {
 		if r.Fails(level) {
-			p.Worst = level
+			worst = level
 		}
 	}
-	return t.Execute(w, p)
+	p, verdict := page{w}, r.verdict()
+	p.put(pageHead, verdict)
+	w.WriteString(pageStyle)
+	p.put("</style>\n</head>\n<body>\n<main>\n")
+	p.put(`<h1 class="%s"><small>mcpreel</small> %s</h1>`+"\n", string(worst), verdict)
+	for _, it := range condense(r.Findings) {
+		p.item(it)
+	}
+	if len(r.Tests) > 0 {
+		p.tests(r.Tests)
+	}
+	if r.Score != nil && len(r.Score.Deductions) > 0 {
+		p.deductions(r.Score.Deductions)
+	}
+	p.put("</main>\n</body>\n</html>\n")
+	return nil
+}
+
+func (p page) item(it item) {
+	heading := it.heading()
+	p.put(`<article class="%s">`+"\n", string(it.Level))
+	p.put(`<h3><span class="level">%s</span> %s <strong>%s</strong> <code class="dim">%s · %s</code></h3>`+"\n",
+		label(it.Finding), heading[0], heading[1], it.Rule, string(it.Category))
+	p.put("<p>%s</p>\n<dl>\n", message(it.Finding))
+	for _, d := range it.details() {
+		p.detail(d)
+	}
+	p.putIf("<dt>at</dt><dd><code>%s</code></dd>\n", place(it.Finding))
+	p.put("</dl>\n</article>\n")
+}
+
+func (p page) detail(d detail) {
+	p.put("<dt>%s</dt><dd>", d.Label)
+	p.putIf("%s ", d.Text)
+	p.putIf("<code>%s</code>", d.Code)
+	for _, s := range d.Diff {
+		switch {
+		case s.Removed:
+			p.put("<del>%s</del>", s.Text)
+		case s.Added:
+			p.put("<ins>%s</ins>", s.Text)
+		default:
+			p.put("<span>%s</span>", s.Text)
+		}
+	}
+	p.put("</dd>\n")
+}
+
+func (p page) tests(tests []Test) {
+	p.put("<h2>Tests</h2>\n<table>\n<tr><th>Status</th><th>Test</th><th>Defined at</th></tr>\n")
+	for _, t := range tests {
+		p.put(`<tr class="%s"><td class="level">%[1]s</td><td>%s`, string(t.Status), t.Name)
+		p.putIf(` <span class="dim">(%s)</span>`, t.Reason)
+		p.put("</td><td><code>%s</code></td></tr>\n", location(t.File, t.Line))
+	}
+	p.put("</table>\n")
+}
+
+func (p page) deductions(deductions []finding.Deduction) {
+	p.put("<h2>Deductions</h2>\n<table>\n<tr><th>Points</th><th>Rule</th><th>Category</th><th>Findings</th></tr>\n")
+	for _, d := range deductions {
+		points := strconv.Itoa(d.Points)
+		if d.Points != 0 {
+			points = "−" + points
+		}
+		p.put("<tr><td>%s</td><td><code>%s</code></td><td>%s</td><td>%s</td></tr>\n", points, d.Rule, string(d.Category), strconv.Itoa(d.Count))
+	}
+	p.put("</table>\n")
 }

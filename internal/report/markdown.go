@@ -87,10 +87,10 @@ func heading(f finding.Finding) string {
 
 func markdownItem(it item) string {
 	var b strings.Builder
-	f, about := it.Finding, it.Heading()
+	f, about := it.Finding, it.heading()
 	name := strings.TrimSpace(prose(about[0]) + " " + code(about[1]))
 	fmt.Fprintf(&b, "- **%s**: %s\n", name, prose(message(f)))
-	for _, d := range it.Details() {
+	for _, d := range it.details() {
 		fmt.Fprintf(&b, "  - %s: %s", d.Label, strings.TrimSpace(prose(d.Text)+" "+code(d.Code)))
 		for _, s := range d.Diff {
 			switch {

@@ -62,7 +62,7 @@ func TestFormats(t *testing.T) {
 	}
 	for _, format := range Formats() {
 		got, path := render(t, sample(), format), filepath.Join("testdata", "sample."+format)
-		if format == "html" { // the style sheet is the template's own
+		if format == "html" { // the style sheet is a file of its own
 			got = got[strings.Index(got, "<body>"):]
 		}
 		if *update {
@@ -132,6 +132,7 @@ func checkInert(t testing.TB, text string) {
 		}
 	}
 	checkMarkdown(t, render(t, hostile(text), "markdown"))
+	checkHTML(t, render(t, hostile(text), "html"))
 	if n := len(regexp.MustCompile(`(?m)^\s*(ok|not ok|Bail out|\.\.\.)`).FindAllString(render(t, hostile(text), "tap"), -1)); n != 5 {
 		t.Fatalf("TAP has %d lines of its own, want 3 results and 2 ends of blocks", n)
 	}
@@ -144,6 +145,15 @@ func checkInert(t testing.TB, text string) {
 	}
 	if n := strings.Count(render(t, hostile(text), "agent"), "\n"); n != 4 {
 		t.Fatalf("agent has %d lines, want the verdict, 2 findings and a deduction", n)
+	}
+}
+
+// checkHTML takes away our own tags, and wants nothing left that could make one.
+func checkHTML(t testing.TB, page string) {
+	own := regexp.MustCompile(`</?(body|html|main|h[123]|small|article|span|strong|code|p|dl|dt|dd|ins|del|table|tr|th|td)( class="[^"<>]*")?>`)
+	_, body, _ := strings.Cut(page, "</head>")
+	if rest := own.ReplaceAllString(body, ""); body == "" || strings.ContainsAny(rest, `<>"`) {
+		t.Fatalf("markup got into the page:\n%s", page)
 	}
 }
 

@@ -18,11 +18,11 @@ func writeText(w *bufio.Writer, r Report, style term.Style) error {
 		fmt.Fprintln(w)
 	}
 	for _, it := range condense(r.Findings) {
-		f, heading := it.Finding, it.Heading()
+		f, heading := it.Finding, it.heading()
 		fmt.Fprintf(w, "%s %s %s\n", paintLevel(f, style), style.Bold(safeLine(strings.TrimSpace(heading[0]+" "+heading[1]))),
 			style.Dim(safeLine(fmt.Sprintf("(%s, %s)", f.Rule, f.Category))))
 		fmt.Fprintf(w, "  %s\n", indent(safe(message(f)), "  "))
-		for _, d := range it.Details() {
+		for _, d := range it.details() {
 			fmt.Fprintf(w, "  %s %s\n", style.Dim(fmt.Sprintf("%-9s", d.Label+":")), indent(d.styled(style), "            "))
 		}
 		if at := place(f); at != "" {
