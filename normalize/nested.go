@@ -10,16 +10,13 @@ import (
 type span struct{ start, end int }
 
 // selected applies Rules.Redact and Rules.Keep to a text that is JSON, as the
-// text blocks of tools often are. It adds the redactions to edits, and returns
-// the spans to keep, in order.
-func (s *scanner) selected(text []byte, edits *[]edit) (kept []span) {
-	if len(s.n.redact)+len(s.n.keep) == 0 || s.caution != free {
-		return nil
-	}
+// text blocks of tools often are. It returns the redactions, and the spans to
+// keep, in order.
+func (n *Normalizer) selected(text []byte) (edits []edit, kept []span) {
 	root := ljson.Embedded(text)
-	redact, keep := s.n.redact.InText(root), s.n.keep.InText(root)
+	redact, keep := n.redact.InText(root), n.keep.InText(root)
 	if len(redact)+len(keep) == 0 {
-		return nil
+		return nil, nil
 	}
 	redactTo := 0 // the end of the redacted value that the walk is in
 	ljson.Walk(root, func(path ljson.Path, v JSON) bool {
@@ -33,13 +30,13 @@ func (s *scanner) selected(text []byte, edits *[]edit) (kept []span) {
 			redactTo = max(redactTo, end)
 		}
 		if value := leafText(v); start < redactTo && len(value) > 0 && !hasMark(value) {
-			e := redaction(start, end, s.n.vault.learn(path.Key(), string(value), named))
+			e := redaction(start, end, n.vault.learn(path.Key(), string(value), named))
 			e.text = `"` + e.text + `"`
-			*edits = append(*edits, e)
+			edits = append(edits, e)
 		}
 		return true
 	})
-	return kept
+	return edits, kept
 }
 
 // leafText returns the text of a string or a number, and else nothing.

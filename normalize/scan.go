@@ -44,7 +44,11 @@ func (s *scanner) edits(text []byte, layers int) []edit {
 	}
 	var kept []span
 	if !s.kept {
-		kept = s.selected(text, &edits)
+		if s.caution == free && len(s.n.redact)+len(s.n.keep) > 0 {
+			var redactions []edit
+			redactions, kept = s.n.selected(text)
+			edits = append(edits, redactions...)
+		}
 		edits = s.anchored(text, layers, s.labelled(text, edits))
 	}
 	if layers < maxLayers {

@@ -15,11 +15,11 @@ import (
 // then on goes wherever it occurs. Scrubbing the result again changes nothing
 // until Known grows.
 func (n *Normalizer) Scrub(message JSON) (scrubbed JSON, places []string) {
-	scrubbed = n.untilClean(message, func(text []byte) ([]edit, func()) {
+	scrubbed = n.untilClean(message, func(text []byte) []edit {
 		w := walker{n: n, tokens: ljson.Tokens{Text: text}, redact: n.redact.InMessage(text), keep: n.keep.InMessage(text)}
 		w.value(w.tokens.Next(), place{})
-		return w.edits, func() { places = append(places, pointers(text, w.edits)...) }
-	})
+		return w.edits
+	}, func(text []byte, edits []edit) { places = append(places, pointers(text, edits)...) })
 	if len(places) > 1 {
 		seen := map[string]bool{}
 		places = slices.DeleteFunc(places, func(p string) bool { repeat := seen[p]; seen[p] = true; return repeat })
@@ -31,28 +31,28 @@ func (n *Normalizer) Scrub(message JSON) (scrubbed JSON, places []string) {
 // No secret that is learned later takes the name of a placeholder in text.
 func (n *Normalizer) ScrubText(text string) string {
 	n.vault.reserve(text)
-	return string(n.untilClean([]byte(text), func(text []byte) ([]edit, func()) {
+	return string(n.untilClean([]byte(text), func(text []byte) []edit {
 		s := scanner{n: n}
-		return s.edits(text, 0), func() {}
-	}))
+		return s.edits(text, 0)
+	}, func([]byte, []edit) {}))
 }
 
 // untilClean applies the edits that find gives until there are none, since one
 // replacement can bare another secret. It calls accept for the edits that it uses.
-func (n *Normalizer) untilClean(text []byte, find func([]byte) (edits []edit, accept func())) []byte {
+func (n *Normalizer) untilClean(text []byte, find func([]byte) []edit, accept func([]byte, []edit)) []byte {
 	const maxRounds = 16
 	n.vault.open()
 	defer n.vault.Unlock()
 	for round := range maxRounds {
 		known := n.Known()
-		edits, accept := find(text)
+		edits := find(text)
 		if n.Known() > known && round < maxRounds/2 {
 			continue // what it learned may also occur earlier in the text
 		}
 		if len(edits) == 0 {
 			break
 		}
-		accept()
+		accept(text, edits)
 		for _, s := range secretsOf(edits) {
 			n.vault.counts[s.key]++
 		}
