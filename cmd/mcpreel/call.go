@@ -14,7 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
-func init() { verbs = append(verbs, newCall) }
+func init() { verbs["call"] = newCall }
 
 type callFlags struct {
 	cmd                  *cobra.Command

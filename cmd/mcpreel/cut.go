@@ -14,7 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-func init() { verbs = append(verbs, newCut) }
+func init() { verbs["cut"] = newCut }
 
 func newCut() *cobra.Command {
 	cmd := &cobra.Command{

@@ -8,7 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/demo"
 )
 
-func init() { verbs = append(verbs, newDemo) }
+func init() { verbs["demo"] = newDemo }
 
 func newDemo() *cobra.Command {
 	return &cobra.Command{

@@ -16,7 +16,7 @@ import (
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
-func init() { verbs = append(verbs, newDiff) }
+func init() { verbs["diff"] = newDiff }
 
 // diffVerb holds the flags of diff.
 type diffVerb struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
-func init() { verbs = append(verbs, newDocs) }
+func init() { verbs["docs"] = newDocs }
 
 type docsVerb struct {
 	cmd           *cobra.Command

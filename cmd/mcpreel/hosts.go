@@ -12,7 +12,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-func init() { verbs = append(verbs, newHosts) }
+func init() { verbs["hosts"] = newHosts }
 
 func newHosts() *cobra.Command {
 	cmd := &cobra.Command{

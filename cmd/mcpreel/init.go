@@ -18,7 +18,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-func init() { verbs = append(verbs, newInit) }
+func init() { verbs["init"] = newInit }
 
 type initFlags struct {
 	cmd      *cobra.Command

@@ -16,7 +16,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 
-func init() { verbs = append(verbs, newLint) }
+func init() { verbs["lint"] = newLint }
 
 type lintVerb struct {
 	cmd      *cobra.Command

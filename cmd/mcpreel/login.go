@@ -18,7 +18,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-func init() { verbs = append(verbs, newLogin) }
+func init() { verbs["login"] = newLogin }
 
 type loginFlags struct {
 	options           oauth.Options

@@ -34,8 +34,9 @@ const (
 )
 
 func execute(args []string) int {
-	root := newRoot()
-	root.SetArgs(hosts.ActiveArgs(args))
+	args = hosts.ActiveArgs(args)
+	root := newRoot(args...)
+	root.SetArgs(args)
 	err := root.Execute()
 	var status exitStatus
 	if err != nil && !errors.As(err, &status) {
@@ -61,10 +62,12 @@ const (
 	groupSetup  = "setup"
 )
 
-// verbs holds the constructor of each verb; a verb's file adds its own.
-var verbs []func() *cobra.Command
+// verbs holds the constructor of each verb, by name; a verb's file adds its own.
+var verbs = map[string]func() *cobra.Command{}
 
-func newRoot() *cobra.Command {
+// newRoot returns the command for args. If they start with a verb it has only
+// that one, since making all the others' flags would delay the first answer.
+func newRoot(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "mcpreel",
 		Short: "Record, replay and compare MCP traffic",
@@ -89,6 +92,10 @@ Exit status: 0 clean, 1 findings, 2 could not run.`,
 		&cobra.Group{ID: groupCheck, Title: "Check:"},
 		&cobra.Group{ID: groupRead, Title: "Read and edit cassettes:"},
 		&cobra.Group{ID: groupSetup, Title: "Set up:"})
+	if len(args) > 0 && verbs[args[0]] != nil {
+		root.AddCommand(verbs[args[0]]())
+		return root
+	}
 	for _, verb := range verbs {
 		root.AddCommand(verb())
 	}

@@ -93,6 +93,14 @@ func mcpreel(t testing.TB, status int, args ...string) outcome {
 	return got
 }
 
+func TestEveryVerbIsKnownByItsName(t *testing.T) {
+	for name, verb := range verbs {
+		if got := verb().Name(); got != name {
+			t.Errorf("%s is listed as %s", got, name)
+		}
+	}
+}
+
 func TestEveryVerbHasAnExample(t *testing.T) {
 	for _, verb := range newRoot().Commands() {
 		if !verb.Hidden && (!strings.Contains(verb.Example, "mcpreel "+verb.Name()) || verb.GroupID == "") {

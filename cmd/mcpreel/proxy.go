@@ -21,7 +21,7 @@ import (
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
-func init() { verbs = append(verbs, newProxy) }
+func init() { verbs["proxy"] = newProxy }
 
 // proxyFlags are the settings of the forward proxy.
 type proxyFlags struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
-func init() { verbs = append(verbs, newRecord) }
+func init() { verbs["record"] = newRecord }
 
 func newRecord() *cobra.Command {
 	cmd := &cobra.Command{

@@ -23,7 +23,7 @@ import (
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
-func init() { verbs = append(verbs, newReplay) }
+func init() { verbs["replay"] = newReplay }
 
 func newReplay() *cobra.Command {
 	cmd := &cobra.Command{

@@ -12,7 +12,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
-func init() { verbs = append(verbs, newReportVerb) }
+func init() { verbs["report"] = newReportVerb }
 
 func newReportVerb() *cobra.Command {
 	cmd := &cobra.Command{

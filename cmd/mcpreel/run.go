@@ -15,7 +15,7 @@ import (
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
-func init() { verbs = append(verbs, newRun) }
+func init() { verbs["run"] = newRun }
 
 // The values of MCPREEL_MODE.
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/sample"
 )
 
-func init() { verbs = append(verbs, newSampleServer) }
+func init() { verbs["sample-server"] = newSampleServer }
 
 func newSampleServer() *cobra.Command {
 	return &cobra.Command{

@@ -8,7 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
 )
 
-func init() { verbs = append(verbs, newSBOM) }
+func init() { verbs["sbom"] = newSBOM }
 
 func newSBOM() *cobra.Command {
 	return &cobra.Command{

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 
-func init() { verbs = append(verbs, newScrub) }
+func init() { verbs["scrub"] = newScrub }
 
 func newScrub() *cobra.Command {
 	cmd := &cobra.Command{

@@ -20,7 +20,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
-func init() { verbs = append(verbs, newShow) }
+func init() { verbs["show"] = newShow }
 
 type showFlags struct {
 	filter                       *filterFlags

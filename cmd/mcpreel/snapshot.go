@@ -10,7 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
-func init() { verbs = append(verbs, newSnapshot) }
+func init() { verbs["snapshot"] = newSnapshot }
 
 func newSnapshot() *cobra.Command {
 	cmd := &cobra.Command{

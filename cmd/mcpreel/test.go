@@ -21,7 +21,7 @@ import (
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
-func init() { verbs = append(verbs, newTest) }
+func init() { verbs["test"] = newTest }
 
 type testFlags struct {
 	cmd                   *cobra.Command

@@ -11,7 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/verify"
 )
 
-func init() { verbs = append(verbs, newVerify) }
+func init() { verbs["verify"] = newVerify }
 
 func newVerify() *cobra.Command {
 	cmd := &cobra.Command{
