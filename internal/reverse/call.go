@@ -32,7 +32,8 @@ type call struct {
 	stream    *proxy.Stream // nil while the session is not known
 
 	body    func() io.ReadCloser // the request's body, if all of it has been read
-	frame   []byte               // the same decoded, if it is JSON-RPC
+	upload  *upload              // or else, if it has one
+	frame   []byte               // body decoded, if it is JSON-RPC
 	request jsonrpc.Message      // its first message
 	waiting bool                 // it asks for an answer, and the response has not ended
 	decoder *decoder

@@ -15,6 +15,7 @@ import (
 // respond looks at a response before the client gets any of it, and arranges
 // for its body to be recorded as it passes.
 func (c *call) respond(resp *http.Response) {
+	c.upload.closeIfUnread(resp.Header)
 	c.keepOnProxy(resp)
 	if c.mayOpenLegacy() && resp.StatusCode == http.StatusOK && sse.IsStream(resp.Header) && remote.Coding(resp.Header) == "" {
 		resp.Header.Del("Content-Length")
@@ -190,5 +191,6 @@ func (c *call) fail(w http.ResponseWriter, err error) {
 	if c.waiting = false; c.stream != nil && c.request.IsRequest() {
 		c.stream.Status(http.StatusBadGateway, nil, true)
 	}
+	c.upload.closeIfUnread(w.Header())
 	WriteError(w, http.StatusBadGateway, c.request.ID, jsonrpc.CodeUnreachable, err)
 }

@@ -76,6 +76,9 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "mcpreel: cannot read the request: "+err.Error(), http.StatusBadRequest)
 		return
 	}
+	if c.body == nil && out.ContentLength != 0 {
+		c.upload = streamBody(w, out)
+	}
 	// Unless told that they are absent, net/http makes these two up.
 	w.Header()["Date"], w.Header()["Content-Type"] = nil, nil
 	p.relay.ServeHTTP(w, out)
