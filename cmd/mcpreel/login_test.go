@@ -126,6 +126,7 @@ func TestAnIssuerThatIsDownExits2AndIsTriedAgain(t *testing.T) {
 		if down.Swap(false) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		} else {
+			http.NewResponseController(w).EnableFullDuplex() // or the relay may cut its answer
 			httputil.NewSingleHostReverseProxy(issuer).ServeHTTP(w, r)
 		}
 	}))

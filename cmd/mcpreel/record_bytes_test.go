@@ -99,9 +99,15 @@ func TestRecordABatchGetsABatch(t *testing.T) {
 func TestRecordA50MBLine(t *testing.T) {
 	t.Parallel()
 	request := puppetOrder{Text: "many words", Repeat: 5 << 20}.request(1)
-	path, stderr := bytesThrough(t, request)
-	if got, want := bytesReplayed(t, path, request), bytesAnswer("1", `{"text":"`+strings.Repeat("many words", 5<<20)+`"}`)+"\n"; got != want || !strings.Contains(stderr, ".zst") {
-		t.Errorf("replayed %d bytes of %d; stderr %q", len(got), len(want), stderr)
+	want := bytesAnswer("1", `{"text":"`+strings.Repeat("many words", 5<<20)+`"}`) + "\n"
+	// The host stays for the answer: once it has left, the server is on a clock.
+	path := puppetCassette(t)
+	h := recordPuppet(t, path)
+	if got, status := h.ask(request), h.leave(); got != want || status != 0 || !strings.Contains(h.stderr.String(), ".zst") {
+		t.Fatalf("relayed %d bytes of %d; status %d, stderr %q", len(got), len(want), status, h.stderr.String())
+	}
+	if got := bytesReplayed(t, path, request); got != want {
+		t.Errorf("replayed %d bytes of %d", len(got), len(want))
 	}
 }
 
