@@ -103,7 +103,10 @@ func TestRecordA50MBLine(t *testing.T) {
 	// The host stays for the answer: once it has left, the server is on a clock.
 	path := puppetCassette(t)
 	h := recordPuppet(t, path)
-	if got, status := h.ask(request), h.leave(); got != want || status != 0 || !strings.Contains(h.stderr.String(), ".zst") {
+	line := h.ask(request)
+	h.stdin.Close()
+	rest, _ := io.ReadAll(h.stdout)
+	if got, status := line+string(rest), h.wait(); got != want || status != 0 || !strings.Contains(h.stderr.String(), ".zst") {
 		t.Fatalf("relayed %d bytes of %d; status %d, stderr %q", len(got), len(want), status, h.stderr.String())
 	}
 	if got := bytesReplayed(t, path, request); got != want {
