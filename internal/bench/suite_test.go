@@ -40,7 +40,7 @@ func BenchmarkOfflineSuite(b *testing.B) {
 		times := make([]time.Duration, tests)
 		for i := range times {
 			id++
-			request := fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"echo","arguments":{"message":"hi"}}}`+"\n", id)
+			request := echoCall(id)
 			times[i] = timed(func() { live.ask(request) })
 		}
 		return time.Duration(median(times) * float64(time.Microsecond))
