@@ -24,7 +24,7 @@ func Answers(before, after *cassette.Exchange, n *normalize.Normalizer) []findin
 	if !before.Answered() || same(before.Response, after.Response) {
 		return nil
 	}
-	a := answers{subject: subjectOf(before), n: cmp.Or(n, &normalize.Normalizer{}), request: spellRequest(before)}
+	a := answers{target: subjectOf(before), n: cmp.Or(n, &normalize.Normalizer{}), request: spellRequest(before)}
 	switch {
 	case !after.Answered():
 		if after.Outcome == cassette.Unanswered {
@@ -47,7 +47,7 @@ func Answers(before, after *cassette.Exchange, n *normalize.Normalizer) []findin
 
 // answers is the comparison of two answers.
 type answers struct {
-	subject
+	target
 	n        *normalize.Normalizer
 	request  string
 	findings []finding.Finding

@@ -56,22 +56,22 @@ func Compare(before, after Side, options Options) []finding.Finding {
 type comparison struct {
 	Options
 	before, after Side
-	traffic       map[subject][]*cassette.Exchange
+	traffic       map[target][]*cassette.Exchange
 	findings      []finding.Finding
 	// seen counts the times that each fingerprint came up.
 	seen  map[string]int
 	notes []string
 }
 
-// subject is what a finding is about.
-type subject struct {
+// target is what a finding is about.
+type target struct {
 	kind finding.Kind
 	name string
 }
 
-// entry is a subject with its definition on each side. One may be missing.
+// entry is a target with its definition on each side. One may be missing.
 type entry struct {
-	subject
+	target
 	before, after ljson.Value
 }
 
@@ -114,7 +114,7 @@ func (c *comparison) compareEras(olds, news []*catalog.Catalog) {
 }
 
 // finding returns a finding under a rule, at a JSON Pointer into the entry.
-func (s subject) finding(rule, path, format string, args ...any) finding.Finding {
+func (s target) finding(rule, path, format string, args ...any) finding.Finding {
 	r := ruleByID(rule)
 	return finding.Finding{Rule: rule, Level: r.Level, Category: r.Category, Direction: r.Direction,
 		Kind: s.kind, Name: s.name, Path: path, Message: fmt.Sprintf(format, args...)}

@@ -12,15 +12,15 @@ import (
 	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
-func subjectOf(e *cassette.Exchange) subject {
+func subjectOf(e *cassette.Exchange) target {
 	kind, name := about.Request(e.Method(), e.Params())
-	return subject{kind, name}
+	return target{kind, name}
 }
 
 // indexCalls returns the recorded requests for each entry. The later rounds of a
 // call that asked for input don't count again.
-func indexCalls(cassettes []*cassette.Cassette) map[subject][]*cassette.Exchange {
-	calls := map[subject][]*cassette.Exchange{}
+func indexCalls(cassettes []*cassette.Cassette) map[target][]*cassette.Exchange {
+	calls := map[target][]*cassette.Exchange{}
 	for _, c := range cassettes {
 		for _, s := range c.Sessions {
 			for _, e := range s.Exchanges {

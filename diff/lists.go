@@ -66,12 +66,12 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 	var gone, added []entry
 	for _, e := range before.Entries {
 		if key := c.identity(kind, e.Name); news[key] == nil && same(olds[key][0], e.Definition) {
-			gone = append(gone, entry{subject{kind, e.Name}, e.Definition, nil})
+			gone = append(gone, entry{target{kind, e.Name}, e.Definition, nil})
 		}
 	}
 	for _, item := range after.Entries {
 		key := c.identity(kind, item.Name)
-		e := entry{subject{kind, item.Name}, nil, item.Definition}
+		e := entry{target{kind, item.Name}, nil, item.Definition}
 		switch {
 		case slices.ContainsFunc(olds[key], func(old ljson.Value) bool { return c.equal(old, e.after) }):
 			continue
@@ -146,7 +146,7 @@ func (c catalogs) reportTurnover(gone, added []entry) []entry {
 				}
 			}
 		}
-		f.Impact = impactOf(c.traffic[e.subject], succeeded)
+		f.Impact = impactOf(c.traffic[e.target], succeeded)
 		if c.askedDifferently() {
 			f.Level = finding.Warning
 			f.Message += ", or is not offered under the other client capabilities that the new side was asked with"

@@ -100,7 +100,7 @@ func (c catalogs) compareArgument(e entry, was, a argument) {
 // argument's name stands for its position, which may move.
 func (c catalogs) addArgument(e entry, f finding.Finding, a argument) {
 	if a.required {
-		f.Impact = impactOf(c.traffic[e.subject], func(call *cassette.Exchange) bool {
+		f.Impact = impactOf(c.traffic[e.target], func(call *cassette.Exchange) bool {
 			return succeeded(call) && !argumentsIn(call).Get(a.Name).Exists()
 		})
 	}

@@ -24,7 +24,7 @@ func (c *comparison) compareResults() {
 		olds[m.misfitKey] = true
 	}
 	for _, m := range news {
-		e := entry{subject{finding.Tool, m.tool}, nil, m.response}
+		e := entry{target{finding.Tool, m.tool}, nil, m.response}
 		switch {
 		case olds[m.misfitKey]:
 		case m.unstructured:

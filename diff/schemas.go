@@ -88,7 +88,7 @@ func (s schemas) compare(before, after *schema.Schema, empty bool) {
 	}
 	var calls brokenCalls
 	if s.direction == finding.Input {
-		calls = findBrokenCalls(s.traffic[s.subject], before, after)
+		calls = findBrokenCalls(s.traffic[s.target], before, after)
 	}
 	for _, change := range withoutEchoes(list) {
 		s.report(change, &calls)

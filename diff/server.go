@@ -13,7 +13,7 @@ import (
 
 // serverEntry is the server itself, pointing at the given values.
 func serverEntry(of *catalog.Catalog, before, after ljson.Value) entry {
-	return entry{subject{finding.Server, of.ServerInfo.Get("name").Str()}, before, after}
+	return entry{target{finding.Server, of.ServerInfo.Get("name").Str()}, before, after}
 }
 
 func (c catalogs) compareServer() {

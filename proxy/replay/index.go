@@ -15,7 +15,7 @@ type index struct {
 	requests *requests
 	// byMethod and bySubject hold the entries that a miss is compared with.
 	byMethod  map[string][]*entry
-	bySubject map[subject][]*entry
+	bySubject map[topic][]*entry
 	// subscriptions are the takes that subscribed to something, in either era.
 	subscriptions []*take
 }
@@ -39,18 +39,18 @@ type track struct {
 	groups []group
 }
 
-// subject is a method, with the name of its tool or prompt if it has one.
-type subject struct{ method, name string }
+// topic is a method, with the name of its tool or prompt if it has one.
+type topic struct{ method, name string }
 
-func subjectOf(method string, params ljson.Value) subject {
+func subjectOf(method string, params ljson.Value) topic {
 	if method == revision.CallTool || method == revision.GetPrompt {
-		return subject{method, params.Get("name").Str()}
+		return topic{method, params.Get("name").Str()}
 	}
-	return subject{method: method}
+	return topic{method: method}
 }
 
 func (s *Server) buildIndex() *index {
-	x := &index{requests: newRequests(s.options.Normalizer), byMethod: map[string][]*entry{}, bySubject: map[subject][]*entry{}}
+	x := &index{requests: newRequests(s.options.Normalizer), byMethod: map[string][]*entry{}, bySubject: map[topic][]*entry{}}
 	effects := map[effect]*effect{}
 	for _, script := range s.scripts {
 		x.addScript(script)

@@ -87,7 +87,7 @@ func (r *request) unknownName() (p problem, unknown bool) {
 
 // nearest returns the recorded request that differs least from live: of the same
 // tool or prompt if there is one, and else of the same method.
-func (s *Server) nearest(about subject, live ljson.Value) (request ljson.Value, differences []normalize.Difference) {
+func (s *Server) nearest(about topic, live ljson.Value) (request ljson.Value, differences []normalize.Difference) {
 	x := s.index()
 	candidates := x.bySubject[about]
 	if len(candidates) == 0 {
