@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // lookAround bounds the search for the request that an event belongs to.

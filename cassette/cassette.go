@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // FormatVersion is the version of the format that this package writes, and the

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // ErrNotCassette is wrapped by the error for a JSON file of some other kind.

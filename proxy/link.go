@@ -1,8 +1,8 @@
 package proxy
 
 import (
-	"github.com/mcpreel/mcpreel/internal/child"
-	"github.com/mcpreel/mcpreel/internal/link"
+	"github.com/mcpreel/mcpreel/internal/mcp/link"
+	"github.com/mcpreel/mcpreel/internal/transport/child"
 )
 
 type (

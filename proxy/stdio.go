@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/child"
 	"github.com/mcpreel/mcpreel/internal/journal"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/transport/child"
 )
 
 // Host is the stdio side of a relay.

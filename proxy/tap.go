@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/child"
 	"github.com/mcpreel/mcpreel/internal/journal"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/transport/child"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // Catalog is what a server offered in one era. Its JSON values are slices of

@@ -14,8 +14,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/sample"
 	"github.com/mcpreel/mcpreel/internal/scaffold"
-	"github.com/mcpreel/mcpreel/internal/target"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/transport/target"
 )
 
 func init() { verbs["init"] = newInit }

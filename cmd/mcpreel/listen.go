@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/listen"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
 
 // listenFlags put a verb's host side on HTTP.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/oauth"
-	"github.com/mcpreel/mcpreel/internal/remote"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/oauth"
 )
 
 func init() { verbs["login"] = newLogin }
@@ -72,7 +72,7 @@ func (f *loginFlags) run(cmd *cobra.Command, serverURL string) error {
 	if err := f.validate(cmd); err != nil {
 		return err
 	}
-	transport, err := remote.NewTransport(f.caFile)
+	transport, err := httpclient.NewTransport(f.caFile)
 	if err != nil {
 		return err
 	}

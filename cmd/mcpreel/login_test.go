@@ -20,8 +20,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/oauth"
-	"github.com/mcpreel/mcpreel/internal/oauth/oauthtest"
+	"github.com/mcpreel/mcpreel/internal/transport/oauth"
+	"github.com/mcpreel/mcpreel/internal/transport/oauth/oauthtest"
 )
 
 func init() {

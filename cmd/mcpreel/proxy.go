@@ -14,9 +14,9 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/forward"
-	"github.com/mcpreel/mcpreel/internal/listen"
 	"github.com/mcpreel/mcpreel/internal/misslog"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 )
 
 // bytesThrough gives input to the puppet directly and through record, checks that

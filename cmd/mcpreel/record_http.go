@@ -4,9 +4,9 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/mcpreel/mcpreel/internal/front"
 	"github.com/mcpreel/mcpreel/internal/reverse"
-	"github.com/mcpreel/mcpreel/internal/target"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
+	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
@@ -29,8 +29,8 @@ func recordHTTP(listening *listenFlags, path string, options proxy.RecordOptions
 	}
 	warn := func(message string) { warn(options.Normalizer.ScrubText(message)) }
 	if t.Command != nil {
-		bridge := front.New(recorder.TapCommand(*t.Command), front.Options{Warn: warn, MaxSessions: maxProcesses, Idle: processIdle})
-		err = listening.serve(front.Path, bridge)
+		bridge := httpserver.New(recorder.TapCommand(*t.Command), httpserver.Options{Warn: warn, MaxSessions: maxProcesses, Idle: processIdle})
+		err = listening.serve(httpserver.Path, bridge)
 		bridge.Close()
 	} else {
 		transport, _ := t.Transport() // Check has had its error

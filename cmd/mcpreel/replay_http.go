@@ -2,8 +2,8 @@ package main
 
 import (
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/front"
 	"github.com/mcpreel/mcpreel/internal/replayhttp"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
@@ -15,5 +15,5 @@ func replayHTTP(listening *listenFlags, c *cassette.Cassette, server *replay.Ser
 	}
 	defer handler.Close()
 	defer server.Close()
-	return listening.serve(front.Path, handler)
+	return listening.serve(httpserver.Path, handler)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/target"
+	"github.com/mcpreel/mcpreel/internal/transport/target"
 )
 
 // serverFlags name a verb's SERVER, unless a command after "--" does.

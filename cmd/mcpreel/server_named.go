@@ -10,7 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/config"
 	"github.com/mcpreel/mcpreel/internal/hosts"
 	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/target"
+	"github.com/mcpreel/mcpreel/internal/transport/target"
 )
 
 // findNamedServer resolves --server NAME: to a profile in the mcpreel.yaml of

@@ -16,8 +16,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 	"github.com/mcpreel/mcpreel/internal/suite"
-	"github.com/mcpreel/mcpreel/internal/target"
 	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 	"github.com/mcpreel/mcpreel/internal/term"
 )

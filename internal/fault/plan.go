@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // Plan decides which faults strike each request. The same flags, seed and

@@ -19,9 +19,9 @@ import (
 
 	"github.com/elazarl/goproxy"
 
-	"github.com/mcpreel/mcpreel/internal/listen"
-	"github.com/mcpreel/mcpreel/internal/remote"
 	"github.com/mcpreel/mcpreel/internal/reverse"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
 
 // Hosts are the hosts to decrypt: each a name, on any port, or NAME:PORT.
@@ -123,7 +123,7 @@ func explain(w http.ResponseWriter, _ *http.Request) {
 // intercept serves a request to one of the named hosts. The host's own pages
 // are no foreign origin to it.
 func (f *forwarder) intercept(w http.ResponseWriter, r *http.Request) {
-	if r.Header.Get("Origin") == remote.Origin(r.URL) || !f.guard.RefuseOrigin(w, r) {
+	if r.Header.Get("Origin") == httpclient.Origin(r.URL) || !f.guard.RefuseOrigin(w, r) {
 		f.Servers.ServeHTTP(w, r)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"sync"
 
-	"github.com/mcpreel/mcpreel/internal/remote"
 	"github.com/mcpreel/mcpreel/internal/reverse"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
@@ -49,11 +49,11 @@ func (r *Recording) recorder(endpoint *url.URL) *proxy.Recorder {
 	}
 	recorder, err := proxy.NewRecorder(path, r.options)
 	if err != nil {
-		r.failure = fmt.Errorf("%s was not recorded: %w", remote.Origin(endpoint), err)
+		r.failure = fmt.Errorf("%s was not recorded: %w", httpclient.Origin(endpoint), err)
 		r.options.Warn(fmt.Sprintf("%v; its traffic goes on unrecorded", err))
 		return nil
 	}
-	r.options.Warn(fmt.Sprintf("recording %s into %s", remote.Origin(endpoint), path))
+	r.options.Warn(fmt.Sprintf("recording %s into %s", httpclient.Origin(endpoint), path))
 	r.recorders[path] = recorder
 	return recorder
 }

@@ -12,19 +12,19 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/front"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/remote"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/replayhttp"
 	"github.com/mcpreel/mcpreel/internal/reverse"
 	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
 // mock serves one cassette, at any path.
 type mock struct {
 	server  *replay.Server
-	handler *front.Handler
+	handler *httpserver.Handler
 }
 
 // Replaying answers each request from the cassette of its address.
@@ -93,7 +93,7 @@ func (r *Replaying) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		m.handler.ServeHTTP(w, req)
 		return
 	}
-	body, _ := remote.ReadAll(req.Body, remote.Coding(req.Header)) // one that cannot be read is no message
+	body, _ := httpclient.ReadAll(req.Body, httpclient.Coding(req.Header)) // one that cannot be read is no message
 	var first jsonrpc.Message
 	if messages, _, err := jsonrpc.Parse(body); err == nil {
 		first = messages[0]

@@ -15,8 +15,8 @@ import (
 
 	"github.com/elazarl/goproxy"
 
-	"github.com/mcpreel/mcpreel/internal/listen"
-	"github.com/mcpreel/mcpreel/internal/remote"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
 
 // tlsHandshake is the first byte that a TLS client sends.
@@ -26,13 +26,13 @@ const tlsHandshake = 22
 // servers. It obeys the proxy variables, unless they may be those that this or
 // an earlier run printed, which would lead in a circle or nowhere.
 func NewTransport(caFile, proxyURL string) (*http.Transport, error) {
-	transport, err := remote.NewTransport(caFile)
+	transport, err := httpclient.NewTransport(caFile)
 	if err != nil {
 		return nil, err
 	}
 	transport.Proxy = func(r *http.Request) (*url.URL, error) {
 		next, err := http.ProxyFromEnvironment(r)
-		if next != nil && (listen.IsLoopback(next.Hostname()) || remote.Origin(next) == proxyURL) {
+		if next != nil && (listen.IsLoopback(next.Hostname()) || httpclient.Origin(next) == proxyURL) {
 			return nil, nil
 		}
 		return next, err

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/mcpreel/mcpreel/internal/listen"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
 
 // Variables returns the NAME=VALUE pairs that make a client reach hosts through

@@ -15,11 +15,11 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/remote"
-	"github.com/mcpreel/mcpreel/internal/revision"
-	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 
 // MaxProbeAnswer is how many bytes of an answer a probe reads.
@@ -109,7 +109,7 @@ func (r reply) ok() bool { return r.status/100 == 2 }
 // inconclusive reports whether something that stands before the server answered.
 func (r reply) inconclusive() bool {
 	busy := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
-	return slices.Contains(busy, r.status) || remote.IsRedirect(r.status)
+	return slices.Contains(busy, r.status) || httpclient.IsRedirect(r.status)
 }
 
 func (r reply) code() int64 {
@@ -161,8 +161,8 @@ func (p *prober) roundTrip(request probe, wait time.Duration) (reply, error) {
 		if err != nil {
 			return reply{}, errors.Join(ctx.Err(), err)
 		}
-		if to, err = resp.Location(); err == nil && remote.IsRedirect(resp.StatusCode) &&
-			hops < remote.MaxRedirects && remote.Origin(to) == remote.Origin(p.endpoint.URL) {
+		if to, err = resp.Location(); err == nil && httpclient.IsRedirect(resp.StatusCode) &&
+			hops < httpclient.MaxRedirects && httpclient.Origin(to) == httpclient.Origin(p.endpoint.URL) {
 			resp.Body.Close()
 			continue
 		}
@@ -180,7 +180,7 @@ func readReply(request probe, resp *http.Response) reply {
 			r.message = messages[0]
 		}
 	}
-	decoded, err := remote.Decode(resp.Body, remote.Coding(resp.Header))
+	decoded, err := httpclient.Decode(resp.Body, httpclient.Coding(resp.Header))
 	if err != nil {
 		return r
 	}

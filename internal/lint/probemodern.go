@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
-	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 
 // unknownRevision sorts after every real one.

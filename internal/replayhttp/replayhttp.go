@@ -10,10 +10,10 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/fault"
-	"github.com/mcpreel/mcpreel/internal/front"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
@@ -27,13 +27,13 @@ type Options struct {
 
 // New returns a handler for server, which replays c. Close the server first: the
 // handler's Close waits for answers that are being delayed.
-func New(c *cassette.Cassette, server *replay.Server, options Options) (*front.Handler, error) {
+func New(c *cassette.Cassette, server *replay.Server, options Options) (*httpserver.Handler, error) {
 	plan, err := fault.NewPlan(options.Replay.Faults, options.Replay.Seed, fault.HTTP)
 	if err != nil {
 		return nil, err
 	}
 	statuses := sync.OnceValue(func() map[failure]int { return recordedStatuses(c) })
-	return front.New(server.Dial, front.Options{
+	return httpserver.New(server.Dial, httpserver.Options{
 		Sessionless:     server.DialShared,
 		SessionOptional: slices.ContainsFunc(c.Sessions, skipsHandshake),
 		Protocol:        options.Replay.Protocol,
@@ -41,7 +41,7 @@ func New(c *cassette.Cassette, server *replay.Server, options Options) (*front.H
 		CutOnEnd:        true,
 		InputSchema:     func(tool string) ljson.Value { return server.Tool(tool).Get("inputSchema") },
 		Status:          func(request, response jsonrpc.Message) int { return statuses()[failureOf(request, response)] },
-		Fault:           func(request jsonrpc.Message) front.Fault { return firstFault(plan, request) },
+		Fault:           func(request jsonrpc.Message) httpserver.Fault { return firstFault(plan, request) },
 	}), nil
 }
 
@@ -86,19 +86,19 @@ func carriesError(status int) bool {
 	return status == http.StatusOK || status >= http.StatusBadRequest && status < 600
 }
 
-func firstFault(plan *fault.Plan, request jsonrpc.Message) front.Fault {
+func firstFault(plan *fault.Plan, request jsonrpc.Message) httpserver.Fault {
 	for _, f := range plan.Pick(request.Method, request.Params) {
 		seconds := int(math.Ceil(f.Wait.Seconds()))
 		switch f.Kind {
 		case fault.TooManyRequests:
-			return front.Fault{Status: http.StatusTooManyRequests, RetryAfter: seconds}
+			return httpserver.Fault{Status: http.StatusTooManyRequests, RetryAfter: seconds}
 		case fault.Unavailable:
-			return front.Fault{Status: http.StatusServiceUnavailable, RetryAfter: seconds}
+			return httpserver.Fault{Status: http.StatusServiceUnavailable, RetryAfter: seconds}
 		case fault.CutStream:
-			return front.Fault{Cut: true}
+			return httpserver.Fault{Cut: true}
 		case fault.ExpireSession:
-			return front.Fault{Expire: true}
+			return httpserver.Fault{Expire: true}
 		}
 	}
-	return front.Fault{}
+	return httpserver.Fault{}
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/front"
-	"github.com/mcpreel/mcpreel/internal/listen"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
@@ -67,13 +67,13 @@ func start(t testing.TB, protocol string, exchanges []string, options replay.Opt
 var kinds = []string{"modern", "legacy", "sse"}
 
 func connect(ctx context.Context, kind, origin string, client *http.Client) (*mcp.ClientSession, error) {
-	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: origin + front.Path, HTTPClient: client, MaxRetries: -1}
+	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: origin + httpserver.Path, HTTPClient: client, MaxRetries: -1}
 	options := &mcp.ClientSessionOptions{ProtocolVersion: revision.V20251125}
 	switch kind {
 	case "modern":
 		options = nil
 	case "sse":
-		transport = &mcp.SSEClientTransport{Endpoint: origin + front.LegacyPath, HTTPClient: client}
+		transport = &mcp.SSEClientTransport{Endpoint: origin + httpserver.LegacyPath, HTTPClient: client}
 	}
 	return mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(ctx, transport, options)
 }
@@ -171,7 +171,7 @@ type answer struct {
 }
 
 func post(origin, session, method, params string, headers ...string) answer {
-	request, _ := http.NewRequest(http.MethodPost, origin+front.Path,
+	request, _ := http.NewRequest(http.MethodPost, origin+httpserver.Path,
 		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":{`+params+`}}`))
 	request.Header.Set("Content-Type", "application/json")
 	if session != "" {
@@ -288,7 +288,7 @@ func TestTheVersionHeaderMustBeTheOneOnOffer(t *testing.T) {
 		origin, _ := start(t, revision.V20251125, counter, replay.Options{Protocol: protocol})
 		session := ""
 		expect := func(want int, version, call string) {
-			req, _ := http.NewRequest("POST", origin+front.Path, strings.NewReader(`{"jsonrpc":"2.0","id":1,`+call+`}`))
+			req, _ := http.NewRequest("POST", origin+httpserver.Path, strings.NewReader(`{"jsonrpc":"2.0","id":1,`+call+`}`))
 			req.Header = http.Header{"Content-Type": {"application/json"}, revision.HeaderVersion: {version}, revision.HeaderSession: {session}}
 			resp, err := http.DefaultClient.Do(req)
 			if err != nil {

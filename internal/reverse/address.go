@@ -4,12 +4,12 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/listen"
-	"github.com/mcpreel/mcpreel/internal/remote"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
 
 // pathKey identifies an MCP endpoint, with or without a final slash.
-func pathKey(u *url.URL) string { return remote.Origin(u) + strings.TrimSuffix(u.Path, "/") }
+func pathKey(u *url.URL) string { return httpclient.Origin(u) + strings.TrimSuffix(u.Path, "/") }
 
 // postKey identifies the address that an HTTP+SSE session posts to, however the
 // client spells its query.
@@ -36,7 +36,7 @@ func withQuery(query, servers string) string {
 // local one may use another name for loopback.
 func sameServer(u, upstream *url.URL) bool {
 	switch {
-	case remote.Origin(u) == remote.Origin(upstream):
+	case httpclient.Origin(u) == httpclient.Origin(upstream):
 		return true
 	case u.Scheme == "http" && upstream.Scheme == "https":
 		return strings.EqualFold(u.Host, upstream.Host)

@@ -5,9 +5,9 @@ import (
 	"io"
 	"iter"
 
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/remote"
-	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 
 // The readers in this file pass a body on unchanged. Each gives a message to
@@ -59,7 +59,7 @@ func (b *messageBody) Read(p []byte) (int, error) {
 	if whole {
 		b.done(decode(data, b.coding))
 	} else if err == nil {
-		b.done(nil, remote.ErrTooLarge)
+		b.done(nil, httpclient.ErrTooLarge)
 	}
 	return b.rest.Read(p)
 }
@@ -71,7 +71,7 @@ func decode(data []byte, coding string) ([]byte, error) {
 	if coding == "" {
 		return data, nil
 	}
-	return remote.ReadAll(bytes.NewReader(data), coding)
+	return httpclient.ReadAll(bytes.NewReader(data), coding)
 }
 
 // failing repeats an error that a reader gave, or else goes on reading it.
@@ -117,7 +117,7 @@ func newDecoder(coding string, parser *sse.Parser, failed func(error)) *decoder 
 	d.resume, d.stop = iter.Pull(func(yield func(struct{}) bool) {
 		stopped := false
 		d.starve = func(struct{}) bool { stopped = stopped || !yield(struct{}{}); return !stopped }
-		decoded, err := remote.Decode(d, coding)
+		decoded, err := httpclient.Decode(d, coding)
 		if err == nil {
 			defer decoded.Close()
 			_, err = io.Copy(parser, decoded)

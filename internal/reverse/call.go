@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/remote"
-	"github.com/mcpreel/mcpreel/internal/revision"
-	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/sse"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
@@ -116,13 +116,13 @@ func (c *call) readBody(out *http.Request) error {
 	}
 	if !whole {
 		out.Body = io.NopCloser(io.MultiReader(bytes.NewReader(data), out.Body))
-		c.unrecorded("request", remote.ErrTooLarge)
+		c.unrecorded("request", httpclient.ErrTooLarge)
 		return nil
 	}
 	if len(data) > 0 {
 		c.body = func() io.ReadCloser { return io.NopCloser(bytes.NewReader(data)) }
 	}
-	frame, err := decode(data, remote.Coding(out.Header))
+	frame, err := decode(data, httpclient.Coding(out.Header))
 	if err != nil {
 		c.unrecorded("request", err)
 	} else if messages, _, err := jsonrpc.Parse(frame); err == nil {

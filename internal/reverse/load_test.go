@@ -13,10 +13,10 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/remote"
-	"github.com/mcpreel/mcpreel/internal/revision"
-	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 
 type echoInput struct {
@@ -39,7 +39,7 @@ func TestTwoHundredClients(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			r := newRig(t, "/mcp", echoServer(&sdk.StreamableHTTPOptions{Stateless: revision.IsModern(version)}))
 			before := testkit.InUse()
-			own, _ := remote.NewTransport("")
+			own, _ := httpclient.NewTransport("")
 			var connected, finished sync.WaitGroup
 			connected.Add(clients)
 			for i := range clients {

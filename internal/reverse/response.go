@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/remote"
-	"github.com/mcpreel/mcpreel/internal/revision"
-	"github.com/mcpreel/mcpreel/internal/sse"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 
 // respond looks at a response before the client gets any of it, and arranges
@@ -17,7 +17,7 @@ import (
 func (c *call) respond(resp *http.Response) {
 	c.upload.closeIfUnread(resp.Header)
 	c.keepOnProxy(resp)
-	if c.mayOpenLegacy() && resp.StatusCode == http.StatusOK && sse.IsStream(resp.Header) && remote.Coding(resp.Header) == "" {
+	if c.mayOpenLegacy() && resp.StatusCode == http.StatusOK && sse.IsStream(resp.Header) && httpclient.Coding(resp.Header) == "" {
 		resp.Header.Del("Content-Length")
 		resp.Body = newOpeningBody(resp.Body, c.parser(), c.open)
 		return
@@ -29,7 +29,7 @@ func (c *call) respond(resp *http.Response) {
 		c.proxy.options.Normalizer.LearnHeader("Set-Cookie", cookie)
 	}
 	if resp.StatusCode == http.StatusUnauthorized && !c.proxy.transparent() {
-		c.proxy.warnOnce("401", remote.Origin(c.to)+" asks for credentials (HTTP 401). An OAuth client will reject this listener, since the server's metadata "+
+		c.proxy.warnOnce("401", httpclient.Origin(c.to)+" asks for credentials (HTTP 401). An OAuth client will reject this listener, since the server's metadata "+
 			"names the server's own address. Run `mcpreel login URL`, then `mcpreel record CASSETTE --url URL` as a stdio server or with --listen; "+
 			"or keep the client's own URL and login, and use the forward proxy: `mcpreel proxy DIR --listen ADDR --intercept "+c.to.Hostname()+"`")
 	}
@@ -40,7 +40,7 @@ func (c *call) respond(resp *http.Response) {
 	case resp.StatusCode < 300 && sse.IsStream(resp.Header):
 		c.tapEvents(resp)
 	case c.frame != nil:
-		resp.Body = &messageBody{ReadCloser: resp.Body, length: resp.ContentLength, coding: remote.Coding(resp.Header),
+		resp.Body = &messageBody{ReadCloser: resp.Body, length: resp.ContentLength, coding: httpclient.Coding(resp.Header),
 			done: func(message []byte, err error) { c.answered(resp, message, err) }}
 	}
 }
@@ -55,9 +55,9 @@ func (c *call) keepOnProxy(resp *http.Response) {
 	to, forClient := c.follow(location)
 	resp.Header.Set("Location", forClient)
 	switch {
-	case !c.isMCP() || !remote.IsRedirect(resp.StatusCode):
+	case !c.isMCP() || !httpclient.IsRedirect(resp.StatusCode):
 	case to == nil:
-		c.proxy.warnOnce("redirect", remote.Origin(c.to)+" redirects its clients to another origin, where they are not recorded; give that address as --url")
+		c.proxy.warnOnce("redirect", httpclient.Origin(c.to)+" redirects its clients to another origin, where they are not recorded; give that address as --url")
 	case c.legacy: // postKey does not mind a final slash
 	case c.in.Method == http.MethodPost || c.mayOpenLegacy() && strings.Contains(c.in.Header.Get("Accept"), sse.ContentType):
 		c.proxy.registry.addPath(to, c.server)
@@ -68,7 +68,7 @@ func (c *call) keepOnProxy(resp *http.Response) {
 func (c *call) settleSession(resp *http.Response) {
 	accepted := resp.StatusCode < 300
 	switch {
-	case remote.IsRedirect(resp.StatusCode): // the request comes again
+	case httpclient.IsRedirect(resp.StatusCode): // the request comes again
 	case accepted && c.request.Method == revision.Initialize:
 		c.recordIn(resp.Header.Get(revision.HeaderSession))
 	case accepted && (c.frame != nil || sse.IsStream(resp.Header)):
@@ -86,7 +86,7 @@ func (c *call) settleSession(resp *http.Response) {
 // not JSON.
 func (c *call) answered(resp *http.Response, message []byte, err error) {
 	c.waiting = false
-	if errors.Is(err, remote.ErrTooLarge) {
+	if errors.Is(err, httpclient.ErrTooLarge) {
 		c.stream.Omit()
 		return
 	} else if err != nil {
@@ -99,7 +99,7 @@ func (c *call) answered(resp *http.Response, message []byte, err error) {
 		return
 	}
 	if c.request.IsRequest() {
-		c.failed(resp, remote.AnswerIn(message))
+		c.failed(resp, httpclient.AnswerIn(message))
 	}
 }
 
@@ -110,8 +110,8 @@ func (c *call) failed(resp *http.Response, answer jsonrpc.Message) {
 	if wait := resp.Header.Get("Retry-After"); wait != "" {
 		headers = map[string]string{"Retry-After": wait}
 	}
-	refused := remote.Refused(resp.StatusCode, c.in.Header.Get(revision.HeaderVersion), c.request, answer)
-	if refused || !remote.Derivable(resp.StatusCode, c.request, answer) {
+	refused := httpclient.Refused(resp.StatusCode, c.in.Header.Get(revision.HeaderVersion), c.request, answer)
+	if refused || !httpclient.Derivable(resp.StatusCode, c.request, answer) {
 		c.stream.Status(resp.StatusCode, headers, refused)
 	}
 	if answer.IsResponse() {
@@ -148,7 +148,7 @@ func (c *call) parser() *sse.Parser {
 func (c *call) tapEvents(resp *http.Response) {
 	parser := c.parser()
 	body := &eventBody{ReadCloser: resp.Body, copy: parser, ended: func() { c.waiting = false }}
-	if coding := remote.Coding(resp.Header); coding != "" {
+	if coding := httpclient.Coding(resp.Header); coding != "" {
 		c.decoder = newDecoder(coding, parser, func(err error) { c.unrecorded("response", err) })
 		body.copy = c.decoder
 	}
@@ -165,7 +165,7 @@ func (c *call) open(first sse.Event) []byte {
 	given := strings.TrimSpace(string(first.Data))
 	to, forClient := c.follow(given)
 	if to == nil {
-		c.proxy.warnOnce("endpoint", remote.Origin(c.to)+" tells its clients to post to another origin, where they are not recorded; use `mcpreel record CASSETTE --url URL` as a stdio server")
+		c.proxy.warnOnce("endpoint", httpclient.Origin(c.to)+" tells its clients to post to another origin, where they are not recorded; use `mcpreel record CASSETTE --url URL` as a stdio server")
 		return nil
 	}
 	if !c.isMCP() {
@@ -186,7 +186,7 @@ func (c *call) fail(w http.ResponseWriter, err error) {
 	if c.in.Context().Err() != nil { // the client has gone, or the listener is stopping
 		panic(http.ErrAbortHandler)
 	}
-	err = remote.Unreachable(c.to, err)
+	err = httpclient.Unreachable(c.to, err)
 	c.proxy.warnOnce("unreachable "+c.to.Host, fmt.Sprintf("%v (its clients get HTTP 502)", err))
 	if c.waiting = false; c.stream != nil && c.request.IsRequest() {
 		c.stream.Status(http.StatusBadGateway, nil, true)

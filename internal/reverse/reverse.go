@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/remote"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 )
@@ -110,7 +110,7 @@ func (p *Proxy) rewrite(r *httputil.ProxyRequest) {
 	if !p.transparent() {
 		r.Out.Host = ""
 		if r.In.Header.Get("Origin") == "http://"+r.In.Host {
-			r.Out.Header.Set("Origin", remote.Origin(c.to))
+			r.Out.Header.Set("Origin", httpclient.Origin(c.to))
 		}
 	}
 	if c.body != nil {
@@ -131,7 +131,7 @@ func keepReadableCodings(h http.Header) {
 	for _, value := range h["Accept-Encoding"] {
 		for offer := range strings.SplitSeq(value, ",") {
 			name, _, _ := strings.Cut(offer, ";")
-			if remote.CanDecode(strings.ToLower(strings.TrimSpace(name))) {
+			if httpclient.CanDecode(strings.ToLower(strings.TrimSpace(name))) {
 				kept = append(kept, strings.TrimSpace(offer))
 			} else {
 				dropped = true

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/remote"
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 )
@@ -64,11 +64,11 @@ func newRigWith(t testing.TB, upstream, endpoint string, options proxy.RecordOpt
 		t.Fatal(err)
 	}
 	u, _ := url.Parse(upstream + endpoint)
-	transport, _ := remote.NewTransport("")
+	transport, _ := httpclient.NewTransport("")
 	p := New(Options{URL: u, Transport: transport, Plain: transport, Normalizer: n, Warn: r.warn,
 		Recorder: func(*url.URL) *proxy.Recorder { return recorder }})
 	front := httptest.NewServer(p)
-	own, _ := remote.NewTransport("")
+	own, _ := httpclient.NewTransport("")
 	r.url, r.client, r.transport = front.URL, &http.Client{Transport: own}, transport
 	r.stop = sync.OnceFunc(func() {
 		front.CloseClientConnections()

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/mcpreel/mcpreel/internal/child"
+	"github.com/mcpreel/mcpreel/internal/transport/child"
 )
 
 func TestPathsComeFromTheCommandLine(t *testing.T) {

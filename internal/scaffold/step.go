@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // step spells a call as a step of a suite.

@@ -3,8 +3,8 @@ package suite
 import (
 	"context"
 
-	"github.com/mcpreel/mcpreel/internal/client"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/schema"
 )
 

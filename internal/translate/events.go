@@ -2,7 +2,7 @@ package translate
 
 import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // Ask translates a request of the server, or an entry of inputRequests. key is

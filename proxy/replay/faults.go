@@ -2,8 +2,8 @@ package replay
 
 import (
 	"github.com/mcpreel/mcpreel/internal/fault"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 )
 
 // strike carries out faults in order. Only a delay lets the request go on; any

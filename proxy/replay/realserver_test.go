@@ -5,7 +5,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/mcpreel/mcpreel/internal/link"
+	"github.com/mcpreel/mcpreel/internal/mcp/link"
 )
 
 // realServer stands behind Options.Missing, and says what a transcript tells it to.

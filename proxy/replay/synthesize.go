@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette/catalog"
-	"github.com/mcpreel/mcpreel/internal/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/revision"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/schema"
 	"github.com/mcpreel/mcpreel/internal/translate"
 )

@@ -3,9 +3,9 @@ package replaytest
 import (
 	"context"
 
-	"github.com/mcpreel/mcpreel/internal/front"
-	"github.com/mcpreel/mcpreel/internal/listen"
 	"github.com/mcpreel/mcpreel/internal/replayhttp"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
+	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
 
 // URL returns the address of the server's Streamable HTTP endpoint, on a loopback
@@ -13,13 +13,13 @@ import (
 // cassette; clients of the modern era have no session, and share one.
 func (s *Server) URL() string {
 	s.t.Helper()
-	return s.origin() + front.Path
+	return s.origin() + httpserver.Path
 }
 
 // SSEURL is URL for a client of the legacy HTTP+SSE transport.
 func (s *Server) SSEURL() string {
 	s.t.Helper()
-	return s.origin() + front.LegacyPath
+	return s.origin() + httpserver.LegacyPath
 }
 
 // listen serves HTTP until the test ends, and returns the listener's origin.

@@ -1,0 +1,101 @@
+package httpclient
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/transport/sse"
+)
+
+// maxPages is how many pages of tools are read in search of one.
+const maxPages = 1000
+
+// nameFields gives, by method, the parameter that Mcp-Name repeats.
+var nameFields = map[string]string{
+	revision.CallTool:     "name",
+	revision.GetPrompt:    "name",
+	revision.ReadResource: "uri",
+	revision.GetTask:      "taskId",
+	revision.UpdateTask:   "taskId",
+	revision.CancelTask:   "taskId",
+}
+
+// headers returns the headers for posting m. In the modern era they repeat
+// parts of the body. See
+// https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#request-metadata
+func (c *conn) headers(m jsonrpc.Message, s session) http.Header {
+	h := s.header()
+	h.Set("Content-Type", "application/json")
+	h.Set("Accept", "application/json, "+sse.ContentType)
+	if !revision.IsModern(s.version) || m.Method == "" {
+		return h
+	}
+	h.Set(revision.HeaderMethod, m.Method)
+	if field, ok := nameFields[m.Method]; ok && m.Params.Get(field).Kind() == ljson.String {
+		name, _ := mcp.EncodeHeaderValue(m.Params.Get(field).Str())
+		h.Set(revision.HeaderName, name)
+	}
+	if m.Method == revision.CallTool {
+		for name, value := range c.tools.forCall(m.Params) {
+			h.Set(name, value)
+		}
+	}
+	return h
+}
+
+// toolHeaders knows the tools that want arguments repeated in headers.
+type toolHeaders struct {
+	mu    sync.Mutex
+	tools map[string]*mcp.Tool
+}
+
+// learn takes a page of tools/list.
+func (t *toolHeaders) learn(page ljson.Value) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.tools == nil {
+		t.tools = map[string]*mcp.Tool{}
+	}
+	for _, tool := range page.Get("tools").Elements() {
+		name, schema := tool.Get("name").Str(), tool.Get("inputSchema")
+		if delete(t.tools, name); bytes.Contains(schema, []byte("x-mcp-header")) {
+			t.tools[name] = &mcp.Tool{Name: name, RawInputSchema: json.RawMessage(bytes.Clone(schema))}
+		}
+	}
+}
+
+func (t *toolHeaders) forCall(params ljson.Value) map[string]string {
+	t.mu.Lock()
+	tool := t.tools[params.Get("name").Str()]
+	t.mu.Unlock()
+	if tool == nil {
+		return nil
+	}
+	return mcp.GenerateParamHeaders(tool, json.RawMessage(params))
+}
+
+// relist reads the server's tools, for a client that calls one without having
+// listed it. It reports whether the call now has other headers.
+func (c *conn) relist(call *post) bool {
+	before := c.tools.forCall(call.first.Params)
+	params := ljson.NewObject(ljson.M("_meta", call.first.Params.Get("_meta").Without(revision.MetaProgressToken)))
+	for range maxPages {
+		request := jsonrpc.Encode(ljson.NewString("mcpreel-tools"), jsonrpc.Call(revision.ListTools, params))
+		page, _, err := c.ask(call.ctx, request, c.sessionFor(call))
+		c.tools.learn(page.Result)
+		next := page.Result.Get("nextCursor")
+		if err != nil || next.Kind() != ljson.String {
+			break
+		}
+		params = params.With("cursor", next)
+	}
+	return !maps.Equal(before, c.tools.forCall(call.first.Params))
+}

@@ -1,0 +1,88 @@
+package httpserver
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+)
+
+// maxRetired is how many progress tokens of abandoned calls are remembered.
+const maxRetired = 4096
+
+// aliases names the calls of many clients apart on one connection. Every id is
+// replaced and never used again, so a late answer finds no other call. A progress
+// token is replaced only if it is taken, since a server may quote it in a result.
+type aliases struct {
+	last    int64
+	retired map[string]bool // tokens that the server may still be reporting on
+}
+
+func (a *aliases) assign(c *call, byToken map[string]*call) {
+	a.last++
+	c.id = ljson.NewInt(a.last)
+	for n := 0; c.token.Exists(); n++ {
+		if key := jsonrpc.IDKey(c.token); byToken[key] == nil && !a.retired[key] {
+			break
+		}
+		c.token = ljson.NewString("mcpreel-" + c.id.String() + "-" + strconv.Itoa(n))
+	}
+}
+
+func (a *aliases) retire(token ljson.Value) {
+	if !token.Exists() {
+		return
+	}
+	if a.retired == nil || len(a.retired) >= maxRetired {
+		a.retired = map[string]bool{}
+	}
+	a.retired[jsonrpc.IDKey(token)] = true
+}
+
+// aliasedFrame returns the POST as the server is to see it. calls are its
+// requests, in order.
+func aliasedFrame(p *post, calls []*call) []byte {
+	parts := make([]ljson.Value, len(p.messages))
+	for i, m := range p.messages {
+		if parts[i] = m.Raw; !m.IsRequest() {
+			continue
+		}
+		c := calls[0]
+		calls = calls[1:]
+		parts[i] = m.Raw.With("id", c.id)
+		if !bytes.Equal(c.token, progressToken(m.Params)) {
+			parts[i] = parts[i].WithAt([]string{"params", "_meta", revision.MetaProgressToken}, c.token)
+		}
+	}
+	if p.batch {
+		return oneLine(ljson.NewArray(parts...))
+	}
+	return oneLine(parts[0])
+}
+
+// restore puts the client's own id and progress token back into a message.
+func restore(c *call, m jsonrpc.Message) ljson.Value {
+	out := m.Raw
+	swap := func(value ljson.Value, keys ...string) {
+		if out.Get(keys...).Exists() {
+			out = out.WithAt(keys, value)
+		}
+	}
+	switch {
+	case m.IsResponse():
+		out = out.With("id", c.request.ID)
+		if c.request.Method == revision.Listen {
+			swap(c.request.ID, "result", "_meta", revision.MetaSubscriptionID)
+		}
+	case m.Method == revision.Progress && c.token.Exists():
+		swap(progressToken(c.request.Params), "params", revision.MetaProgressToken)
+	case m.Method == revision.Cancelled && c.request.Method == revision.Listen:
+		swap(c.request.ID, "params", "requestId")
+		fallthrough
+	default:
+		swap(c.request.ID, "params", "_meta", revision.MetaSubscriptionID)
+	}
+	return out
+}

@@ -1,0 +1,57 @@
+package target
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/internal/transport/oauth"
+)
+
+// authorize builds the transport of a URL: the given headers, and unless one of
+// them is Authorization, the token that `mcpreel login` stored.
+func (t *Target) authorize() (http.RoundTripper, error) {
+	var next http.RoundTripper = t.plain
+	if t.header.Get("Authorization") == "" {
+		var err error
+		if next, err = oauth.Transport(t.plain, t.URL.String(), t.secrets.addToken); err != nil {
+			return nil, err
+		}
+	}
+	return &credentials{target: t, origin: httpclient.Origin(t.URL), next: next}, nil
+}
+
+// credentials adds a target's headers to the requests for its origin. Since it
+// sits below whatever follows redirects, they reach no other.
+type credentials struct {
+	target *Target
+	origin string
+	next   http.RoundTripper
+}
+
+func (c *credentials) RoundTrip(r *http.Request) (*http.Response, error) {
+	if len(c.target.header) > 0 && httpclient.Origin(r.URL) == c.origin {
+		r = r.Clone(r.Context())
+		for name, values := range c.target.header {
+			if name == "Host" {
+				r.Host = values[0]
+			} else {
+				r.Header[name] = values
+			}
+		}
+	}
+	resp, err := c.next.RoundTrip(r)
+	if passing := errors.Is(err, oauth.ErrNotRenewed); passing || errors.Is(err, oauth.ErrExpired) {
+		denied := &httpclient.AuthError{Cause: err, Passing: passing}
+		if r.Method == http.MethodPost { // a verb can do without its GET and its DELETE
+			c.target.deny(denied)
+		}
+		return nil, denied
+	}
+	if err == nil {
+		c.target.secrets.addCookies(resp.Header)
+	}
+	return resp, err
+}
+
+func (t *Target) deny(err *httpclient.AuthError) { t.denied.CompareAndSwap(nil, err) }
