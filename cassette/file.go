@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/mcpreel/mcpreel/internal/atomicfile"
-	"github.com/mcpreel/mcpreel/internal/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/journal"
 	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 

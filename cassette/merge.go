@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcpreel/mcpreel/internal/journal"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/journal"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/journal"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/recording/journal"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/journal"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/recording/journal"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
 	"github.com/mcpreel/mcpreel/normalize"
 )

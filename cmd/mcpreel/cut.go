@@ -9,8 +9,8 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/atomicfile"
-	"github.com/mcpreel/mcpreel/internal/excerpt"
-	"github.com/mcpreel/mcpreel/internal/scrub"
+	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
+	"github.com/mcpreel/mcpreel/internal/recording/scrub"
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
-	"github.com/mcpreel/mcpreel/internal/reference"
-	"github.com/mcpreel/mcpreel/internal/scrub"
+	"github.com/mcpreel/mcpreel/internal/recording/scrub"
 	"github.com/mcpreel/mcpreel/internal/term"
 	"github.com/mcpreel/mcpreel/internal/textfile"
+	"github.com/mcpreel/mcpreel/internal/view/reference"
 )
 
 func init() { verbs["docs"] = newDocs }

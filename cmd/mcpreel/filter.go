@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/excerpt"
+	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 )
 
 // filterFlags pick exchanges, for show and for cut.

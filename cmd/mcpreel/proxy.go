@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/forward"
-	"github.com/mcpreel/mcpreel/internal/misslog"
+	"github.com/mcpreel/mcpreel/internal/serve/forward"
+	"github.com/mcpreel/mcpreel/internal/serve/misslog"
 	"github.com/mcpreel/mcpreel/internal/term"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
 	"github.com/mcpreel/mcpreel/proxy"

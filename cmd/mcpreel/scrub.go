@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/scrub"
+	"github.com/mcpreel/mcpreel/internal/recording/scrub"
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/translate"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
 // offer is what the recorded server offered, in any session or era.

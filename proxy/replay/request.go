@@ -8,7 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/translate"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
 // request is a live request, from its arrival to its answer.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/translate"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
 // This file decides which of a request's answers fits the writes that a client

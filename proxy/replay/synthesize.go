@@ -11,7 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/schema"
-	"github.com/mcpreel/mcpreel/internal/translate"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
 // metaSynthetic is the key of _meta that marks a result as made up.

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/excerpt"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 )
 
 func timelineJSON(w io.Writer, sessions []excerpt.Session) error {

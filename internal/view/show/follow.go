@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/excerpt"
-	"github.com/mcpreel/mcpreel/internal/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
+	"github.com/mcpreel/mcpreel/internal/recording/journal"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/replayhttp"
-	"github.com/mcpreel/mcpreel/internal/reverse"
+	"github.com/mcpreel/mcpreel/internal/serve/reverse"
 	"github.com/mcpreel/mcpreel/internal/suggest"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"sync"
 
-	"github.com/mcpreel/mcpreel/internal/reverse"
+	"github.com/mcpreel/mcpreel/internal/serve/reverse"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/proxy"
 )

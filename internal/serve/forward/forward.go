@@ -19,7 +19,7 @@ import (
 
 	"github.com/elazarl/goproxy"
 
-	"github.com/mcpreel/mcpreel/internal/reverse"
+	"github.com/mcpreel/mcpreel/internal/serve/reverse"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
