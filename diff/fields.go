@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/threat"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/term"
-	"github.com/mcpreel/mcpreel/internal/threat"
 )
 
 // maxQuoted is how many characters of a value a message quotes.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 

@@ -7,13 +7,13 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/about"
+	"github.com/mcpreel/mcpreel/internal/check/subject"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
 func subjectOf(e *cassette.Exchange) target {
-	kind, name := about.Request(e.Method(), e.Params())
+	kind, name := subject.Request(e.Method(), e.Params())
 	return target{kind, name}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
 )

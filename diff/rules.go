@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/check/threat"
 	"github.com/mcpreel/mcpreel/internal/schema"
-	"github.com/mcpreel/mcpreel/internal/threat"
 )
 
 // Rule is one kind of finding. A released ID keeps its meaning.

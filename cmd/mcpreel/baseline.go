@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/baseline"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/report/baseline"
 	"github.com/mcpreel/mcpreel/internal/term"
 )
 

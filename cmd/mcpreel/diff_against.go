@@ -6,10 +6,10 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/against"
-	"github.com/mcpreel/mcpreel/internal/baseline"
+	"github.com/mcpreel/mcpreel/internal/drift/against"
 	"github.com/mcpreel/mcpreel/internal/gitref"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/report/baseline"
 	"github.com/mcpreel/mcpreel/internal/textfile"
 	"github.com/mcpreel/mcpreel/normalize"
 )

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/drift/verify"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/term"
-	"github.com/mcpreel/mcpreel/internal/verify"
 )
 
 func init() { verbs["verify"] = newVerify }

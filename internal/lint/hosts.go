@@ -3,7 +3,7 @@ package lint
 import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
 )
 
 // hostRules are the constructs that known hosts refuse, less those that break the

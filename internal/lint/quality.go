@@ -6,8 +6,8 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/tokens"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/tokens"
 )
 
 // The token costs above which a tool, and all tools together, are reported.

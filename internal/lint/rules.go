@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/threat"
+	"github.com/mcpreel/mcpreel/internal/check/threat"
 )
 
 // Rule is one thing that lint checks. A released id keeps its meaning.

@@ -7,9 +7,9 @@ import (
 	"unicode"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/threat"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/threat"
 )
 
 // eachText visits every string and key in a value but its icons: a model reads a

@@ -6,7 +6,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/about"
+	"github.com/mcpreel/mcpreel/internal/check/subject"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/term"
@@ -55,7 +55,7 @@ func byName(entries []catalog.Entry) map[string]ljson.Value {
 // about returns the site of a message of an exchange, named for the tool, prompt
 // or resource that its request names, or else for its method.
 func (s *sessionLinter) about(e *cassette.Exchange, message ljson.Value) site {
-	kind, name := about.Request(e.Method(), e.Params())
+	kind, name := subject.Request(e.Method(), e.Params())
 	return site{value: message, near: e.Request, kind: kind, name: name, revision: s.session.Protocol, traffic: true}
 }
 

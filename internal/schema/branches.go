@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
 )
 
 // Generators write long unions of two sorts: a const for each value, with a title,

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
 )
 
 // CompareInputs returns the changes between two versions of a tool's input schema,

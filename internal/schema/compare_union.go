@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
 )
 
 // compareUnions deals with types and listed values, and then pairs off the

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
 )
 
 // pair is the comparison of one alternative with its counterpart, for values of

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
 )
 
 // MaxSteps is the budget of solver steps for one example, and for each direction

@@ -9,8 +9,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/mcpreel/mcpreel/internal/ecma"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/ecma"
 )
 
 // node is one subschema. It joins the library's compiled form to the text, keeps

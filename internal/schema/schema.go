@@ -15,8 +15,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/mcpreel/mcpreel/internal/ecma"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/ecma"
 )
 
 // The limits on one schema. Definitions that nothing refers to don't count.

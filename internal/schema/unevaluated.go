@@ -3,7 +3,7 @@ package schema
 import (
 	"slices"
 
-	"github.com/mcpreel/mcpreel/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
 )
 
 // The unevaluated keywords apply to what no other subschema of the same value

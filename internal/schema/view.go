@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/mcpreel/mcpreel/internal/ecma"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/ecma"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
 )
 
 // maxViews bounds the product of several unions at one place. Past it a union is

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/about"
+	"github.com/mcpreel/mcpreel/internal/check/subject"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
@@ -68,7 +68,7 @@ func (s *Server) report(f finding.Finding) {
 func (s *Server) finding(rule string, request, place ljson.Value, message, hint string) finding.Finding {
 	request = s.scrub(request)
 	m := jsonrpc.Split(request)
-	kind, name := about.Request(m.Method, m.Params)
+	kind, name := subject.Request(m.Method, m.Params)
 	if m.Method == revision.Subscribe {
 		kind, name = finding.Resource, m.Params.Get("uri").Str()
 	}

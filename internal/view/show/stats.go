@@ -12,9 +12,9 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/internal/check/tokens"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/term"
-	"github.com/mcpreel/mcpreel/internal/tokens"
 )
 
 // Stats is what the tools of a cassette were used for, and what they cost.

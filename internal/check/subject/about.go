@@ -1,5 +1,5 @@
-// Package about says which entry of a catalog a request uses, as findings name it.
-package about
+// Package subject says which entry of a catalog a request uses, as findings name it.
+package subject
 
 import (
 	"github.com/mcpreel/mcpreel/diff/finding"

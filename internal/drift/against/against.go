@@ -14,7 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/term"
 	"github.com/mcpreel/mcpreel/normalize"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mcpreel/mcpreel/internal/ecma"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/ecma"
 )
 
 // searchBudget is the part of the budget that one search of patterns may take,

@@ -9,8 +9,8 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/mcpreel/mcpreel/internal/ecma"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema/internal/ecma"
 )
 
 // Formula is a statement about a value, which belongs to the Solver that made
