@@ -6,8 +6,8 @@ import (
 	"iter"
 	"time"
 
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
 // Parse reads a cassette from the bytes of a file, compressed or not, in UTF-8

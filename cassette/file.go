@@ -11,9 +11,9 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
-	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
 // Open reads the file at path as Parse does, and adds the sessions in its

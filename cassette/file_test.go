@@ -16,8 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 

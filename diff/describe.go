@@ -7,7 +7,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/schema"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 func (s schemas) noun() string {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // hostCheck reports what a known host refuses in the new catalog and did not

@@ -8,7 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/rename"
+	"github.com/mcpreel/mcpreel/internal/text/rename"
 )
 
 // catalogs is the comparison of one era's catalogs.

@@ -8,7 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/rename"
+	"github.com/mcpreel/mcpreel/internal/text/rename"
 )
 
 // argument is one argument of a prompt.

@@ -11,9 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
 // maker draws schemas and values from so small a world that they often meet.

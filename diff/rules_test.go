@@ -12,7 +12,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 var update = flag.Bool("update", false, "write docs/rules.md")

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 func TestDecodingByWordsEqualsDecodingByEscapes(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/selector"
 )
 
 // Key returns a text that two requests share if they ask for exactly the same.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/selector"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 )
 
 // Difference is a place where a live request is not the stored one.

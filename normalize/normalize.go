@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/selector"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 )
 
 // JSON is the text of one JSON value, as it was spelled; empty if missing.

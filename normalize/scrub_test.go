@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/selector"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 )
 
 // Recordings describes the two runs that an Aligner compares. Each field makes

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/selector"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 )
 
 // Mask returns v with a fixed mark in place of each value that may differ

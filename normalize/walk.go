@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/selector"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 )
 
 // walker finds the edits that scrub one message, in order.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpreel/mcpreel/internal/testkit"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 )
 
 // TestActionlint checks the workflows of the docs, and through them the action's

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 // actionScript runs a script of the GitHub Action in a clean environment.

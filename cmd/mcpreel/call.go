@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/call"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
+	"github.com/mcpreel/mcpreel/internal/verb/call"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

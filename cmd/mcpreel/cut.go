@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/recording/scrub"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 func init() { verbs["cut"] = newCut }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/demo"
+	"github.com/mcpreel/mcpreel/internal/verb/demo"
 )
 
 func init() { verbs["demo"] = newDemo }

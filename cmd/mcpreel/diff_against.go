@@ -7,10 +7,10 @@ import (
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/drift/against"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/gitref"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/report/baseline"
-	"github.com/mcpreel/mcpreel/internal/textfile"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/recording/scrub"
-	"github.com/mcpreel/mcpreel/internal/term"
-	"github.com/mcpreel/mcpreel/internal/textfile"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/view/reference"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/lint"
 	"github.com/mcpreel/mcpreel/internal/report"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // reportFlags say how a verb prints its findings, and which of them fail it.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/hosts"
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 func init() { verbs["hosts"] = newHosts }

@@ -18,8 +18,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/hosts"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
 // hostsHome is a home folder with a project in it. Programs that run there see

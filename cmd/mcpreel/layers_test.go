@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 const modulePath = "github.com/mcpreel/mcpreel/"

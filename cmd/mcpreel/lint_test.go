@@ -10,8 +10,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/report"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
 // lintFaults runs lint, and returns the rules of its errors and warnings outside

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/report"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/internal/transport/oauth"
 )

@@ -14,7 +14,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
 	"github.com/mcpreel/mcpreel/internal/hosts"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 func main() {

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/serve/forward"
 	"github.com/mcpreel/mcpreel/internal/serve/misslog"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"

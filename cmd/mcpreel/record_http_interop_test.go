@@ -18,7 +18,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 // httpEverything starts server-everything with one of its HTTP transports, and

@@ -17,7 +17,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/fault"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/serve/misslog"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )

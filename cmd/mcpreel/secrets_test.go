@@ -17,9 +17,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
 
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
 // Each planted secret holds secretsCore, which no encoding but base64 respells.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/config"
 	"github.com/mcpreel/mcpreel/internal/hosts"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
-	"github.com/mcpreel/mcpreel/internal/term"
-	"github.com/mcpreel/mcpreel/internal/textfile"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/view/show"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 // showFollower is a running show --follow.

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcpreel/mcpreel/internal/report"
-	"github.com/mcpreel/mcpreel/internal/suggest"
 	"github.com/mcpreel/mcpreel/internal/suite"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/proxy"
 )

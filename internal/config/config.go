@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
-	"github.com/mcpreel/mcpreel/internal/testkit"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // Server is a profile under "servers", with its variables expanded. It has

@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
 )
 
 // template is text that may hold ${VAR}, ${VAR:-default} and $${, which is a

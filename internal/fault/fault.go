@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // Kind is what goes wrong.

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
-	"github.com/mcpreel/mcpreel/internal/term"
-	"github.com/mcpreel/mcpreel/internal/textfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // File is a file that is in the work tree, was there at the ref, or both.

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 func (m Machine) cassettes() string { return filepath.Join(m.Home, ".mcpreel", "cassettes") }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // Listing is what may be printed of an entry. It has no argument, variable,

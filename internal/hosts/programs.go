@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 )
 
 // Binary returns the path by which a host can start this program.

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/hosts/configfile"
-	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
 // Server is how to start or reach an entry's server, with the host's variables

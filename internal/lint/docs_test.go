@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the tables in docs/lint.md")

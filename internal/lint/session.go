@@ -9,7 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/check/subject"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // sessionLinter walks one session in order, and knows what was said so far.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // field is what the specification's schema says of one member of an object.

@@ -16,8 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
 	"github.com/mcpreel/mcpreel/proxy/replay"

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // minGroup is how many entries must share a finding before it is shown once.

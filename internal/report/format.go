@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // Format names a way to print a report.

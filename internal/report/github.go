@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // writeGitHub prints the workflow commands that GitHub Actions turns into

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // document is a report as the json format spells it.

@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"encoding/xml"
 
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // JUnit XML, as the Jenkins xUnit schema (junit-10.xsd) defines it.

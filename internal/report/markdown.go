@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // MaxMarkdownSize is the size, in bytes, that a Markdown report stays within. A

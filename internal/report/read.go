@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
 const howToSave = "save one with --output json=FILE"

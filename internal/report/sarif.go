@@ -9,7 +9,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // The parts of SARIF 2.1.0 that a report uses.

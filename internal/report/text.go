@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // writeText prints for a person at a terminal, with the verdict last.

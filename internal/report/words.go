@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // MaxFieldLength is the number of characters of a message, witness or word diff

@@ -10,7 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // call is a recorded request followed to its outcome, past any rounds of input

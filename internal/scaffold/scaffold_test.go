@@ -8,11 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/report"
-	"github.com/mcpreel/mcpreel/internal/testkit"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

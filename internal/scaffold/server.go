@@ -3,7 +3,7 @@ package scaffold
 import (
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/normalize"

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/rename"
 	"github.com/mcpreel/mcpreel/internal/schema/internal/solve"
+	"github.com/mcpreel/mcpreel/internal/text/rename"
 )
 
 func (x *pair) compareObjects() {

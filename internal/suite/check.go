@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/selector"
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // How a check treats the values that its path selects.

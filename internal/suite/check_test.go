@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
 )
 
 func load(text string) (*Suite, error) {

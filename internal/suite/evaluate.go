@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/selector"
+	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 )
 
 // subject is a value under test.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // MaxEditWork bounds the product of the lengths, in characters, of two texts

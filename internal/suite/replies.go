@@ -1,10 +1,10 @@
 package suite
 
 import (
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
 )
 
 // replies holds the bodies of the replies to a server's questions, by method.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
 // snapshots is the file beside a suite that holds the values of its snapshot

@@ -3,8 +3,8 @@ package suite
 import (
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
 )
 
 // asWritten is n.JSON, except that a scalar which JSON would spell otherwise, such

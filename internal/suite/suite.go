@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/config"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 var (

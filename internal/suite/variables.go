@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // envPrefix starts the name of a variable that comes from the environment.

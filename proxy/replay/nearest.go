@@ -10,8 +10,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 

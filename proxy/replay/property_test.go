@@ -8,11 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/fault"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 )

@@ -16,11 +16,11 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 )

@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/gitref"
-	"github.com/mcpreel/mcpreel/internal/textfile"
 )
 
 // pair is one file on both sides. At most one of them is nil.

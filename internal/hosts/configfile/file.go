@@ -17,8 +17,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
-	"github.com/mcpreel/mcpreel/internal/textfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 )
 
 // MaxSize is the size, in bytes, of the largest file that is read.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 )
 
 const rewriteSuffix = ".rewrite"

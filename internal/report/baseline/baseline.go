@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 

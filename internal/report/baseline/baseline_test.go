@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/report"
-	"github.com/mcpreel/mcpreel/internal/testkit"
 )
 
 func found(name, file string, level finding.Level) finding.Finding {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/term"
-	"github.com/mcpreel/mcpreel/internal/textfile"
-	"github.com/mcpreel/mcpreel/internal/yamlfile"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // FormatVersion is the version that this package writes, and the newest that it

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/replayhttp"
 	"github.com/mcpreel/mcpreel/internal/serve/reverse"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/proxy/replay"

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // maxWarnings is how many refusals a Guard reports, so that a page that keeps

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/check/tokens"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // The summaries in this file are the server's own text, not yet safe to print.

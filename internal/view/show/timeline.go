@@ -10,7 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // stderrLines is how much of a failed server's stderr a compact timeline shows.

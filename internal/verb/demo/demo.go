@@ -16,7 +16,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/sample"
-	"github.com/mcpreel/mcpreel/internal/term"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
 )
 

@@ -10,12 +10,12 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/suggest"
-	"github.com/mcpreel/mcpreel/internal/textfile"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // Request is a call to a tool, or any other request.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 // pair is one word: KEY=VALUE, or KEY:=JSON.

@@ -1,7 +1,7 @@
 // Release builds mcpreel's archives and their checksums. From the top of the
 // checkout:
 //
-//	go run ./internal/release -version v1.2.3
+//	go run ./internal/dev/release -version v1.2.3
 //
 // The binaries are static, and the same source and Go version give the same bytes
 // on any machine.

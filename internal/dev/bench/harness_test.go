@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mcpreel/mcpreel/internal/testkit"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 var (
@@ -40,7 +40,7 @@ var build = sync.OnceValue(func() (err error) {
 	if binaries, err = os.MkdirTemp("", "mcpreel-bench-"); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-o", binaries, "./cmd/mcpreel", "./internal/bench/baseline", "./internal/bench/opener")
+	cmd := exec.Command("go", "build", "-o", binaries, "./cmd/mcpreel", "./internal/dev/bench/baseline", "./internal/dev/bench/opener")
 	cmd.Dir, cmd.Env, cmd.Stderr = testkit.Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return cmd.Run()
 })
