@@ -3,7 +3,7 @@ package assert
 import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/lint"
+	"github.com/mcpreel/mcpreel/internal/assert/lint"
 )
 
 // LintOptions adjust Lint.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/assert/lint"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
-	"github.com/mcpreel/mcpreel/internal/lint"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )

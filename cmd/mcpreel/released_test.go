@@ -19,8 +19,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcpreel/mcpreel/diff"
+	"github.com/mcpreel/mcpreel/internal/assert/lint"
 	"github.com/mcpreel/mcpreel/internal/dev/testkit"
-	"github.com/mcpreel/mcpreel/internal/lint"
 )
 
 // Each folder of testdata/released lists what one release promised, a promise a

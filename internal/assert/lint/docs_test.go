@@ -51,6 +51,6 @@ func TestDocsListTheRules(t *testing.T) {
 	if *update {
 		os.WriteFile(path, []byte(page), 0o666)
 	} else if page != string(stored) {
-		t.Error("docs/lint.md is stale; run `go test ./internal/lint -run Docs -update`")
+		t.Error("docs/lint.md is stale; run `go test ./internal/assert/lint -run Docs -update`")
 	}
 }
