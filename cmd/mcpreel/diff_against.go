@@ -8,7 +8,6 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/drift/against"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
-	"github.com/mcpreel/mcpreel/internal/gitref"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/report/baseline"
 	"github.com/mcpreel/mcpreel/normalize"
@@ -56,7 +55,7 @@ func notesOn(file string) func(message string) {
 // baselineAt returns the baseline as it was at ref. If it was not there, or cannot
 // be read there, nothing counts as merged, which errs on the strict side.
 func baselineAt(ctx context.Context, ref, path string) *baseline.Baseline {
-	files, err := gitref.List(ctx, ref, path)
+	files, err := against.List(ctx, ref, path)
 	if err != nil || len(files) != 1 || !files[0].Committed() {
 		return nil
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
-	"github.com/mcpreel/mcpreel/internal/gitref"
 )
 
 // pair is one file on both sides. At most one of them is nil.
@@ -24,11 +23,11 @@ type pair struct {
 }
 
 // list returns the files that paths stand for, each once.
-func list(ctx context.Context, ref string, paths []string) ([]gitref.File, error) {
-	var all []gitref.File
+func list(ctx context.Context, ref string, paths []string) ([]File, error) {
+	var all []File
 	seen := map[string]bool{}
 	for _, path := range paths {
-		files, err := gitref.List(ctx, ref, path)
+		files, err := List(ctx, ref, path)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +63,7 @@ func (v version) foreign() bool {
 
 // open reads both sides of a file, and returns a digest of the side that a lone
 // file has. For another kind of file in a folder, both sides are nil.
-func open(ctx context.Context, ref string, f gitref.File) (pair, [sha256.Size]byte, error) {
+func open(ctx context.Context, ref string, f File) (pair, [sha256.Size]byte, error) {
 	var old, fresh version
 	if f.Committed() {
 		if old.data, old.err = f.Read(ctx); old.err == nil {

@@ -1,6 +1,4 @@
-// Package gitref reads files as they were at a git ref, by running git. It
-// changes nothing in the repository, and fetches nothing.
-package gitref
+package against
 
 import (
 	"bytes"
@@ -18,6 +16,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
+
+// Git is only read here: nothing in the repository changes, and nothing is fetched.
 
 // File is a file that is in the work tree, was there at the ref, or both.
 type File struct {
