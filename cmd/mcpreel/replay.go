@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -12,12 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/fault"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/serve/misslog"
-	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"
@@ -90,7 +87,7 @@ func addReplayFlags(cmd *cobra.Command) *replayFlags {
 		"delay[=1s], hang, error[=CODE], tool-error[=TEXT], malformed or disconnect,\nand with --listen also 429[=1s], 503[=1s], cut-stream or expire-session")
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "the `NUMBER` that decides where faults with a rate strike")
 	cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(revision.All, cobra.ShellCompDirectiveNoFileComp))
-	cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(fault.Kinds(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(replay.FaultKinds(), cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 
@@ -143,13 +140,17 @@ func (f *replayFlags) serve(c *cassette.Cassette) error {
 	if err != nil {
 		return err
 	}
-	if err := f.check(c, server); err != nil {
+	warnings, err := server.Check(f.listen.given())
+	if err != nil {
 		return err
+	}
+	for _, warning := range warnings {
+		warn(warning)
 	}
 	if log, err = misslog.Open(f.report, f.options.Path, warn); err != nil {
 		return err
 	}
-	err = f.answer(c, server)
+	err = f.answer(server)
 	server.Close()
 	if f.strict && err == nil {
 		for _, unused := range server.Unused() {
@@ -167,30 +168,10 @@ func (f *replayFlags) serve(c *cassette.Cassette) error {
 	}
 }
 
-// check refuses, or warns of, flags that could have no effect.
-func (f *replayFlags) check(c *cassette.Cassette, server *replay.Server) error {
-	for _, spec := range f.options.Faults {
-		parsed, _ := fault.Parse(spec) // replay.New has checked it
-		if parsed.Layer == fault.HTTP && !f.listen.given() {
-			return fmt.Errorf("--fault %s is a fault of HTTP; add --listen ADDR", parsed.Kind)
-		}
-		if tool := parsed.Tool(); tool != "" && !server.Tool(tool).Exists() && catalog.Of(c).Tools.Known {
-			warn(fmt.Sprintf("--fault %s: the catalog has no tool %q%s", spec, tool, suggest.Hint(tool, catalog.Of(c).Tools.Names())))
-		}
-	}
-	timed := func(s *cassette.Session) bool {
-		return slices.ContainsFunc(s.Exchanges, func(e *cassette.Exchange) bool { return e.Duration > 0 })
-	}
-	if f.options.Pace > 0 && !slices.ContainsFunc(c.Sessions, timed) {
-		warn(fmt.Sprintf("--pace needs durations, and %s was recorded without --timing", f.options.Path))
-	}
-	return nil
-}
-
 // answer serves clients until they, or a signal, end the replay.
-func (f *replayFlags) answer(c *cassette.Cassette, server *replay.Server) error {
+func (f *replayFlags) answer(server *replay.Server) error {
 	if f.listen.given() {
-		return replayHTTP(f.listen, c, server, f.options)
+		return f.listen.serve(httpserver.Path, server.Handler())
 	}
 	ctx, stop := interruptible(f.cmd)
 	defer stop()

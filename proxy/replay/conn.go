@@ -145,11 +145,15 @@ func (c *conn) Send(frame []byte) error {
 	}
 	frame = bytes.Clone(frame)
 	messages, isBatch, err := jsonrpc.Parse(frame)
+	if err != nil && c.do(func() { c.refuse(frame, err) }) {
+		return nil
+	}
+	return c.SendMessages(messages, isBatch)
+}
+
+// SendMessages is Send for a frame that the HTTP side has parsed. It keeps them.
+func (c *conn) SendMessages(messages []jsonrpc.Message, isBatch bool) error {
 	alive := c.do(func() {
-		if err != nil {
-			c.refuse(frame, err)
-			return
-		}
 		var b *batch
 		if isBatch {
 			b = newBatch(messages)

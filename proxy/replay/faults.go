@@ -1,9 +1,9 @@
 package replay
 
 import (
-	"github.com/mcpreel/mcpreel/internal/fault"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/fault"
 )
 
 // strike carries out faults in order. Only a delay lets the request go on; any

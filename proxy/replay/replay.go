@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -17,11 +18,12 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/fault"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/fault"
 )
 
 // Options say how a cassette is replayed. The zero value plays every session,
@@ -43,11 +45,13 @@ type Options struct {
 	AsRecorded bool
 	// Pace multiplies the recorded durations. 0 means no waiting.
 	Pace float64
-	// Faults are spelled as for the --fault flag. Those that belong to HTTP are
-	// checked, and left to the HTTP front.
+	// Faults are spelled as for the --fault flag. Those that belong to HTTP strike
+	// only behind Handler.
 	Faults []string
 	// Seed decides where the faults that have a rate strike.
 	Seed uint64
+	// AnyPath lets Handler serve both transports at whatever path is asked for.
+	AnyPath bool
 	// Missing, if set, is dialled at the first miss, and answers in the
 	// cassette's place.
 	Missing proxy.Dialer
@@ -66,7 +70,8 @@ type Server struct {
 	cassette *cassette.Cassette
 	scripts  []*script
 	offered  []string
-	faults   *fault.Plan
+	faults   []fault.Fault
+	plan     *fault.Plan // of the faults that strike messages
 	// These are built when first needed, so that a handshake waits for neither.
 	index func() *index
 	offer func() *offer
@@ -75,6 +80,7 @@ type Server struct {
 
 	mu        sync.Mutex
 	closed    bool
+	handler   *httpserver.Handler
 	shared    *position
 	positions map[*position]bool
 	coverage  coverage
@@ -87,10 +93,14 @@ func New(c *cassette.Cassette, options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: options, cassette: c, positions: map[*position]bool{}}
-	var err error
-	if s.faults, err = fault.NewPlan(options.Faults, options.Seed, fault.Message); err != nil {
-		return nil, err
+	for _, spec := range options.Faults {
+		f, err := fault.Parse(spec)
+		if err != nil {
+			return nil, err
+		}
+		s.faults = append(s.faults, f)
 	}
+	s.plan = fault.NewPlan(s.faults, options.Seed, fault.Message)
 	s.options.Normalizer = cmp.Or(options.Normalizer, &normalize.Normalizer{})
 	for _, session := range c.Sessions {
 		if options.Session == "" || session.Name == options.Session {
@@ -164,15 +174,38 @@ func (s *Server) dial(receive proxy.Receiver, shared bool) (proxy.Conn, error) {
 func (s *Server) Close() {
 	s.mu.Lock()
 	s.closed = true
-	var open []*position
-	for p := range s.positions {
-		open = append(open, p)
-	}
+	open, handler := slices.Collect(maps.Keys(s.positions)), s.handler
 	s.mu.Unlock()
 	for _, p := range open {
 		p.close()
+	}
+	if handler != nil { // last, since it waits for answers that are being delayed
+		handler.Close()
 	}
 }
 
 // Tool returns the definition of a tool in the cassette's catalog, or nothing.
 func (s *Server) Tool(name string) cassette.JSON { return s.offer().tools[name] }
+
+// FaultKinds returns the words that a fault in Options.Faults may start with.
+func FaultKinds() []string { return fault.Kinds() }
+
+// Check looks for options that can have no effect. It returns an error for a fault
+// of HTTP unless the clients come overHTTP, and a warning for each other one.
+func (s *Server) Check(overHTTP bool) (warnings []string, err error) {
+	for i, f := range s.faults {
+		if f.Layer == fault.HTTP && !overHTTP {
+			return nil, fmt.Errorf("--fault %s is a fault of HTTP; add --listen ADDR", f.Kind)
+		}
+		if tool := f.Tool(); tool != "" && !s.Tool(tool).Exists() && s.offer().catalog.Tools.Known {
+			warnings = append(warnings, fmt.Sprintf("--fault %s: the catalog has no tool %q%s", s.options.Faults[i], tool, suggest.Hint(tool, s.offer().catalog.Tools.Names())))
+		}
+	}
+	timed := func(s *cassette.Session) bool {
+		return slices.ContainsFunc(s.Exchanges, func(e *cassette.Exchange) bool { return e.Duration > 0 })
+	}
+	if s.options.Pace > 0 && !slices.ContainsFunc(s.cassette.Sessions, timed) {
+		warnings = append(warnings, fmt.Sprintf("--pace needs durations, and %s was recorded without --timing", s.name()))
+	}
+	return warnings, nil
+}

@@ -54,7 +54,7 @@ func (c *conn) request(m jsonrpc.Message, b *batch) {
 		r.fail(jsonrpc.CodeInternalError, fmt.Sprintf("mcpreel: %d requests are already waiting on this connection, which is the limit", maxOpen))
 		return
 	}
-	r.strike(c.server.faults.Pick(m.Method, m.Params))
+	r.strike(c.server.plan.Pick(m.Method, m.Params))
 	if !r.done && !c.ended {
 		r.waiting, c.open = true, append(c.open, r)
 	}

@@ -3,7 +3,6 @@ package replaytest
 import (
 	"context"
 
-	"github.com/mcpreel/mcpreel/internal/replayhttp"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
@@ -25,10 +24,6 @@ func (s *Server) SSEURL() string {
 // listen serves HTTP until the test ends, and returns the listener's origin.
 func (s *Server) listen() string {
 	s.t.Helper()
-	handler, err := replayhttp.New(s.cassette, s.replay, replayhttp.Options{Replay: s.options})
-	if err != nil {
-		s.t.Fatalf("replaytest: %v", err)
-	}
 	listener, err := listen.Open(listen.Options{Addr: "0"})
 	if err != nil {
 		s.t.Fatalf("replaytest: %v", err)
@@ -36,8 +31,7 @@ func (s *Server) listen() string {
 	ctx, stop := context.WithCancel(context.Background())
 	s.stopHTTP = stop
 	s.serving.Go(func() {
-		defer handler.Close()
-		if err := listener.Serve(ctx, handler); err != nil {
+		if err := listener.Serve(ctx, s.replay.Handler()); err != nil {
 			s.t.Errorf("replaytest: %v", err)
 		}
 	})

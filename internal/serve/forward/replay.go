@@ -13,19 +13,11 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/replayhttp"
 	"github.com/mcpreel/mcpreel/internal/serve/reverse"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
-	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
-
-// mock serves one cassette, at any path.
-type mock struct {
-	server  *replay.Server
-	handler *httpserver.Handler
-}
 
 // Replaying answers each request from the cassette of its address.
 type Replaying struct {
@@ -33,7 +25,7 @@ type Replaying struct {
 	options replay.Options
 
 	mu    sync.Mutex
-	mocks map[string]*mock // by path
+	mocks map[string]*replay.Server // by path
 }
 
 // Replay returns a handler for Options.Servers that answers from dir. It opens
@@ -51,7 +43,7 @@ func Replay(dir string, hosts Hosts, options replay.Options) (*Replaying, error)
 		defer reporting.Unlock()
 		report(f)
 	}
-	r := &Replaying{dir: dir, options: options, mocks: map[string]*mock{}}
+	r := &Replaying{dir: dir, options: options, mocks: map[string]*replay.Server{}}
 	for _, entry := range entries {
 		if !hosts.ownsFile(entry.Name()) {
 			continue
@@ -64,7 +56,7 @@ func Replay(dir string, hosts Hosts, options replay.Options) (*Replaying, error)
 	return r, nil
 }
 
-func (r *Replaying) mock(path string) (*mock, error) {
+func (r *Replaying) mock(path string) (*replay.Server, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if m := r.mocks[path]; m != nil {
@@ -74,12 +66,10 @@ func (r *Replaying) mock(path string) (*mock, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, options := &mock{}, r.options
-	options.Path = path
-	if m.server, err = replay.New(c, options); err != nil {
-		return nil, err
-	}
-	if m.handler, err = replayhttp.New(c, m.server, replayhttp.Options{Replay: options, AnyPath: true}); err != nil {
+	options := r.options
+	options.Path, options.AnyPath = path, true
+	m, err := replay.New(c, options)
+	if err != nil {
 		return nil, err
 	}
 	r.mocks[path] = m
@@ -90,7 +80,7 @@ func (r *Replaying) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	path := CassettePath(r.dir, req.URL)
 	m, err := r.mock(path)
 	if err == nil {
-		m.handler.ServeHTTP(w, req)
+		m.Handler().ServeHTTP(w, req)
 		return
 	}
 	body, _ := httpclient.ReadAll(req.Body, httpclient.Coding(req.Header)) // one that cannot be read is no message
@@ -127,7 +117,6 @@ func (r *Replaying) names() (names []string) {
 // Close ends every session. Call it when the last request has ended.
 func (r *Replaying) Close() {
 	for _, m := range r.mocks {
-		m.server.Close()
-		m.handler.Close()
+		m.Close()
 	}
 }

@@ -41,25 +41,24 @@ func (a *aliases) retire(token ljson.Value) {
 	a.retired[jsonrpc.IDKey(token)] = true
 }
 
-// aliasedFrame returns the POST as the server is to see it. calls are its
-// requests, in order.
-func aliasedFrame(p *post, calls []*call) []byte {
-	parts := make([]ljson.Value, len(p.messages))
-	for i, m := range p.messages {
-		if parts[i] = m.Raw; !m.IsRequest() {
-			continue
+// aliased returns the POST as the server is to see it. calls are its requests, in
+// order.
+func aliased(p *post, calls []*call) *post {
+	out, parts := &post{batch: p.batch}, []ljson.Value(nil)
+	for _, m := range p.messages {
+		if m.IsRequest() {
+			c := calls[0]
+			calls, m.ID, m.Raw = calls[1:], c.id, m.Raw.With("id", c.id)
+			if !bytes.Equal(c.token, progressToken(m.Params)) {
+				m = jsonrpc.Split(m.Raw.WithAt([]string{"params", "_meta", revision.MetaProgressToken}, c.token))
+			}
 		}
-		c := calls[0]
-		calls = calls[1:]
-		parts[i] = m.Raw.With("id", c.id)
-		if !bytes.Equal(c.token, progressToken(m.Params)) {
-			parts[i] = parts[i].WithAt([]string{"params", "_meta", revision.MetaProgressToken}, c.token)
-		}
+		out.messages, parts = append(out.messages, m), append(parts, m.Raw)
 	}
-	if p.batch {
-		return oneLine(ljson.NewArray(parts...))
+	if out.frame = oneLine(parts[0]); p.batch {
+		out.frame = oneLine(ljson.NewArray(parts...))
 	}
-	return oneLine(parts[0])
+	return out
 }
 
 // restore puts the client's own id and progress token back into a message.

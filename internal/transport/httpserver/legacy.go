@@ -59,7 +59,7 @@ func (h *Handler) postLegacy(w http.ResponseWriter, r *http.Request) *refusal {
 	if x.cut {
 		s.feed.push(item{data: jsonrpc.Encode(p.id(), jsonrpc.Success([]byte("{}"))), cut: true})
 	}
-	if err := x.send(p.frame); err != nil {
+	if err := x.send(p); err != nil {
 		return unreachable(err).to(p.id())
 	}
 	w.WriteHeader(http.StatusAccepted)

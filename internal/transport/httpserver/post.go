@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 
@@ -33,6 +34,16 @@ func (p *post) id() ljson.Value {
 		return nil
 	}
 	return p.requests[0].ID
+}
+
+// sendTo spares a server in this process the parsing of what is parsed already.
+func (p *post) sendTo(conn link.Conn) error {
+	if local, ok := conn.(interface {
+		SendMessages(messages []jsonrpc.Message, batch bool) error
+	}); ok && p.messages != nil {
+		return local.SendMessages(p.messages, p.batch)
+	}
+	return conn.Send(p.frame)
 }
 
 func readPost(w http.ResponseWriter, r *http.Request) (*post, *refusal) {

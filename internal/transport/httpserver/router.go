@@ -45,9 +45,9 @@ func newRouter(shared bool) *router {
 	return &router{shared: shared, byID: map[string]*call{}, byToken: map[string]*call{}}
 }
 
-// admit ties the requests of a POST to a stream, and returns the frame to send.
+// admit ties the requests of a POST to a stream, and returns the POST to send.
 // It returns nil for a request whose id is in use.
-func (r *router) admit(p *post, s *stream) (frame []byte, calls []*call) {
+func (r *router) admit(p *post, s *stream) (out *post, calls []*call) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, request := range p.requests {
@@ -73,9 +73,9 @@ func (r *router) admit(p *post, s *stream) (frame []byte, calls []*call) {
 		s.end(serverGone)
 	}
 	if r.shared {
-		return aliasedFrame(p, calls), calls
+		return aliased(p, calls), calls
 	}
-	return p.frame, calls
+	return p, calls
 }
 
 func progressToken(params ljson.Value) ljson.Value {

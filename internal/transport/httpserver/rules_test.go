@@ -151,7 +151,11 @@ func FuzzPost(f *testing.F) {
 		if refused != nil {
 			return
 		}
-		frame, calls := newRouter(true).admit(p, newStream(true))
+		out, calls := newRouter(true).admit(p, newStream(true))
+		var frame []byte
+		if out != nil {
+			frame = out.frame
+		}
 		for _, frame := range [][]byte{p.frame, frame} {
 			if again, _, err := jsonrpc.Parse(frame); err != nil || len(again) != len(p.messages) || strings.ContainsAny(string(frame), "\r\n") {
 				t.Fatalf("%q became %q: %v", body, frame, err)

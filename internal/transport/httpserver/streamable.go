@@ -148,7 +148,7 @@ func (h *Handler) relay(x *exchange) *refusal {
 		return refused
 	}
 	if len(p.requests) == 0 {
-		if err := x.send(p.frame); err != nil {
+		if err := x.send(p); err != nil {
 			return unreachable(err)
 		}
 		x.w.WriteHeader(http.StatusAccepted)
@@ -156,23 +156,23 @@ func (h *Handler) relay(x *exchange) *refusal {
 	}
 	// The handshake's answer must come first, since it decides on a header.
 	x.stream = newStream(accepts(x.r, mediaEvents) && !x.opening)
-	frame, calls := s.router.admit(p, x.stream)
-	if frame == nil {
+	out, calls := s.router.admit(p, x.stream)
+	if out == nil {
 		return reject(p.id(), jsonrpc.CodeInvalidRequest, "a request with the same id is still open in this session")
 	}
 	x.calls = calls
 	defer x.abandon()
-	if err := x.send(frame); err != nil {
+	if err := x.send(out); err != nil {
 		// The watcher knows the cause, and the stream will tell it.
 		h.sessions.end(s)
 	}
 	return h.respond(x)
 }
 
-// send gives the server a frame, after any that the exchange sent before, and waits
+// send gives the server a POST, after any that the exchange sent before, and waits
 // for that only as long as the client does. A server that has stopped reading must
 // not keep a listener from ending.
-func (x *exchange) send(frame []byte) error {
+func (x *exchange) send(p *post) error {
 	var err error
 	previous, sent := x.sent, make(chan struct{})
 	x.sent = sent
@@ -181,7 +181,7 @@ func (x *exchange) send(frame []byte) error {
 		if previous != nil {
 			<-previous
 		}
-		err = x.session.conn.Send(frame)
+		err = p.sendTo(x.session.conn)
 	}()
 	select {
 	case <-sent:
@@ -197,7 +197,7 @@ func (x *exchange) abandon() {
 	for _, c := range x.session.router.abandon(x.calls) {
 		if x.session.router.shared {
 			params := ljson.NewObject(ljson.M("requestId", c.id))
-			x.send(jsonrpc.Encode(nil, jsonrpc.Call(revision.Cancelled, params))) // fails only if the server is gone
+			x.send(&post{frame: jsonrpc.Encode(nil, jsonrpc.Call(revision.Cancelled, params))}) // fails only if the server is gone
 		}
 	}
 }

@@ -1,6 +1,4 @@
-// Package replayhttp puts a replay behind the HTTP front, and gives the front what
-// only the cassette knows.
-package replayhttp
+package replay
 
 import (
 	"math"
@@ -9,40 +7,36 @@ import (
 	"sync"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/fault"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
-	"github.com/mcpreel/mcpreel/proxy/replay"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/fault"
 )
 
-// Options adjust the handler.
-type Options struct {
-	// Replay is what the server was made with. Its HTTP faults take effect here.
-	Replay replay.Options
-	// AnyPath serves both transports at whatever path is asked for.
-	AnyPath bool
-}
-
-// New returns a handler for server, which replays c. Close the server first: the
-// handler's Close waits for answers that are being delayed.
-func New(c *cassette.Cassette, server *replay.Server, options Options) (*httpserver.Handler, error) {
-	plan, err := fault.NewPlan(options.Replay.Faults, options.Replay.Seed, fault.HTTP)
-	if err != nil {
-		return nil, err
+// Handler returns the server as an HTTP endpoint: Streamable HTTP at /mcp, and the
+// HTTP+SSE transport at /sse. Each legacy session has its own position in the
+// cassette, and requests with no session share one. It checks neither Host nor
+// Origin, so serve it on loopback. Close ends its streams.
+func (s *Server) Handler() http.Handler {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.handler != nil {
+		return s.handler
 	}
-	statuses := sync.OnceValue(func() map[failure]int { return recordedStatuses(c) })
-	return httpserver.New(server.Dial, httpserver.Options{
-		Sessionless:     server.DialShared,
-		SessionOptional: slices.ContainsFunc(c.Sessions, skipsHandshake),
-		Protocol:        options.Replay.Protocol,
-		AnyPath:         options.AnyPath,
+	statuses := sync.OnceValue(func() map[failure]int { return recordedStatuses(s.cassette) })
+	plan := fault.NewPlan(s.faults, s.options.Seed, fault.HTTP)
+	s.handler = httpserver.New(s.Dial, httpserver.Options{
+		Sessionless:     s.DialShared,
+		SessionOptional: slices.ContainsFunc(s.cassette.Sessions, skipsHandshake),
+		Protocol:        s.options.Protocol,
+		AnyPath:         s.options.AnyPath,
 		CutOnEnd:        true,
-		InputSchema:     func(tool string) ljson.Value { return server.Tool(tool).Get("inputSchema") },
+		InputSchema:     func(tool string) ljson.Value { return s.Tool(tool).Get("inputSchema") },
 		Status:          func(request, response jsonrpc.Message) int { return statuses()[failureOf(request, response)] },
 		Fault:           func(request jsonrpc.Message) httpserver.Fault { return firstFault(plan, request) },
-	}), nil
+	})
+	return s.handler
 }
 
 // skipsHandshake reports whether the server answered a legacy client that had not

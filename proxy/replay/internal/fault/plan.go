@@ -23,28 +23,21 @@ type armed struct {
 	random *rand.Rand
 }
 
-// NewPlan parses every spec, and keeps the faults of one layer.
-func NewPlan(specs []string, seed uint64, layer Layer) (*Plan, error) {
+// NewPlan keeps the faults of one layer.
+func NewPlan(faults []Fault, seed uint64, layer Layer) *Plan {
 	p := &Plan{}
-	for i, spec := range specs {
-		f, err := Parse(spec)
-		if err != nil {
-			return nil, err
-		}
+	for i, f := range faults {
 		if f.Layer == layer {
 			p.armed = append(p.armed, armed{Fault: f, random: rand.New(rand.NewPCG(seed, uint64(i)))})
 		}
 	}
-	return p, nil
+	return p
 }
-
-// Empty reports whether the plan has no fault.
-func (p *Plan) Empty() bool { return len(p.armed) == 0 }
 
 // Pick counts a request, and returns the faults that strike it, in the order of
 // their flags.
 func (p *Plan) Pick(method string, params ljson.Value) []Fault {
-	if p.Empty() {
+	if len(p.armed) == 0 {
 		return nil
 	}
 	p.mu.Lock()

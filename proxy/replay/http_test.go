@@ -1,4 +1,4 @@
-package replayhttp
+package replay_test
 
 import (
 	"context"
@@ -50,15 +50,14 @@ func start(t testing.TB, protocol string, exchanges []string, options replay.Opt
 	if err != nil {
 		t.Fatal(err)
 	}
-	handler, err := New(c, server, Options{Replay: options})
-	listener, listenErr := listen.Open(listen.Options{Addr: "0"})
-	if err := errors.Join(err, listenErr); err != nil {
+	listener, err := listen.Open(listen.Options{Addr: "0"})
+	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
-	serving.Go(func() { listener.Serve(ctx, handler) })
-	stop = func() { cancel(); serving.Wait(); server.Close(); handler.Close() }
+	serving.Go(func() { listener.Serve(ctx, server.Handler()) })
+	stop = func() { cancel(); serving.Wait(); server.Close() }
 	t.Cleanup(stop)
 	return listener.URL(), stop
 }

@@ -48,10 +48,14 @@ func TestParseRefuses(t *testing.T) {
 // that the message faults among specs strike.
 func struck(t *testing.T, seed uint64, specs []string, requests ...string) []int {
 	t.Helper()
-	plan, err := NewPlan(specs, seed, Message)
-	if err != nil {
-		t.Fatal(err)
+	var faults []Fault
+	for _, spec := range specs {
+		f, err := Parse(spec)
+		if faults = append(faults, f); err != nil {
+			t.Fatal(err)
+		}
 	}
+	plan := NewPlan(faults, seed, Message)
 	var at []int
 	for i, method := range requests {
 		var params ljson.Value
