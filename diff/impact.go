@@ -17,15 +17,14 @@ func subjectOf(e *cassette.Exchange) target {
 	return target{kind, name}
 }
 
-// indexCalls returns the recorded requests for each entry. The later rounds of a
-// call that asked for input don't count again.
+// indexCalls returns the first request of each recorded call, by entry.
 func indexCalls(cassettes []*cassette.Cassette) map[target][]*cassette.Exchange {
 	calls := map[target][]*cassette.Exchange{}
 	for _, c := range cassettes {
 		for _, s := range c.Sessions {
-			for _, e := range s.Exchanges {
-				used := subjectOf(e)
-				if used.kind != finding.Server && e.Outcome != cassette.Refused && !ljson.HasAny(e.Params(), "inputResponses", "requestState") {
+			for _, call := range s.Calls() {
+				e := call.Rounds[0]
+				if used := subjectOf(e); used.kind != finding.Server && e.Outcome != cassette.Refused {
 					calls[used] = append(calls[used], e)
 				}
 			}

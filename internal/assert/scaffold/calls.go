@@ -7,7 +7,6 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/text/term"
@@ -41,12 +40,6 @@ func (c *call) title() string {
 		return "read " + term.Clip(c.params.Get("uri").Str(), 60)
 	}
 	return "complete " + c.params.Get("argument", "name").Str()
-}
-
-func (c *call) addReply(ask, reply ljson.Value) {
-	if method := ask.Get("method").Str(); reply.Exists() && method != revision.ListRoots {
-		c.replies[method] = append(c.replies[method], reply)
-	}
 }
 
 func knownRevision(name string) string {
@@ -101,7 +94,6 @@ func bestGuesses(calls []*call) (best []*call) {
 }
 
 func (d *draft) callsOf(session *cassette.Session) (calls []*call) {
-	f := follower{waiting: map[string]*call{}, questions: map[*call]ljson.Value{}}
 	d.noteRoots(session.Before)
 	for _, e := range session.Exchanges {
 		d.noteRoots(e.During)
@@ -109,21 +101,23 @@ func (d *draft) callsOf(session *cassette.Session) (calls []*call) {
 		for _, response := range e.Params().Get("inputResponses").Members() {
 			d.noteRoots([]cassette.Event{{Reply: jsonrpc.Success(response)}})
 		}
-		switch method := e.Method(); method {
-		case revision.CallTool, revision.GetPrompt, revision.ReadResource, revision.Complete:
-			params := e.Params().Without("_meta", "task", "inputResponses", "requestState")
-			key := d.Normalizer.Key(jsonrpc.Call(method, params))
-			c := f.waiting[key]
-			if delete(f.waiting, key); c == nil {
-				c = &call{method: method, params: params, replies: map[string][]ljson.Value{}}
-				calls = append(calls, c)
-			}
-			f.advance(c, key, e)
-		case revision.GetTask, revision.TaskResult, revision.UpdateTask:
-			if c := f.waiting[e.Params().Get("taskId").Str()]; c != nil {
-				f.advanceTask(c, e)
+	}
+	for _, recorded := range session.Calls() {
+		first, last := recorded.Rounds[0], recorded.Rounds[len(recorded.Rounds)-1]
+		if !revision.TakesInput(first.Method()) && first.Method() != revision.Complete {
+			continue
+		}
+		c := &call{method: first.Method(), params: first.Params().Without("_meta", "task", "inputResponses", "requestState"),
+			replies: map[string][]ljson.Value{}, asTask: revision.TaskOf(last.Result()).Exists()}
+		if answer := recorded.Answer(); answer.Exists() { // a task's last state has more members
+			c.answers = []ljson.Value{ljson.NewObject(ljson.M("result", answer.Get("result")), ljson.M("error", answer.Get("error")))}
+		}
+		for _, q := range recorded.Questions() {
+			if method := q.Ask.Get("method").Str(); method != revision.ListRoots {
+				c.replies[method] = append(c.replies[method], q.Reply)
 			}
 		}
+		calls = append(calls, c)
 	}
 	return slices.DeleteFunc(calls, func(c *call) bool { return !d.usable(c) })
 }
@@ -156,45 +150,5 @@ func (d *draft) noteRoots(events []cassette.Event) {
 		if roots := event.Reply.Get("result", "roots"); !d.roots.Exists() && roots.Len() > 0 {
 			d.roots = d.literal(roots)
 		}
-	}
-}
-
-// follower ties the exchanges of one call together.
-type follower struct {
-	waiting   map[string]*call      // by key for a retry, or by task id
-	questions map[*call]ljson.Value // the last inputRequests
-}
-
-func (f follower) noteReplies(c *call, e *cassette.Exchange) {
-	for key, response := range e.Params().Get("inputResponses").Members() {
-		c.addReply(f.questions[c].Get(key), jsonrpc.Success(response))
-	}
-	for _, event := range e.During {
-		c.addReply(event.Ask, event.Reply)
-	}
-	if asked := e.Result().Get("inputRequests"); asked.Exists() {
-		f.questions[c] = asked
-	}
-}
-
-func (f follower) advance(c *call, key string, e *cassette.Exchange) {
-	f.noteReplies(c, e)
-	switch task := client.TaskOf(e.Result()); {
-	case !e.Answered():
-	case revision.NeedsInput(e.Result()):
-		f.waiting[key] = c
-	case task.Exists():
-		c.asTask, f.waiting[task.Get("taskId").Str()] = true, c
-	default:
-		c.answers = []ljson.Value{e.Response}
-	}
-}
-
-func (f follower) advanceTask(c *call, e *cassette.Exchange) {
-	f.noteReplies(c, e)
-	if result := e.Result().Get("result"); e.Method() == revision.GetTask && result.Exists() {
-		c.answers = []ljson.Value{jsonrpc.Success(result)}
-	} else if e.Method() == revision.TaskResult && e.Answered() {
-		c.answers = []ljson.Value{e.Response}
 	}
 }

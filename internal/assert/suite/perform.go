@@ -116,7 +116,7 @@ func (t *testRun) send(ctx context.Context, x *exchange) (jsonrpc.Message, error
 	}
 	t.session.logging = t.session.logging || method == revision.SetLevel
 	response, err := x.client.Send(ctx, method, x.request)
-	x.interim = client.TaskOf(response.Result).Exists() || revision.NeedsInput(response.Result)
+	x.interim = revision.TaskOf(response.Result).Exists() || revision.NeedsInput(response.Result)
 	return response, err
 }
 
@@ -136,7 +136,7 @@ func (x *exchange) call(ctx context.Context) (jsonrpc.Message, error) {
 		return x.client.CallTool(ctx, x.tool.definition, x.request)
 	}
 	response, err := x.client.Call(ctx, revision.CallTool, x.client.AsTask(x.request))
-	task := client.TaskOf(response.Result)
+	task := revision.TaskOf(response.Result)
 	switch {
 	case err != nil:
 		return response, err

@@ -17,7 +17,7 @@ type answers struct {
 
 	mu sync.Mutex
 	// open are the questions of the running step that have not come yet.
-	open []question
+	open []cassette.Event
 	// others are all of the session's, by key: a recording cannot always tell which
 	// of two overlapping calls a question belonged to.
 	others map[string]ljson.Value
@@ -27,26 +27,29 @@ type answers struct {
 // newAnswers also returns the marks that keep the session's roots from being sent.
 func newAnswers(session *cassette.Session, n *normalize.Normalizer) (a *answers, missing []string) {
 	a = &answers{n: n, others: map[string]ljson.Value{}}
-	all := questionsIn(session.Before)
+	all := slices.Clone(session.Before)
 	for _, e := range session.Exchanges {
-		all = append(all, questionsIn(e.During, e.After)...)
+		all = append(append(all, e.During...), e.After...)
 	}
 	for _, q := range all {
-		reply, unbound := n.Restore(q.reply)
+		if !q.Reply.Exists() {
+			continue
+		}
+		reply, unbound := n.Restore(q.Reply)
 		switch {
-		case q.ask.Get("method").Is(revision.ListRoots) && !a.roots.Exists():
+		case q.Ask.Get("method").Is(revision.ListRoots) && !a.roots.Exists():
 			if a.roots = reply; unbound != nil {
 				return nil, unbound
 			}
-		case unbound == nil && !a.others[n.Key(q.ask)].Exists():
-			a.others[n.Key(q.ask)] = reply
+		case unbound == nil && !a.others[n.Key(q.Ask)].Exists():
+			a.others[n.Key(q.Ask)] = reply
 		}
 	}
 	return a, nil
 }
 
 // expect sets the questions of the next step, whose replies are fit to send.
-func (a *answers) expect(questions []question) {
+func (a *answers) expect(questions []cassette.Event) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.open = questions
@@ -57,19 +60,19 @@ func (a *answers) expect(questions []question) {
 func (a *answers) reply(ask ljson.Value) ljson.Value {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	i := slices.IndexFunc(a.open, func(q question) bool {
-		_, same := a.n.Match(q.ask, ask)
+	i := slices.IndexFunc(a.open, func(q cassette.Event) bool {
+		_, same := a.n.Match(q.Ask, ask)
 		return same
 	})
 	if other := a.others[a.n.Key(ask)]; i < 0 && other.Exists() {
 		return other
 	}
 	if i < 0 { // its wording may hold an id or a time
-		i = slices.IndexFunc(a.open, func(q question) bool { return ljson.Equal(q.ask.Get("method"), ask.Get("method")) })
+		i = slices.IndexFunc(a.open, func(q cassette.Event) bool { return ljson.Equal(q.Ask.Get("method"), ask.Get("method")) })
 	}
 	switch {
 	case i >= 0:
-		reply := a.open[i].reply
+		reply := a.open[i].Reply
 		a.open = slices.Delete(a.open, i, i+1)
 		return reply
 	case ask.Get("method").Is(revision.ListRoots):

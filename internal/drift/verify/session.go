@@ -154,16 +154,16 @@ func (s *session) prepare(st *step) (params ljson.Value, reason string) {
 		return nil, fmt.Sprintf("it needs an id from %s, which was skipped", term.SafeLine(issuer))
 	}
 	request, missing := s.live(st.first.Request)
-	var questions []question
-	for _, q := range st.questions {
-		reply, unbound := s.live(q.reply)
-		questions, missing = append(questions, question{q.ask, reply}), append(missing, unbound...)
+	questions := st.Questions()
+	for i, q := range questions {
+		reply, unbound := s.live(q.Reply)
+		questions[i].Reply, missing = reply, append(missing, unbound...)
 	}
 	if len(missing) > 0 {
 		return nil, marksReason(missing)
 	}
 	s.answers.expect(questions)
-	params = firstRound(request.Get("params"))
+	params = request.Get("params").Without("inputResponses", "requestState")
 	if meta := params.Get("_meta"); meta.Exists() { // the client describes itself
 		params = params.With("_meta", meta.Without(revision.MetaProtocolVersion, revision.MetaClientInfo, revision.MetaClientCapabilities))
 	}
@@ -179,15 +179,15 @@ func (s *session) live(stored ljson.Value) (ljson.Value, []string) {
 // to the end of its task.
 func (s *session) send(ctx context.Context, st *step, params ljson.Value) (jsonrpc.Message, error) {
 	ask := s.client.Call
-	if revision.NeedsInput(st.last.Result()) || len(st.questions) == 0 && st.first == st.last {
+	if revision.NeedsInput(st.last.Result()) || len(st.Questions()) == 0 && st.first == st.last {
 		ask = s.client.Send
 	}
 	response, err := ask(ctx, st.first.Method(), params)
-	task := client.TaskOf(response.Result)
-	switch recordedTask := client.TaskOf(st.last.Result()).Exists(); {
+	task := revision.TaskOf(response.Result)
+	switch recordedTask := revision.TaskOf(st.last.Result()).Exists(); {
 	case err != nil || !task.Exists():
 		return response, err
-	case recordedTask && !st.outcome.Exists(): // the recorded client cancelled it, or left
+	case recordedTask && !st.Answer().Exists(): // the recorded client cancelled it, or left
 		s.client.Send(ctx, revision.CancelTask, ljson.NewObject(ljson.M("taskId", task.Get("taskId"))))
 		return response, nil
 	case recordedTask:

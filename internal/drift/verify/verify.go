@@ -104,7 +104,7 @@ func (r *run) sessions() ([]*session, error) {
 		if recorded.Name != "" {
 			names = append(names, recorded.Name)
 		}
-		steps := plan(recorded, r.Normalizer)
+		steps := plan(recorded)
 		for _, s := range steps {
 			if tool := s.first.Tool(); tool != "" && !slices.Contains(tools, tool) {
 				tools = append(tools, tool)

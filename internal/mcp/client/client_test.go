@@ -193,7 +193,7 @@ func TestList(t *testing.T) {
 }
 
 func TestModernTask(t *testing.T) {
-	task := TaskOf(ljson.Value(`{"resultType":"task","taskId":"t","status":"working"}`))
+	task := revision.TaskOf(ljson.Value(`{"resultType":"task","taskId":"t","status":"working"}`))
 	const asking = `{"result":{"status":"input_required","inputRequests":{"q":{"method":"roots/list"}}}}`
 	serve := func(states ...string) *fake {
 		f := newFake(false, true)

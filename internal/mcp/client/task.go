@@ -26,17 +26,6 @@ func (c *Client) AsTask(params ljson.Value) ljson.Value {
 	return params.With("task", ljson.NewObject())
 }
 
-// TaskOf returns the task that a result announces, in either era, if any.
-func TaskOf(result ljson.Value) ljson.Value {
-	if result.Get("resultType").Is("task") {
-		return result
-	}
-	if task := result.Get("task"); task.Get("taskId").Exists() && !result.Get("content").Exists() {
-		return task
-	}
-	return nil
-}
-
 func taskParams(task ljson.Value) ljson.Value {
 	return ljson.NewObject(ljson.M("taskId", task.Get("taskId")))
 }
@@ -48,7 +37,7 @@ func (c *Client) CallTool(ctx context.Context, definition, params ljson.Value) (
 		params = c.AsTask(params)
 	}
 	response, err := c.Call(ctx, revision.CallTool, params)
-	if task := TaskOf(response.Result); err == nil && task.Exists() {
+	if task := revision.TaskOf(response.Result); err == nil && task.Exists() {
 		return c.Follow(ctx, task)
 	}
 	return response, err

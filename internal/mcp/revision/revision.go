@@ -122,6 +122,17 @@ func IsCacheable(method string) bool {
 // NeedsInput reports whether a result only asks the client to try again with input.
 func NeedsInput(result ljson.Value) bool { return result.Get("resultType").Is("input_required") }
 
+// TaskOf returns the task that a result announces, in either era, if any.
+func TaskOf(result ljson.Value) ljson.Value {
+	if result.Get("resultType").Is("task") {
+		return result
+	}
+	if task := result.Get("task"); task.Get("taskId").Exists() && !result.Get("content").Exists() {
+		return task
+	}
+	return nil
+}
+
 // Payload returns a result less the fields that follow from the revision and not
 // from the request, so that it is the same in either era.
 func Payload(result ljson.Value) ljson.Value {

@@ -17,11 +17,13 @@ func Cut(c *cassette.Cassette, picked []Session) *cassette.Cassette {
 	kept := make([]*cassette.Session, len(c.Sessions))
 	have, eras := map[opening]bool{}, map[bool]bool{}
 	for _, s := range picked {
+		wanted := map[*cassette.Exchange]bool{}
+		for _, step := range slices.Concat(s.Calls()...) {
+			wanted[step.Exchange] = true
+		}
 		keep := make([]bool, len(s.Exchanges))
-		for _, call := range s.Calls() {
-			for _, step := range call {
-				keep[step.Index] = true
-			}
+		for i, e := range s.Exchanges {
+			keep[i] = wanted[e]
 		}
 		for part, positions := range openings(s.Session) {
 			have[part] = true

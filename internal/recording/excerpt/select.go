@@ -112,12 +112,16 @@ func (f Filter) Pick(s *cassette.Session, number, before int) (Session, bool) {
 	if len(f.Sessions) > 0 && !slices.ContainsFunc(f.Sessions, out.is) {
 		return out, false
 	}
-	var first []int
+	ofTools := map[*cassette.Exchange]bool{}
 	if len(f.Tools) > 0 {
-		first = firstSteps(s)
+		for _, call := range s.Calls() {
+			for _, e := range slices.Concat(call.Rounds, call.Task) {
+				ofTools[e] = slices.Contains(f.Tools, call.Rounds[0].Tool())
+			}
+		}
 	}
 	for i, e := range s.Exchanges {
-		if first != nil && !slices.Contains(f.Tools, s.Exchanges[first[i]].Tool()) {
+		if len(f.Tools) > 0 && !ofTools[e] {
 			continue
 		}
 		if e := (Exchange{e, before + i + 1, i, statusOf(s, e)}); f.passes(e) {
@@ -125,6 +129,25 @@ func (f Filter) Pick(s *cassette.Session, number, before int) (Session, bool) {
 		}
 	}
 	return out, len(out.Picked) > 0 || !f.Narrows() || f.passesEnd(s)
+}
+
+// Calls returns the exchanges of each call that has a picked one. They have no
+// Number and no Index.
+func (s Session) Calls() (calls [][]Exchange) {
+	picked := map[*cassette.Exchange]bool{}
+	for _, e := range s.Picked {
+		picked[e.Exchange] = true
+	}
+	for _, call := range s.Session.Calls() {
+		var steps []Exchange
+		for _, e := range slices.Concat(call.Rounds, call.Task) {
+			steps = append(steps, Exchange{Exchange: e, Status: statusOf(s.Session, e)})
+		}
+		if slices.ContainsFunc(steps, func(e Exchange) bool { return picked[e.Exchange] }) {
+			calls = append(calls, steps)
+		}
+	}
+	return calls
 }
 
 func (s Session) is(name string) bool {
