@@ -5,7 +5,6 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
@@ -73,7 +72,7 @@ func complete(newer, older *Catalog) *Catalog {
 // neither a handshake nor a complete listing.
 func OfSession(s *cassette.Session) *Catalog {
 	c := &Catalog{Protocol: s.Protocol}
-	var pages [len(revision.Listings)]pager
+	var pages [len(revision.Listings)]revision.Pager
 	described := false
 	for _, e := range s.Exchanges {
 		method := e.Method()
@@ -88,11 +87,14 @@ func OfSession(s *cassette.Session) *Catalog {
 			continue
 		}
 		for i, l := range revision.Listings {
-			if list := c.lists()[i]; l.Method == method && !list.Known && pages[i].add(l, e) {
+			if list := c.lists()[i]; l.Method == method && !list.Known && pages[i].Add(l, e.Params(), e.Response) {
 				if asked := e.Params().Get("_meta", revision.MetaClientCapabilities); asked.Exists() && !c.listed() {
 					c.ClientCapabilities = asked
 				}
-				*list = List{Known: true, Entries: pages[i].entries}
+				list.Known = true
+				for _, definition := range pages[i].Entries {
+					list.Entries = append(list.Entries, Entry{Name: definition.Get(l.Key).Str(), Definition: definition})
+				}
 			}
 		}
 		if !c.ServerInfo.Exists() {
@@ -126,40 +128,4 @@ func (c *Catalog) describe(handshake *cassette.Exchange) {
 	for _, v := range result.Get("supportedVersions").Elements() {
 		c.Revisions = append(c.Revisions, v.Str())
 	}
-}
-
-// pager follows one listing from page to page.
-type pager struct {
-	entries []Entry
-	first   cassette.JSON // page
-	next    cassette.JSON // the cursor that continues it; "" is a valid one
-}
-
-// add takes an answered list request, and reports whether it completes the
-// listing. A server that does not know the method has an empty list.
-func (p *pager) add(l revision.Listing, e *cassette.Exchange) bool {
-	cursor := e.Params().Get("cursor")
-	if cursor.Kind() != ljson.String {
-		*p = pager{}
-		if code, _ := e.Response.Get("error", "code").Int(); code == jsonrpc.CodeMethodNotFound {
-			return true
-		}
-	} else if !ljson.Equal(cursor, p.next) {
-		return false
-	}
-	result := e.Result()
-	page := result.Get(l.Field)
-	if page.Kind() != ljson.Array && page.Kind() != ljson.Null {
-		return false
-	}
-	if !p.first.Exists() {
-		p.first = page
-	} else if cursor.Is("") && ljson.Equal(page, p.first) {
-		return true // to this server, an empty cursor means that there is no more
-	}
-	for _, definition := range page.Elements() {
-		p.entries = append(p.entries, Entry{Name: definition.Get(l.Key).Str(), Definition: definition})
-	}
-	p.next = result.Get("nextCursor")
-	return p.next.Kind() != ljson.String
 }

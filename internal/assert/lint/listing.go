@@ -14,8 +14,8 @@ import (
 
 // listing is the pages of one list so far.
 type listing struct {
-	entries listed
-	scope   ljson.Value // the first page's cacheScope
+	revision.Pager
+	scope ljson.Value // the first page's cacheScope
 }
 
 // listed holds definitions by name.
@@ -72,7 +72,7 @@ func (s *sessionLinter) checkPage(i int, e *cassette.Exchange, result site) {
 	s.shape(catalogShape, result, "the result", must(l.Field, ljson.Array), may("nextCursor", ljson.String))
 	scope := result.get("cacheScope").citing("server/utilities/caching#interaction-with-pagination")
 	if e.Params().Get("cursor").Kind() != ljson.String {
-		*state = listing{entries: listed{}, scope: scope.value}
+		*state = listing{scope: scope.value}
 	} else if s.modern(e) && state.scope.Exists() && scope.value.Exists() && !ljson.Equal(state.scope, scope.value) {
 		s.add(cacheFields, scope, "every page of a list must have the same cacheScope, and the first had %s", describe(state.scope))
 	}
@@ -87,16 +87,16 @@ func (s *sessionLinter) checkPage(i int, e *cassette.Exchange, result site) {
 			at.distinct = fmt.Sprint(n)
 		}
 		s.checkEntry(at)
-		if state.entries != nil {
-			state.entries[at.name] = definition
-		}
 	}
-	if state.entries == nil || page.Kind() != ljson.Array || result.value.Get("nextCursor").Kind() == ljson.String {
+	if page.Kind() != ljson.Array || !state.Add(l, e.Params(), e.Response) {
 		return
 	}
 	if i < len(s.entries) { // resources come and go as a matter of course
-		s.entries[i] = state.entries
-		s.checkUnchanged(kinds[i], state.entries, page, e.Params().Get("_meta", revision.MetaClientCapabilities))
+		s.entries[i] = listed{}
+		for _, definition := range state.Entries {
+			s.entries[i][definition.Get(l.Key).Str()] = definition
+		}
+		s.checkUnchanged(kinds[i], s.entries[i], page, e.Params().Get("_meta", revision.MetaClientCapabilities))
 	}
 	*state = listing{}
 }

@@ -27,7 +27,7 @@ var ErrBadListing = errors.New("the listing is not whole")
 // any page got.
 func (c *Client) List(ctx context.Context, l revision.Listing) (jsonrpc.Message, error) {
 	var first jsonrpc.Message
-	var entries []ljson.Value
+	var pages revision.Pager
 	var params ljson.Value
 	seen, size := map[string]bool{}, 0
 	for range MaxPages {
@@ -39,17 +39,13 @@ func (c *Client) List(ctx context.Context, l revision.Listing) (jsonrpc.Message,
 		if page.Kind() != ljson.Array && page.Kind() != ljson.Null {
 			return response, fmt.Errorf("%w: the result of %s has no %q array; fix the server", ErrBadListing, l.Method, l.Field)
 		}
-		switch {
-		case !params.Exists():
+		if !params.Exists() {
 			first = response
-		case params.Get("cursor").Is("") && ljson.Equal(page, first.Result.Get(l.Field)):
-			// "" is a valid cursor, but this server meant "no more" by it.
-			return whole(first, l, entries), nil
 		}
-		entries = append(entries, page.List()...)
 		switch size += len(response.Raw); {
-		case cursor.Kind() != ljson.String:
-			return whole(first, l, entries), nil
+		case pages.Add(l, params, response.Raw):
+			result := first.Result.Without("nextCursor").With(l.Field, ljson.NewArray(pages.Entries...))
+			return jsonrpc.Split(first.Raw.With("result", result)), nil
 		case seen[cursor.Str()]:
 			return response, fmt.Errorf("%w: %s gives the cursor %s a second time, so it would never end; fix the server's paging",
 				ErrBadListing, l.Method, term.Clip(cursor.String(), 60))
@@ -60,11 +56,6 @@ func (c *Client) List(ctx context.Context, l revision.Listing) (jsonrpc.Message,
 		params = ljson.NewObject(ljson.M("cursor", cursor))
 	}
 	return first, fmt.Errorf("%w: %s goes on past the limit of %d pages; fix the server's paging", ErrBadListing, l.Method, MaxPages)
-}
-
-func whole(first jsonrpc.Message, l revision.Listing, entries []ljson.Value) jsonrpc.Message {
-	result := first.Result.Without("nextCursor").With(l.Field, ljson.NewArray(entries...))
-	return jsonrpc.Split(first.Raw.With("result", result))
 }
 
 // Tools lists the server's tools. The list is unknown if the server answers

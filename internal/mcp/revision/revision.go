@@ -83,32 +83,6 @@ const (
 // IsHandshake reports whether method opens a connection in either era.
 func IsHandshake(method string) bool { return method == Initialize || method == Discover }
 
-// Listing describes one of the four lists of a catalog.
-type Listing struct {
-	Method     string // the request that asks for a page
-	Field      string // the array in its result
-	Key        string // the field that identifies an entry
-	Capability string // the server capability that announces the list
-}
-
-// Listings are the lists of a catalog: tools, prompts, resources, templates.
-var Listings = [...]Listing{
-	{ListTools, "tools", "name", "tools"},
-	{ListPrompts, "prompts", "name", "prompts"},
-	{ListResources, "resources", "uri", "resources"},
-	{ListTemplates, "resourceTemplates", "uriTemplate", "resources"},
-}
-
-// IsListing reports whether method asks for a page of the catalog.
-func IsListing(method string) bool {
-	for _, l := range Listings {
-		if l.Method == method {
-			return true
-		}
-	}
-	return false
-}
-
 // TakesInput reports whether method may be answered with input_required.
 func TakesInput(method string) bool {
 	return method == CallTool || method == GetPrompt || method == ReadResource

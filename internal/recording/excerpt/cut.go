@@ -67,9 +67,11 @@ type opening struct {
 // the first whole listing of each kind.
 func openings(s *cassette.Session) map[opening][]int {
 	whole, pages := map[opening][]int{}, map[opening][]int{}
+	var pagers [len(revision.Listings)]revision.Pager
 	for i, e := range s.Exchanges {
 		part := opening{e.Method(), revision.IsModern(s.Protocol)}
-		if !revision.IsHandshake(part.method) && !revision.IsListing(part.method) || !e.Answered() || whole[part] != nil {
+		list := slices.IndexFunc(revision.Listings[:], func(l revision.Listing) bool { return l.Method == part.method })
+		if !revision.IsHandshake(part.method) && list < 0 || !e.Answered() || whole[part] != nil {
 			continue
 		}
 		if e.Params().Get("cursor").Kind() != ljson.String {
@@ -77,7 +79,7 @@ func openings(s *cassette.Session) map[opening][]int {
 		}
 		pages[part] = append(pages[part], i)
 		code, failed := e.Response.Get("error", "code").Int()
-		if code == jsonrpc.CodeMethodNotFound || !failed && e.Result().Get("nextCursor").Kind() != ljson.String {
+		if list < 0 && (!failed || code == jsonrpc.CodeMethodNotFound) || list >= 0 && pagers[list].Add(revision.Listings[list], e.Params(), e.Response) {
 			whole[part] = pages[part]
 		}
 	}
