@@ -1,10 +1,7 @@
 package report
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
@@ -34,22 +31,6 @@ func defuse(text string) string {
 		b.WriteString(line)
 	}
 	return b.String()
-}
-
-// safeJSON respells JSON text so that it is inert too, and means the same.
-func safeJSON(text []byte) string {
-	var b strings.Builder
-	b.Grow(len(text))
-	for _, r := range string(text) {
-		if r < 0x7f || !unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return defuse(b.String())
 }
 
 // indent starts every line of text but the first with prefix.

@@ -55,6 +55,6 @@ func encode[T any](w *bufio.Writer, v T, indent string) error {
 	if err := encoder.Encode(v); err != nil {
 		return err
 	}
-	_, err := w.WriteString(safeJSON(text.Bytes()))
+	_, err := w.WriteString(defuse(term.SafeJSON(text.Bytes())))
 	return err
 }

@@ -151,16 +151,11 @@ func plainWord(word string) bool {
 	})
 }
 
-// code sets text as code, on one line. Backticks serve unless the text could end
-// a span, a table cell or a comment around it; then it is spelled in entities.
-func code(text string) string {
-	text = safeLine(text)
-	if strings.TrimSpace(text) == "" {
-		return text
-	}
-	if !strings.ContainsAny(text, "`|<@") && !strings.Contains(text, "](") {
-		return "`" + text + "`"
-	}
+// code sets text as code, on one line.
+func code(text string) string { return term.CodeSpan(safeLine(text), "@", entities) }
+
+// entities spells what Markdown or a code host might act on as HTML entities.
+func entities(text string) string {
 	var b strings.Builder
 	for _, r := range text {
 		switch {
@@ -172,5 +167,5 @@ func code(text string) string {
 			b.WriteRune(r)
 		}
 	}
-	return "<code>" + b.String() + "</code>"
+	return b.String()
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/elazarl/goproxy"
 
 	"github.com/mcpreel/mcpreel/internal/serve/reverse"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
 )
@@ -75,13 +76,13 @@ type forwarder struct {
 	others    http.Handler
 	decrypted *tunnelListener
 	configs   sync.Map // host name to *tls.Config
-	warned    sync.Map
+	warnOnce  func(topic, message string)
 }
 
 // Serve runs the proxy on a listener until ctx ends, and returns when every
 // request to Hosts has.
 func Serve(ctx context.Context, listener *listen.Listener, options Options) error {
-	f := &forwarder{Options: options, guard: listener.Guard, decrypted: newTunnelListener()}
+	f := &forwarder{Options: options, guard: listener.Guard, decrypted: newTunnelListener(), warnOnce: term.WarnOnce(options.Warn)}
 	f.tunnels = goproxy.NewProxyHttpServer()
 	f.tunnels.Logger = log.New(io.Discard, "", 0) // a tunnel that fails gives its client a 502
 	f.tunnels.ConnectDialWithReq = f.dialTunnel
@@ -125,11 +126,5 @@ func explain(w http.ResponseWriter, _ *http.Request) {
 func (f *forwarder) intercept(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Origin") == httpclient.Origin(r.URL) || !f.guard.RefuseOrigin(w, r) {
 		f.Servers.ServeHTTP(w, r)
-	}
-}
-
-func (f *forwarder) warnOnce(kind, message string) {
-	if _, said := f.warned.LoadOrStore(kind, true); !said {
-		f.Warn(message)
 	}
 }

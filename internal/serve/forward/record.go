@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/mcpreel/mcpreel/internal/serve/reverse"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/proxy"
 )
@@ -31,12 +32,8 @@ func Record(dir string, transport http.RoundTripper, options proxy.RecordOptions
 	r := &Recording{dir: dir, options: options, recorders: map[string]*proxy.Recorder{}}
 	r.Proxy = reverse.New(reverse.Options{Transport: transport, Plain: transport, Recorder: r.recorder, Normalizer: options.Normalizer, Warn: options.Warn})
 	// The recorders share the normalizer, and each would give its summary.
-	var said sync.Map
-	r.options.Warn = func(message string) {
-		if _, again := said.LoadOrStore(message, true); !again {
-			options.Warn(message)
-		}
-	}
+	once := term.WarnOnce(options.Warn)
+	r.options.Warn = func(message string) { once(message, message) }
 	return r
 }
 

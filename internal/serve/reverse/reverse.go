@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
@@ -44,12 +45,12 @@ type Proxy struct {
 	options  Options
 	relay    httputil.ReverseProxy
 	registry *registry
-	warned   sync.Map
+	warnOnce func(topic, message string)
 }
 
 // New returns a proxy. Close it when its last request has ended.
 func New(options Options) *Proxy {
-	p := &Proxy{options: options, registry: newRegistry()}
+	p := &Proxy{options: options, registry: newRegistry(), warnOnce: term.WarnOnce(options.Warn)}
 	p.relay = httputil.ReverseProxy{
 		Rewrite:        p.rewrite,
 		Transport:      router{p},
@@ -151,13 +152,6 @@ func (t router) RoundTrip(r *http.Request) (*http.Response, error) {
 		return t.proxy.options.Transport.RoundTrip(r)
 	}
 	return t.proxy.options.Plain.RoundTrip(r)
-}
-
-// warnOnce says the first message of each kind.
-func (p *Proxy) warnOnce(kind, message string) {
-	if _, said := p.warned.LoadOrStore(kind, true); !said {
-		p.options.Warn(message)
-	}
 }
 
 // WriteError answers with a JSON-RPC error of our own. id may be missing.

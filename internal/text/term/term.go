@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"unicode"
+	"unicode/utf16"
 
 	xterm "golang.org/x/term"
 )
@@ -61,7 +63,7 @@ func escape(text, keep string) string {
 	var b strings.Builder
 	for _, r := range text {
 		switch {
-		case r >= ' ' && r < 0x7f, strings.ContainsRune(keep, r), !unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
+		case r >= ' ' && r < 0x7f, strings.ContainsRune(keep, r), !unseen(r):
 			b.WriteRune(r)
 		case r == '\n':
 			b.WriteString(`\n`)
@@ -74,6 +76,49 @@ func escape(text, keep string) string {
 		}
 	}
 	return b.String()
+}
+
+// unseen reports whether r is a control, invisible or bidirectional character.
+func unseen(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) }
+
+// SafeJSON is Safe for JSON text. It writes JSON's own escapes, which keeps the value.
+func SafeJSON(text []byte) string {
+	var b strings.Builder
+	b.Grow(len(text))
+	for _, r := range string(text) {
+		if r < 0x7f || !unseen(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
+
+// CodeSpan sets one line of text as code in Markdown. Backticks serve unless the
+// text could end a span, a table cell or a comment around it, or has a character
+// of alsoUnsafe. Then it goes in a code element, as escape spells it.
+func CodeSpan(line, alsoUnsafe string, escape func(string) string) string {
+	switch {
+	case strings.TrimSpace(line) == "":
+		return ""
+	case strings.ContainsAny(line, "`|<"+alsoUnsafe) || strings.Contains(line, "]("):
+		return "<code>" + escape(line) + "</code>"
+	}
+	return "`" + line + "`"
+}
+
+// WarnOnce returns a function that gives warn the first message on each topic,
+// and drops the rest. It is safe for concurrent use.
+func WarnOnce(warn func(message string)) func(topic, message string) {
+	var said sync.Map
+	return func(topic, message string) {
+		if _, again := said.LoadOrStore(topic, true); !again {
+			warn(message)
+		}
+	}
 }
 
 // Clip shortens text to at most limit characters, ending a cut with "…".

@@ -34,15 +34,7 @@ func plain(text string) string {
 }
 
 // code makes a code span that is safe in a table.
-func code(text string) string {
-	switch text = term.SafeLine(text); {
-	case strings.TrimSpace(text) == "":
-		return ""
-	case strings.ContainsAny(text, "`|<") || strings.Contains(text, "]("):
-		return "<code>" + plain(text) + "</code>"
-	}
-	return "`" + text + "`"
-}
+func code(text string) string { return term.CodeSpan(term.SafeLine(text), "", plain) }
 
 // inline is plain, but keeps the code spans of text.
 func inline(text string) string {

@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io"
 	"time"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 func timelineJSON(w io.Writer, sessions []excerpt.Session) error {
@@ -75,23 +73,8 @@ func marshal[T any](v T) ljson.Value {
 	return bytes.TrimSpace(b.Bytes())
 }
 
-// writeJSON prints a value and a line end. JSON allows in a string characters
-// that drive a terminal or hide text; they are escaped, which keeps the value.
+// writeJSON prints a value and a line end.
 func writeJSON(w io.Writer, v ljson.Value) error {
-	out, done := make([]byte, 0, len(v)+1), 0
-	for i := 0; i < len(v); i++ {
-		if v[i] < 0x7f {
-			continue
-		}
-		r, width := utf8.DecodeRune(v[i:])
-		if width == 1 || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
-			out, done = append(out, v[done:i]...), i+width
-			for _, unit := range utf16.AppendRune(nil, r) {
-				out = fmt.Appendf(out, `\u%04x`, unit)
-			}
-		}
-		i += width - 1
-	}
-	_, err := w.Write(append(append(out, v[done:]...), '\n'))
+	_, err := fmt.Fprintln(w, term.SafeJSON(v))
 	return err
 }
