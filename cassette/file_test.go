@@ -58,14 +58,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	var tabs bytes.Buffer
 	json.Indent(&tabs, clean, "", "\t")
 	for name, data := range map[string][]byte{
-		"CRLF":           bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n")),
-		"BOM":            append([]byte("\uFEFF"), clean...),
-		"UTF-16 LE":      inUTF16(clean, binary.LittleEndian, "\uFEFF"),
-		"UTF-16 BE":      inUTF16(clean, binary.BigEndian, "\uFEFF"),
-		"UTF-16, no BOM": inUTF16(clean, binary.LittleEndian, ""),
-		"minified":       ljson.Value(clean).Compact(),
-		"tabs":           tabs.Bytes(),
-		"keys sorted":    ljson.Value(clean).Canonical(),
+		"CRLF":        bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n")),
+		"BOM":         append([]byte("\uFEFF"), clean...),
+		"UTF-16 LE":   inUTF16(clean, binary.LittleEndian, "\uFEFF"),
+		"UTF-16 BE":   inUTF16(clean, binary.BigEndian, "\uFEFF"),
+		"minified":    ljson.Value(clean).Compact(),
+		"tabs":        tabs.Bytes(),
+		"keys sorted": ljson.Value(clean).Canonical(),
 	} {
 		c, err := cassette.Parse(name, data)
 		if err != nil || !ljson.Equal(c.Bytes(), clean) {
@@ -89,6 +88,9 @@ func TestUnreadableFilesAreNamedAndKept(t *testing.T) {
 		"c.json:3: the file is truncated":          "{\n\"mcpreel\": 1,\n\"sessions\": [",
 		"c.json:1: this is a Git LFS pointer":      "version https://git-lfs.github.com/spec/v1\noid sha256:00\n",
 		"c.json:2: format version 2 is newer":      "{\n\"mcpreel\": 2, \"sessions\": 5}",
+		"c.json:1: its encoding is neither":        string(inUTF16([]byte("{}"), binary.LittleEndian, "")),
+		"c.json:1: its encoding is":                string(inUTF16([]byte("{}"), binary.BigEndian, "")),
+		"c.json:1: its encoding":                   "\xff\xfe\x00\x00{\x00\x00\x00}\x00\x00\x00", // UTF-32
 		"c.json:1: the file is empty":              "\n",
 		"c.json:1: not a cassette":                 `{"name": "package"}`,
 		"c.json:2: damaged cassette: an exchange":  "{\"mcpreel\":1,\"sessions\":[{\"exchanges\":[\n{}]}]}",

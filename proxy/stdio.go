@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -154,7 +153,7 @@ func (r *Recorder) Bridge(ctx context.Context, host Host, dial Dialer) error {
 	}
 	go func() {
 		lines := jsonrpc.Lines{Line: func(line []byte) {
-			if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
+			if line = jsonrpc.Trim(line); len(line) > 0 {
 				conn.Send(line) // a connection that fails says so by ending
 			}
 		}, TooLong: func() {

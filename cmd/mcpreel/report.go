@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 
 	"github.com/spf13/cobra"
@@ -47,13 +46,6 @@ func readSavedReport(cmd *cobra.Command, path string) (name string, text []byte,
 		}
 		return path, text, err
 	}
-	name = "stdin"
-	if text, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), textfile.MaxSize+1)); err != nil {
-		return name, nil, err
-	}
-	if len(text) > textfile.MaxSize {
-		return name, nil, fmt.Errorf("stdin holds more than the limit of %d MiB; split the report", textfile.MaxSize>>20)
-	}
-	text, err = textfile.Decode(name, text)
-	return name, text, err
+	text, err = textfile.ReadStream("stdin", cmd.InOrStdin())
+	return "stdin", text, err
 }

@@ -3,15 +3,16 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"unicode/utf16"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
@@ -34,37 +35,31 @@ func Read(path string) ([]byte, error) {
 	case info.Size() > MaxSize:
 		return nil, tooLarge(path)
 	}
-	read := os.ReadFile
-	if !info.Mode().IsRegular() {
-		read = readStream
-	}
-	data, err := read(path)
-	if err != nil {
-		return nil, err
-	}
-	return Decode(path, data)
-}
-
-// readStream reads a pipe or a device, whose size is not known before its end.
-func readStream(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var chunks [][]byte
-	for size := 0; size <= MaxSize; {
-		chunk := make([]byte, 1<<20)
-		n, err := io.ReadFull(file, chunk)
-		chunks, size = append(chunks, chunk[:n]), size+n
-		if err == io.EOF || err == io.ErrUnexpectedEOF {
-			return bytes.Join(chunks, nil), nil
-		}
+	if info.Mode().IsRegular() {
+		data, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
+		return Decode(path, data)
 	}
-	return nil, tooLarge(path)
+	stream, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	return ReadStream(path, stream)
+}
+
+// ReadStream is Read for stdin, a pipe or a device. name is for errors.
+func ReadStream(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxSize {
+		return nil, tooLarge(name)
+	}
+	return Decode(name, data)
 }
 
 func tooLarge(name string) error {
@@ -75,8 +70,8 @@ func tooLarge(name string) error {
 func IsCompressed(data []byte) bool { return bytes.HasPrefix(data, []byte{0x28, 0xb5, 0x2f, 0xfd}) }
 
 // Decode turns the bytes of a file into UTF-8 with no byte order mark. It
-// undoes zstd and UTF-16, which it knows by content, and leaves line ends as
-// they are. name is for errors.
+// undoes zstd, reads UTF-16 that has its mark, and leaves line ends as they
+// are. name is for errors.
 func Decode(name string, data []byte) ([]byte, error) {
 	if IsCompressed(data) {
 		var err error
@@ -84,32 +79,16 @@ func Decode(name string, data []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if order := utf16Order(data); order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
+	if !bytes.HasPrefix(data, []byte("{")) { // spares a large cassette the copy
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot read
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if slices.Contains(data[:min(len(data), 4)], 0) {
+		return nil, fmt.Errorf("%s:1: its encoding is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8", name)
+	}
 	if bytes.HasPrefix(data, []byte("version https://git-lfs")) {
 		return nil, fmt.Errorf("%s:1: this is a Git LFS pointer, not the file itself; run `git lfs pull`", name)
 	}
 	return data, nil
-}
-
-// utf16Order knows UTF-16 by its byte order mark, or by a first character in
-// the ASCII range.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case len(data) < 2:
-		return nil
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
-	}
-	return nil
 }
 
 // decompress measures the text first, so that a file that expands without end

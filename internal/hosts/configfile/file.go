@@ -6,16 +6,16 @@ package configfile
 import (
 	"bytes"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
@@ -93,32 +93,22 @@ func (f *File) Line(n *Node) int { return lineAt(f.text, n.lead) }
 
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
-// Bytes returns the text in the encoding that the file was read in.
+// Bytes returns the text in the encoding that the file's byte order mark names.
 func (f *File) Bytes() ([]byte, error) {
-	old, err := textfile.Decode(f.Path, f.disk)
-	if err != nil {
-		return nil, err
+	encoder := encoding.Nop.NewEncoder()
+	switch string(f.disk[:min(len(f.disk), 2)]) {
+	case "\xef\xbb":
+		encoder = unicode.UTF8BOM.NewEncoder()
+	case "\xff\xfe":
+		encoder = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	case "\xfe\xff":
+		encoder = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder()
 	}
-	for _, order := range []binary.AppendByteOrder{nil, binary.LittleEndian, binary.BigEndian} {
-		for _, mark := range []string{"", "\uFEFF"} {
-			if bytes.Equal(encode(mark+string(old), order), f.disk) {
-				return encode(mark+f.text, order), nil
-			}
-		}
+	old, _ := textfile.Decode(f.Path, f.disk) // as Parse did
+	if again, _ := encoder.Bytes(old); !bytes.Equal(again, f.disk) {
+		return nil, fmt.Errorf("%s: its encoding cannot be written back; save it as UTF-8", f.Path)
 	}
-	return nil, fmt.Errorf("%s: its encoding cannot be written back; save it as UTF-8", f.Path)
-}
-
-// encode gives UTF-16 in a byte order, and with none UTF-8.
-func encode(text string, order binary.AppendByteOrder) []byte {
-	if order == nil {
-		return []byte(text)
-	}
-	var data []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		data = order.AppendUint16(data, unit)
-	}
-	return data
+	return encoder.Bytes([]byte(f.text))
 }
 
 // ErrChanged is wrapped by Save's error when someone else wrote the file.

@@ -41,10 +41,15 @@ var ErrNotMessage = errors.New("not a JSON-RPC message")
 // ErrTooDeep is wrapped by Parse's error for a message past MaxDepth.
 var ErrTooDeep = ljson.ErrTooDeep
 
+// Trim returns a frame less a byte order mark before it and white space after it.
+func Trim(frame []byte) []byte {
+	return bytes.TrimRight(bytes.TrimPrefix(frame, []byte("\uFEFF")), " \t\r\n")
+}
+
 // Parse reads one frame: a message, or a batch of them. White space and a byte
 // order mark around it are passed over. The messages share frame's memory.
 func Parse(frame []byte) (messages []Message, batch bool, err error) {
-	v, err := ljson.ParseWithin(bytes.TrimPrefix(frame, []byte("\uFEFF")), MaxDepth)
+	v, err := ljson.ParseWithin(Trim(frame), MaxDepth)
 	if err != nil {
 		return nil, false, err
 	}

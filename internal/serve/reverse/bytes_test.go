@@ -2,9 +2,7 @@ package reverse
 
 import (
 	"bytes"
-	"compress/flate"
 	"compress/gzip"
-	"compress/zlib"
 	"fmt"
 	"io"
 	"net/http"
@@ -60,8 +58,6 @@ var compressors = []struct {
 	open   func(io.Writer) compressor
 }{
 	{"gzip", func(w io.Writer) compressor { return gzip.NewWriter(w) }},
-	{"deflate", func(w io.Writer) compressor { return zlib.NewWriter(w) }},
-	{"deflate", func(w io.Writer) compressor { z, _ := flate.NewWriter(w, 1); return z }},
 	{"zstd", func(w io.Writer) compressor { z, _ := zstd.NewWriter(w); return z }},
 }
 
@@ -152,7 +148,7 @@ func TestTheRequestArrivesAsItWasSent(t *testing.T) {
 	})
 	sent := "\uFEFF " + modernCall("é") + "\r\n"
 	r.do("POST", "/mcp?a=1;b&a=client", sent, "X-Forwarded-For", "client", "Mcp-Param-X", "=?base64?eA==?=", "User-Agent", "host",
-		"Origin", r.url, "Accept-Encoding", "br, gzip;q=0.5")
+		"Origin", r.url, "Accept-Encoding", "br, deflate, gzip;q=0.5")
 	want := http.Header{
 		"Accept": {"application/json, text/event-stream"}, "Content-Type": {"application/json"}, "Content-Length": {fmt.Sprint(len(sent))},
 		"X-Forwarded-For": {"client"}, "Mcp-Param-X": {"=?base64?eA==?="}, "User-Agent": {"host"},

@@ -134,7 +134,7 @@ func (c *conn) newPost(frame []byte) *post {
 
 // Send implements link.Conn.
 func (c *conn) Send(frame []byte) error {
-	frame = bytes.TrimSpace(bytes.TrimPrefix(frame, []byte("\uFEFF")))
+	frame = jsonrpc.Trim(frame)
 	if len(frame) == 0 {
 		return nil
 	}

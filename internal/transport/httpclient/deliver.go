@@ -21,7 +21,7 @@ const linger = time.Second
 // deliver gives the client a message or batch of the server. from is the post
 // whose response held it, or nil. status is 0 unless it was an HTTP error.
 func (c *conn) deliver(from *post, data []byte, status int) {
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	data = jsonrpc.Trim(data)
 	messages, _, err := jsonrpc.Parse(data)
 	if _, bad := errors.AsType[*ljson.SyntaxError](err); bad {
 		c.warn(fmt.Sprintf("left out a message from %s that is not JSON: %v", Origin(c.server.URL), err))

@@ -1,10 +1,7 @@
 package httpclient
 
 import (
-	"bufio"
-	"compress/flate"
 	"compress/gzip"
-	"compress/zlib"
 	"fmt"
 	"io"
 	"net/http"
@@ -34,7 +31,7 @@ func Coding(h http.Header) string {
 // CanDecode reports whether Decode knows a content coding.
 func CanDecode(coding string) bool {
 	switch coding {
-	case "", "identity", "gzip", "x-gzip", "deflate", "zstd":
+	case "", "identity", "gzip", "x-gzip", "zstd":
 		return true
 	}
 	return false
@@ -48,13 +45,6 @@ func Decode(body io.Reader, coding string) (io.ReadCloser, error) {
 		return io.NopCloser(body), nil
 	case "gzip", "x-gzip":
 		return gzip.NewReader(body)
-	case "deflate":
-		// The name means zlib's format, but some servers leave out its header.
-		buffered := bufio.NewReader(body)
-		if head, _ := buffered.Peek(2); len(head) == 2 && head[0]&0x0f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0 {
-			return zlib.NewReader(buffered)
-		}
-		return flate.NewReader(buffered), nil
 	case "zstd":
 		decoder, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		if err != nil {

@@ -68,7 +68,7 @@ func (h *Handler) postLegacy(w http.ResponseWriter, r *http.Request) *refusal {
 
 // legacyData returns a frame as the data of one event, unless it is noise.
 func legacyData(frame link.Frame) (item, bool) {
-	data := bytes.TrimPrefix(frame.Data, []byte("\uFEFF"))
+	data := jsonrpc.Trim(frame.Data)
 	if _, _, err := jsonrpc.Parse(data); err != nil {
 		return item{data: bytes.TrimSpace(data)}, frame.For.Exists()
 	}

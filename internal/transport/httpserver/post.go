@@ -73,7 +73,7 @@ func parsePost(body []byte) (*post, *refusal) {
 	} else if err != nil {
 		return nil, reject(ljson.Value("null"), jsonrpc.CodeInvalidRequest, "the body is %v", err)
 	}
-	p := &post{frame: oneLine(bytes.TrimPrefix(body, []byte("\uFEFF"))), messages: messages, batch: batch}
+	p := &post{frame: oneLine(jsonrpc.Trim(body)), messages: messages, batch: batch}
 	for _, m := range messages {
 		if !m.Raw.Get("jsonrpc").Is("2.0") {
 			return nil, reject(ljson.Value("null"), jsonrpc.CodeInvalidRequest, `"jsonrpc" must be "2.0"`)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -66,9 +65,9 @@ func readJSON(flag, value string) (ljson.Value, error) {
 	var err error
 	if path != "-" {
 		text, err = textfile.Read(path)
-	} else if text, err = io.ReadAll(io.LimitReader(os.Stdin, jsonrpc.MaxMessage)); err == nil {
+	} else {
 		path = "stdin"
-		text, err = textfile.Decode(path, text)
+		text, err = textfile.ReadStream(path, os.Stdin)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
