@@ -14,6 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
@@ -48,9 +49,8 @@ func addAskedProtocolFlag(cmd *cobra.Command) *string {
 // is waiting for its last words, but a person is waiting for us.
 const activeGrace = time.Second
 
-// dialLive returns the dialer of a server, whose secrets n learns.
-func dialLive(t *target.Target, n *normalize.Normalizer) link.Dialer {
-	t.Teach(n)
+// dialLive returns the dialer of a server.
+func dialLive(t *target.Target) link.Dialer {
 	if t.Command != nil {
 		t.Command.Grace = activeGrace
 	}
@@ -58,14 +58,14 @@ func dialLive(t *target.Target, n *normalize.Normalizer) link.Dialer {
 }
 
 // snapshot asks the verb's SERVER for its catalog, until SIGINT or SIGTERM.
-func (f *serverFlags) snapshot(args []string, options client.SnapshotOptions) (*cassette.Cassette, error) {
-	t, err := f.resolve(args)
+func snapshotOf(cmd *cobra.Command, c *verb.Common, options client.SnapshotOptions) (*cassette.Cassette, error) {
+	t, err := c.Resolve(options.Normalizer)
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := interruptible(f.cmd)
+	ctx, stop := interruptible(cmd)
 	defer stop()
-	return client.Snapshot(ctx, dialLive(t, options.Normalizer), options)
+	return client.Snapshot(ctx, dialLive(t), options)
 }
 
 // dialRecording returns a dialer that is answered from a cassette. session may

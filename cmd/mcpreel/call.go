@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/internal/verb/call"
 	"github.com/mcpreel/mcpreel/normalize"
 )
@@ -20,7 +21,7 @@ type callFlags struct {
 	cmd                  *cobra.Command
 	args, method, params string
 	cassette, session    string
-	server               *serverFlags
+	server               *verb.Common
 }
 
 func newCall() *cobra.Command {
@@ -47,8 +48,8 @@ It exits 1 if the answer is a tool's error or a JSON-RPC error.`,
 	flags.StringVar(&f.session, "session", "", "with --cassette, ask only the sessions called `NAME`")
 	format := addChoiceFlag(cmd, "format", "json", "text")
 	timeout, protocol := addTimeoutFlag(cmd), addAskedProtocolFlag(cmd)
-	settings := addSettingsFlags(cmd, settingsRules)
-	f.server = addServerFlags(cmd)
+	var settings *settingsFlags
+	f.server, settings = addServerFlags(cmd, settingsRules)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request, err := f.request(args)
 		if err != nil {
@@ -98,7 +99,7 @@ func (f *callFlags) request(args []string) (*call.Request, error) {
 		return nil, fmt.Errorf("name a tool, or give --method; usage: %s", usage(f.cmd))
 	}
 	stray := slices.IndexFunc(own[1:], func(word string) bool { return !strings.Contains(word, "=") })
-	if stray >= 0 && !f.server.given() && f.cassette == "" {
+	if stray >= 0 && !f.server.Server.Given() && f.cassette == "" {
 		return nil, fmt.Errorf("%q is not KEY=VALUE; if it is the server's command, put -- before it", own[1+stray])
 	}
 	return call.Tool(own[0], own[1:], f.args)
@@ -106,16 +107,16 @@ func (f *callFlags) request(args []string) (*call.Request, error) {
 
 func (f *callFlags) dialer(args []string, n *normalize.Normalizer) (link.Dialer, error) {
 	switch {
-	case f.cassette != "" && f.server.given():
+	case f.cassette != "" && f.server.Server.Given():
 		return nil, errServerAndCassette
 	case f.cassette != "":
 		return dialRecording(f.cassette, f.session, n)
 	case f.session != "":
 		return nil, errors.New("--session chooses among the sessions of a recording; add --cassette FILE, or leave it out")
 	}
-	t, err := f.server.resolve(args)
+	t, err := f.server.Resolve(n)
 	if err != nil {
 		return nil, err
 	}
-	return dialLive(t, n), nil
+	return dialLive(t), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -23,7 +24,7 @@ type diffVerb struct {
 	cmd      *cobra.Command
 	out      *reportFlags
 	settings *settingsFlags
-	server   *serverFlags
+	server   *verb.Common
 	timeout  *time.Duration
 	traffic  []string
 	against  string
@@ -51,8 +52,8 @@ and a file that differs from it fails too.`,
   mcpreel diff v1.json v2.json --traffic session.json --format json
   mcpreel diff cassettes --against origin/main --format markdown`,
 	}
-	d := &diffVerb{cmd: cmd, note: warn, out: addReportFlags(cmd), timeout: addTimeoutFlag(cmd),
-		settings: addSettingsFlags(cmd, settingsRules), server: addServerFlags(cmd)}
+	d := &diffVerb{cmd: cmd, note: warn, out: addReportFlags(cmd), timeout: addTimeoutFlag(cmd)}
+	d.server, d.settings = addServerFlags(cmd, settingsRules)
 	cmd.Flags().StringArrayVar(&d.traffic, "traffic", nil, "also check the calls in `CASSETTE` against the new schemas (repeatable)")
 	cmd.Flags().StringVar(&d.against, "against", "", "compare files or folders with their version at `GITREF`")
 	cmd.Args, cmd.RunE = d.checkArgs, d.run
@@ -62,11 +63,11 @@ and a file that differs from it fails too.`,
 func (d *diffVerb) checkArgs(cmd *cobra.Command, args []string) error {
 	switch {
 	case cmd.Flags().Changed("against"):
-		if !d.server.given() && len(args) > 1 && isCommand(args[1]) {
+		if !hasServer(cmd) && len(args) > 1 && isCommand(args[1]) {
 			return ownArgs(1, 1)(cmd, args)
 		}
 		return ownArgs(1, -1)(cmd, args)
-	case d.server.given() || len(args) > 1 && isCommand(args[1]):
+	case hasServer(cmd) || len(args) > 1 && isCommand(args[1]):
 		return ownArgs(1, 1)(cmd, args)
 	case len(args) == 1:
 		return fmt.Errorf("there is nothing to compare %s with; add a second file, or -- COMMAND, --url URL or --server NAME", args[0])
@@ -95,7 +96,7 @@ func (d *diffVerb) run(_ *cobra.Command, args []string) error {
 	if before.Cassette, err = cassette.Open(before.File); err != nil {
 		return err
 	}
-	if d.server.given() {
+	if d.server.Server.Given() {
 		after.Cassette, err = d.live(args, before.Cassette, n)
 	} else {
 		after.File = args[1]
@@ -113,7 +114,7 @@ func (d *diffVerb) run(_ *cobra.Command, args []string) error {
 
 // live asks the verb's SERVER for its catalog, under the client capabilities of like.
 func (d *diffVerb) live(args []string, like *cassette.Cassette, n *normalize.Normalizer) (*cassette.Cassette, error) {
-	return d.server.snapshot(args, client.SnapshotOptions{Timeout: *d.timeout, Like: like, Normalizer: n})
+	return snapshotOf(d.cmd, d.server, client.SnapshotOptions{Timeout: *d.timeout, Like: like, Normalizer: n})
 }
 
 // compare returns the drift between two sides, with the calls of --traffic.

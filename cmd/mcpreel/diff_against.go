@@ -28,7 +28,7 @@ func (d *diffVerb) runAgainst(args []string) error {
 			return err
 		},
 		Diff: func(before, after diff.Side) ([]finding.Finding, error) { return d.compare(before, after, n) }}
-	if d.server.given() {
+	if d.server.Server.Given() {
 		comparison.Live = func(like *cassette.Cassette) (*cassette.Cassette, error) { return d.live(args, like, n) }
 	}
 	result, err := comparison.Run(ctx)

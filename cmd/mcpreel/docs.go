@@ -15,6 +15,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/recording/scrub"
 	"github.com/mcpreel/mcpreel/internal/text/term"
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/internal/view/reference"
 )
 
@@ -22,7 +23,7 @@ func init() { verbs["docs"] = newDocs }
 
 type docsVerb struct {
 	cmd           *cobra.Command
-	server        *serverFlags
+	server        *verb.Common
 	settings      *settingsFlags
 	timeout       *time.Duration
 	output, check string
@@ -43,7 +44,8 @@ The page holds no date or version, so it changes only when the server does.`,
   mcpreel docs -- node server.js`,
 		Args: ownArgs(0, 1),
 	}
-	v := &docsVerb{cmd: cmd, server: addServerFlags(cmd), settings: addSettingsFlags(cmd, settingsSecrets), timeout: addTimeoutFlag(cmd)}
+	v := &docsVerb{cmd: cmd, timeout: addTimeoutFlag(cmd)}
+	v.server, v.settings = addServerFlags(cmd, settingsSecrets)
 	cmd.Flags().StringVarP(&v.output, "output", "o", "", "write the page to `FILE`, not to stdout")
 	cmd.Flags().StringVar(&v.check, "check", "", "write nothing; exit 1 with a diff if `FILE` is not the page")
 	cmd.RunE = v.run
@@ -53,7 +55,7 @@ The page holds no date or version, so it changes only when the server does.`,
 func (v *docsVerb) run(_ *cobra.Command, args []string) error {
 	files, _ := splitArgs(v.cmd, args)
 	switch {
-	case v.server.given() == (len(files) > 0):
+	case v.server.Server.Given() == (len(files) > 0):
 		return errors.New("name either a cassette or a server: -- COMMAND [ARG...], --url URL or --server NAME")
 	case v.output != "" && v.check != "":
 		return errors.New("-o writes a file and --check only reads one; keep one of them")
@@ -80,7 +82,7 @@ func (v *docsVerb) run(_ *cobra.Command, args []string) error {
 }
 
 func (v *docsVerb) page(args []string) (string, error) {
-	if v.server.given() {
+	if v.server.Server.Given() {
 		c, err := v.snapshot(args)
 		if err != nil {
 			return "", err
@@ -107,7 +109,7 @@ func (v *docsVerb) snapshot(args []string) (*cassette.Cassette, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.server.snapshot(args, client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
+	return snapshotOf(v.cmd, v.server, client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
 }
 
 func (v *docsVerb) compare(page string) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/sample"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 func init() { verbs["init"] = newInit }
@@ -25,7 +28,7 @@ type initFlags struct {
 	output   string
 	timeout  *time.Duration
 	settings *settingsFlags
-	server   *serverFlags
+	server   *verb.Common
 }
 
 func newInit() *cobra.Command {
@@ -42,7 +45,8 @@ the built-in sample server. It overwrites nothing.`,
   mcpreel init -- npx -y @modelcontextprotocol/server-everything`,
 		Args: ownArgs(0, 1),
 	}
-	f := &initFlags{cmd: cmd, timeout: addTimeoutFlag(cmd), settings: addSettingsFlags(cmd, settingsRules), server: addServerFlags(cmd)}
+	f := &initFlags{cmd: cmd, timeout: addTimeoutFlag(cmd)}
+	f.server, f.settings = addServerFlags(cmd, settingsRules)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "mcpreel.test.yaml", "write the suite to `FILE`, or with - to stdout")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if _, err := os.Lstat(f.output); err == nil && f.output != "-" {
@@ -75,22 +79,23 @@ func (f *initFlags) source(ctx context.Context, args []string) (*cassette.Casset
 	}
 	options := scaffold.Options{Normalizer: normalizer, Vars: vars, Guessed: len(own) == 0}
 	if len(own) > 0 {
-		if f.server.given() {
+		if f.server.Server.Given() {
 			return nil, options, errors.New("init takes a cassette or a server, and both are named; keep one")
 		}
 		c, err := cassette.Open(own[0])
 		options.Cassette = atomicfile.RelativeTo(f.output, own[0])
 		return c, options, err
 	}
-	t, err := f.target(args)
+	t, err := f.target(normalizer)
 	if err != nil {
 		return nil, options, err
 	}
-	dial := dialLive(t, normalizer)
-	if !f.server.given() {
+	dial := dialLive(t)
+	if !f.server.Server.Given() {
 		command = []string{"mcpreel", sample.Verb}
 	}
-	named := scaffold.Server{Name: f.server.name, Command: command, URL: f.server.url, CAFile: f.server.caFile, Headers: f.server.headers}
+	s, none := f.server.Server, new(string)
+	named := scaffold.Server{Name: *cmp.Or(s.Name, none), Command: command, URL: *cmp.Or(s.URL, none), CAFile: s.CAFile, Headers: s.Headers}
 	if options.Server = named.Profile(f.output, normalizer); !options.Server.Exists() {
 		warn("the suite does not name its server, since that would put a secret in it; give the server to `mcpreel test` too")
 	}
@@ -102,15 +107,15 @@ func (f *initFlags) source(ctx context.Context, args []string) (*cassette.Casset
 	return c, options, err
 }
 
-func (f *initFlags) target(args []string) (*target.Target, error) {
-	if f.server.given() {
-		return f.server.resolve(args)
+func (f *initFlags) target(normalizer *normalize.Normalizer) (*target.Target, error) {
+	if f.server.Server.Given() {
+		return f.server.Resolve(normalizer)
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	return f.server.open(target.Spec{Args: []string{self, sample.Verb}})
+	return f.server.Open(target.Spec{Args: []string{self, sample.Verb}}, normalizer)
 }
 
 func (f *initFlags) save(result scaffold.Result) error {

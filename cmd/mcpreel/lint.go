@@ -14,6 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/report/badge"
+	"github.com/mcpreel/mcpreel/internal/verb"
 )
 
 func init() { verbs["lint"] = newLint }
@@ -21,7 +22,7 @@ func init() { verbs["lint"] = newLint }
 type lintVerb struct {
 	cmd      *cobra.Command
 	out      *reportFlags
-	server   *serverFlags
+	server   *verb.Common
 	settings *settingsFlags
 	timeout  *time.Duration
 
@@ -47,8 +48,8 @@ counts.`,
   mcpreel lint github.json slack.json`,
 		Args: ownArgs(0, -1),
 	}
-	v := &lintVerb{cmd: cmd, out: addReportFlags(cmd), server: addServerFlags(cmd),
-		settings: addSettingsFlags(cmd, settingsSecrets), timeout: addTimeoutFlag(cmd)}
+	v := &lintVerb{cmd: cmd, out: addReportFlags(cmd), timeout: addTimeoutFlag(cmd)}
+	v.server, v.settings = addServerFlags(cmd, settingsSecrets)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&v.options.TextOnly, "text-only", nil, "the tools `TOOL,...` need no outputSchema")
 	flags.IntVar(&v.minScore, "min-score", 0, "exit 1 if the score is below `N`, whatever --fail-on says")
@@ -80,10 +81,10 @@ func (v *lintVerb) run(_ *cobra.Command, args []string) error {
 }
 
 func (v *lintVerb) checkFlags(args []string) error {
-	if files, _ := splitArgs(v.cmd, args); len(files) == 0 && !v.server.given() {
+	if files, _ := splitArgs(v.cmd, args); len(files) == 0 && !v.server.Server.Given() {
 		return errors.New("there is nothing to lint; name a cassette, or add -- COMMAND [ARG...], --url URL or --server NAME")
 	}
-	if !v.server.given() && isCommand(args[0]) {
+	if !v.server.Server.Given() && isCommand(args[0]) {
 		return ownArgs(0, 0)(v.cmd, args)
 	}
 	if v.minScore < 0 || v.minScore > 100 {
@@ -110,7 +111,7 @@ func (v *lintVerb) judge(args []string) (lint.Result, error) {
 		}
 		subjects = append(subjects, lint.Subject{File: file, Cassette: c})
 	}
-	if v.server.given() {
+	if v.server.Server.Given() {
 		live, err := v.live(args)
 		if err != nil {
 			return lint.Result{}, err
@@ -125,13 +126,13 @@ func (v *lintVerb) live(args []string) (subject lint.Subject, err error) {
 	if err != nil {
 		return subject, err
 	}
-	t, err := v.server.resolve(args)
+	t, err := v.server.Resolve(normalizer)
 	if err != nil {
 		return subject, err
 	}
 	ctx, stop := interruptible(v.cmd)
 	defer stop()
-	subject.Cassette, err = client.Snapshot(ctx, dialLive(t, normalizer), client.SnapshotOptions{Timeout: *v.timeout, Lenient: true, Normalizer: normalizer})
+	subject.Cassette, err = client.Snapshot(ctx, dialLive(t), client.SnapshotOptions{Timeout: *v.timeout, Lenient: true, Normalizer: normalizer})
 	if err != nil || t.URL == nil {
 		return subject, err
 	}

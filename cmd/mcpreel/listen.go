@@ -1,15 +1,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
+	"github.com/mcpreel/mcpreel/internal/verb"
 )
 
 // listenFlags put a verb's host side on HTTP.
@@ -36,27 +35,12 @@ func addListenFlags(cmd *cobra.Command) *listenFlags {
 // given reports whether the host side is HTTP.
 func (f *listenFlags) given() bool { return f.cmd.Flags().Changed("listen") }
 
-// open binds the address, and returns a context that ends on SIGINT or SIGTERM.
-// Those are caught from before anyone can know the address until the program
-// ends, so that a second one cannot cut short the writing of a cassette.
-func (f *listenFlags) open() (*listen.Listener, context.Context, error) {
-	listener, err := listen.Open(f.options)
-	if err != nil {
-		return nil, nil, err
+// clients returns where the host is. Call it once the settings are loaded.
+func (f *listenFlags) clients() verb.Clients {
+	if !f.given() {
+		return verb.Clients{In: os.Stdin, Out: os.Stdout}
 	}
-	ctx, _ := interruptible(f.cmd)
-	return listener, ctx, nil
-}
-
-// serve says that it is listening at path, and answers with handler until
-// SIGINT or SIGTERM. It returns when every request has ended.
-func (f *listenFlags) serve(path string, handler http.Handler) error {
-	listener, ctx, err := f.open()
-	if err != nil {
-		return err
-	}
-	announce(listener.URL() + path)
-	return listener.Serve(ctx, handler)
+	return verb.Clients{Listen: &f.options, Listening: announce}
 }
 
 // announce prints the line that scripts wait for.

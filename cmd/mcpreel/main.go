@@ -33,6 +33,14 @@ const (
 	exitCouldNotRun exitStatus = 2
 )
 
+// exitWith makes an error of what a verb that stands in for a server returns.
+func exitWith(status int, err error) error {
+	if err != nil || status == 0 {
+		return err
+	}
+	return exitStatus(status)
+}
+
 func execute(args []string) int {
 	args = hosts.ActiveArgs(args)
 	root := newRoot(args...)

@@ -17,6 +17,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/serve/misslog"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
@@ -82,7 +83,7 @@ func (f *proxyFlags) run(dir string) (err error) {
 		return err
 	}
 	f.listen.options.Addr = cmp.Or(f.listen.options.Addr, "0")
-	listener, ctx, err := f.listen.open()
+	listener, ctx, err := newCommon().Listen(context.Background(), verb.Clients{Listen: &f.listen.options})
 	if err != nil {
 		return err
 	}

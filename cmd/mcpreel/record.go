@@ -1,13 +1,9 @@
 package main
 
 import (
-	"os"
-	"os/signal"
-	"syscall"
-
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb/record"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
@@ -32,22 +28,13 @@ connect over HTTP, and it runs until SIGINT or SIGTERM.`,
 		Args: ownArgs(1, 1),
 	}
 	options := addRecordFlags(cmd)
-	settings := addSettingsFlags(cmd, settingsSecrets|settingsVolatile|settingsRecord)
-	server := addServerFlags(cmd)
+	common, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile|settingsRecord)
 	listening := addListenFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, normalizer, err := settings.load(args[0])
-		if err != nil {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if _, options.Normalizer, err = settings.load(args[0]); err != nil {
 			return err
 		}
-		t, err := server.resolve(args)
-		if err != nil {
-			return err
-		}
-		if options.Normalizer = normalizer; listening.given() {
-			return recordHTTP(listening, args[0], *options, t)
-		}
-		return recordStdio(cmd, args[0], *options, t)
+		return exitWith(record.Run(cmd.Context(), record.Options{Common: common, Clients: listening.clients(), Path: args[0], Record: *options}))
 	}
 	return cmd
 }
@@ -61,36 +48,4 @@ func addRecordFlags(cmd *cobra.Command) *proxy.RecordOptions {
 	flags.BoolVar(&options.Timing, "timing", false, "store clock times and durations")
 	flags.BoolVar(&options.Stderr, "stderr", false, "store the tail of the server's stderr")
 	return options
-}
-
-// recordStdio records between our own stdin and stdout and a server.
-func recordStdio(cmd *cobra.Command, path string, options proxy.RecordOptions, t *target.Target) error {
-	host := proxy.Host{In: os.Stdin, Out: os.Stdout, Signals: hostSignals()}
-	t.Teach(options.Normalizer)
-	recorder, err := proxy.NewRecorder(path, options)
-	if err != nil {
-		return err
-	}
-	defer recorder.Close() // a failure to record has been said, and is not the server's
-	if t.Command == nil {
-		return recorder.Bridge(cmd.Context(), host, t.Dial)
-	}
-	status, err := recorder.Relay(host, *t.Command)
-	if err != nil || status == 0 {
-		return err
-	}
-	return exitStatus(status)
-}
-
-// hostSignals catches the signals with which a host ends a server. A write to a
-// host that has gone then fails, where it would have ended us before the fold.
-func hostSignals() <-chan os.Signal {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 4)
-	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
-	return signals
 }

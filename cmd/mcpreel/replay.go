@@ -2,22 +2,13 @@ package main
 
 import (
 	"errors"
-	"io/fs"
-	"os"
-	"os/signal"
-	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/serve/misslog"
-	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
-	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb/replay"
 	"github.com/mcpreel/mcpreel/proxy"
-	"github.com/mcpreel/mcpreel/proxy/replay"
+	replayer "github.com/mcpreel/mcpreel/proxy/replay"
 )
 
 func init() { verbs["replay"] = newReplay }
@@ -41,145 +32,51 @@ no cassette.`,
   mcpreel replay memory.json --record-missing -- npx -y @modelcontextprotocol/server-memory`,
 		Args: ownArgs(1, 1),
 	}
-	flags := addReplayFlags(cmd)
+	f := addReplayFlags(cmd, settingsReplay)
 	missing := cmd.Flags().Bool("record-missing", false, "start SERVER at the first miss, and add its answers to the cassette")
-	settings := addSettingsFlags(cmd, settingsRules|settingsReplay)
-	server := addServerFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if _, flags.options.Normalizer, err = settings.load(args[0]); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := f.load(args[0]); err != nil {
 			return err
 		}
-		if !*missing {
-			if server.given() {
-				return errors.New("replay needs no server; leave it out, or add --record-missing to ask it for what the cassette lacks")
-			}
-			return flags.replay(args[0], nil, proxy.RecordOptions{})
+		if f.Mode = proxy.ModeReplay; *missing {
+			f.Mode = proxy.ModeMissing
+		} else if f.Server.Given() {
+			return errors.New("replay needs no server; leave it out, or add --record-missing to ask it for what the cassette lacks")
 		}
-		t, err := server.resolve(args)
-		if err != nil {
-			return err
-		}
-		return flags.replay(args[0], t, proxy.RecordOptions{})
+		return exitWith(replay.Run(cmd.Context(), f.Options))
 	}
 	return cmd
 }
 
 // replayFlags say how a cassette is served.
 type replayFlags struct {
-	cmd     *cobra.Command
-	options replay.Options
-	report  string
-	strict  bool
-	listen  *listenFlags
+	replay.Options
+	settings *settingsFlags
+	listen   *listenFlags
 }
 
-func addReplayFlags(cmd *cobra.Command) *replayFlags {
-	f := &replayFlags{cmd: cmd, listen: addListenFlags(cmd)}
+func addReplayFlags(cmd *cobra.Command, groups settingsGroup) *replayFlags {
+	f := &replayFlags{listen: addListenFlags(cmd)}
+	f.Common, f.settings = addServerFlags(cmd, settingsRules|groups)
 	flags := cmd.Flags()
-	flags.StringVar(&f.options.Session, "session", "", "use only the session of this `NAME`")
-	flags.StringVar(&f.options.Protocol, "protocol", "", "offer exactly this `REVISION` of MCP, by translation if need be")
-	flags.StringVar(&f.report, "report", "", "append each miss to `FILE`, as one finding in JSON per line")
-	flags.BoolVar(&f.strict, "strict", false, "also report recorded calls that were never made, and exit 1 on those or on a miss")
-	flags.BoolVar(&f.options.Synthesize, "synthesize", false, "make up an answer, from the catalog, to a call that has no recording")
-	flags.BoolVar(&f.options.AsRecorded, "as-recorded", false, "hang or disconnect where the server did, and repeat its noise")
-	flags.Float64Var(&f.options.Pace, "pace", 0, "wait for the durations that record --timing stored, times `FACTOR`")
-	flags.StringArrayVar(&f.options.Faults, "fault", nil, "inject a `FAULT`, KIND[,tool=NAME][,method=METHOD][,nth=N][,rate=P] (repeatable); KIND is\n"+
+	flags.StringVar(&f.Replay.Session, "session", "", "use only the session of this `NAME`")
+	flags.StringVar(&f.Replay.Protocol, "protocol", "", "offer exactly this `REVISION` of MCP, by translation if need be")
+	flags.StringVar(&f.Report, "report", "", "append each miss to `FILE`, as one finding in JSON per line")
+	flags.BoolVar(&f.Strict, "strict", false, "also report recorded calls that were never made, and exit 1 on those or on a miss")
+	flags.BoolVar(&f.Replay.Synthesize, "synthesize", false, "make up an answer, from the catalog, to a call that has no recording")
+	flags.BoolVar(&f.Replay.AsRecorded, "as-recorded", false, "hang or disconnect where the server did, and repeat its noise")
+	flags.Float64Var(&f.Replay.Pace, "pace", 0, "wait for the durations that record --timing stored, times `FACTOR`")
+	flags.StringArrayVar(&f.Replay.Faults, "fault", nil, "inject a `FAULT`, KIND[,tool=NAME][,method=METHOD][,nth=N][,rate=P] (repeatable); KIND is\n"+
 		"delay[=1s], hang, error[=CODE], tool-error[=TEXT], malformed or disconnect,\nand with --listen also 429[=1s], 503[=1s], cut-stream or expire-session")
-	flags.Uint64Var(&f.options.Seed, "seed", 1, "the `NUMBER` that decides where faults with a rate strike")
+	flags.Uint64Var(&f.Replay.Seed, "seed", 1, "the `NUMBER` that decides where faults with a rate strike")
 	cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(revision.All, cobra.ShellCompDirectiveNoFileComp))
-	cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(replay.FaultKinds(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(replayer.FaultKinds(), cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 
-// replay serves the cassette at path. A target, if there is one, answers the
-// misses, which are recorded with the options in recording.
-func (f *replayFlags) replay(path string, t *target.Target, recording proxy.RecordOptions) error {
-	f.options.Path = path
-	recording.Session, recording.Normalizer, recording.Warn = f.options.Session, f.options.Normalizer, warn
-	c, err := cassette.Open(path)
-	if t != nil && (errors.Is(err, fs.ErrNotExist) || err == nil && !hasSession(c, f.options.Session)) {
-		return f.record(path, t, recording) // everything is missing
-	}
-	if err != nil {
-		return err
-	}
-	if t != nil {
-		t.Teach(recording.Normalizer)
-		recorder, err := proxy.NewRecorder(path, recording)
-		if err != nil {
-			return err
-		}
-		defer recorder.Close() // it says what it could not record
-		f.options.Missing = recorder.Tap(t.Dial)
-	}
-	return f.serve(c)
-}
-
-func hasSession(c *cassette.Cassette, name string) bool {
-	return slices.ContainsFunc(c.Sessions, func(s *cassette.Session) bool { return name == "" || s.Name == name })
-}
-
-// record relays to the server in replay's place. It misses nothing, so it leaves
-// the report as a clean replay would.
-func (f *replayFlags) record(path string, t *target.Target, options proxy.RecordOptions) error {
-	log, err := misslog.Open(f.report, path, warn)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	if f.listen.given() {
-		return recordHTTP(f.listen, path, options, t)
-	}
-	return recordStdio(f.cmd, path, options, t)
-}
-
-func (f *replayFlags) serve(c *cassette.Cassette) error {
-	var log *misslog.Log
-	f.options.Report = func(found finding.Finding) { log.Add(found) }
-	server, err := replay.New(c, f.options)
-	if err != nil {
-		return err
-	}
-	warnings, err := server.Check(f.listen.given())
-	if err != nil {
-		return err
-	}
-	for _, warning := range warnings {
-		warn(warning)
-	}
-	if log, err = misslog.Open(f.report, f.options.Path, warn); err != nil {
-		return err
-	}
-	err = f.answer(server)
-	server.Close()
-	if f.strict && err == nil {
-		for _, unused := range server.Unused() {
-			log.Add(unused)
-		}
-	}
-	switch lost := log.Close(); {
-	case errors.Is(err, replay.ErrDisconnected):
-		warn(err.Error())
-		return exitFindings
-	case err == nil && lost == nil && f.strict && log.Errors() > 0:
-		return exitFindings
-	default:
-		return errors.Join(err, lost)
-	}
-}
-
-// answer serves clients until they, or a signal, end the replay.
-func (f *replayFlags) answer(server *replay.Server) error {
-	if f.listen.given() {
-		return f.listen.serve(httpserver.Path, server.Handler())
-	}
-	ctx, stop := interruptible(f.cmd)
-	defer stop()
-	// A client that has gone makes a write fail, where it would have ended us
-	// before the report.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if err := server.Serve(ctx, os.Stdin, os.Stdout); !errors.Is(err, syscall.EPIPE) {
-		return err
-	}
-	return nil
+// load completes the options for the cassette at path.
+func (f *replayFlags) load(path string) (err error) {
+	_, f.Replay.Normalizer, err = f.settings.load(path)
+	f.Replay.Path, f.Clients = path, f.listen.clients()
+	return err
 }

@@ -1,28 +1,14 @@
 package main
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/internal/verb/replay"
 	"github.com/mcpreel/mcpreel/proxy"
-	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
 func init() { verbs["run"] = newRun }
-
-// The values of MCPREEL_MODE.
-const (
-	modeReplay  = "replay"
-	modeRecord  = "record"
-	modeMissing = "missing"
-)
 
 func newRun() *cobra.Command {
 	cmd := &cobra.Command{
@@ -40,45 +26,23 @@ An SDK's client filters the environment, so the test must pass the variable on.`
   MCPREEL_MODE=record mcpreel run testdata/memory.json --session search -- node server.js`,
 		Args: ownArgs(1, 1),
 	}
-	flags := addReplayFlags(cmd)
-	recording := proxy.RecordOptions{Warn: warn}
-	cmd.Flags().BoolVar(&recording.Timing, "timing", false, "when recording, store clock times and durations")
-	cmd.Flags().BoolVar(&recording.Stderr, "stderr", false, "when recording, store the tail of the server's stderr")
-	settings := addSettingsFlags(cmd, settingsRules|settingsRecord|settingsReplay)
-	server := addServerFlags(cmd)
+	f := addReplayFlags(cmd, settingsRecord|settingsReplay)
+	cmd.Flags().BoolVar(&f.Record.Timing, "timing", false, "when recording, store clock times and durations")
+	cmd.Flags().BoolVar(&f.Record.Stderr, "stderr", false, "when recording, store the tail of the server's stderr")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		mode, modes := cmp.Or(os.Getenv("MCPREEL_MODE"), modeReplay), []string{modeReplay, modeRecord, modeMissing}
-		if !slices.Contains(modes, mode) {
-			return fmt.Errorf("MCPREEL_MODE is %q, and must be replay, record or missing%s", mode, suggest.Hint(mode, modes))
-		}
-		if _, flags.options.Normalizer, err = settings.load(args[0]); err != nil {
+		if f.Mode, err = proxy.ModeFromEnv(); err != nil {
 			return err
 		}
-		// A replay must work where the server's credentials and profile are absent.
-		if mode == modeReplay && server.given() {
-			return withRecordHint(flags.replay(args[0], nil, recording), args[0])
-		}
-		t, err := server.resolve(args)
-		if err != nil {
+		if err := f.load(args[0]); err != nil {
 			return err
 		}
-		if mode == modeMissing {
-			return flags.replay(args[0], t, recording)
+		if !f.Server.Given() {
+			return verb.ErrNoServer
 		}
-		recording.Replace, recording.Session, recording.Normalizer = true, flags.options.Session, flags.options.Normalizer
-		return flags.record(args[0], t, recording)
+		if err = exitWith(replay.Run(cmd.Context(), f.Options)); f.Mode == proxy.ModeReplay {
+			err = replay.WithRecordHint(err, args[0], "record it with MCPREEL_MODE=record, and see that the test passes that variable on")
+		}
+		return err
 	}
 	return cmd
-}
-
-// withRecordHint gives a missing cassette or session the next step of this verb.
-func withRecordHint(err error, path string) error {
-	const hint = "record it with MCPREEL_MODE=record, and see that the test passes that variable on"
-	if _, absent := os.Stat(path); errors.Is(err, fs.ErrNotExist) && absent != nil {
-		return fmt.Errorf("%s: %w; %s", path, fs.ErrNotExist, hint)
-	}
-	if errors.Is(err, replay.ErrNoSession) {
-		return fmt.Errorf("%w (if it is new, %s)", err, hint)
-	}
-	return err
 }

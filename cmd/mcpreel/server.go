@@ -1,125 +1,89 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
-// serverFlags name a verb's SERVER, unless a command after "--" does.
-type serverFlags struct {
-	cmd               *cobra.Command
-	url, name, caFile string
-	headers           target.HeaderFlags
-	opened            []*target.Target
-}
+// newCommon returns what a verb that is the whole program starts from.
+func newCommon() *verb.Common { return &verb.Common{Notes: warn, Stderr: os.Stderr, Signals: true} }
 
-func addServerFlags(cmd *cobra.Command) *serverFlags {
-	f := &serverFlags{cmd: cmd}
-	flags := cmd.Flags()
-	flags.StringVar(&f.url, "url", "", "the server is at `URL` (Streamable HTTP, or legacy SSE)")
-	flags.StringVar(&f.name, "server", "", "the server is `NAME`, from mcpreel.yaml or a host's configuration")
-	flags.StringArrayVar(&f.headers.Lines, "header", nil, "send the `HEADER` 'Name: value' to the URL; ${VAR} is expanded (repeatable)")
-	flags.StringArrayVar(&f.headers.FromEnv, "header-env", nil, "send the header NAME with the value of $VAR, given as `NAME=VAR` (repeatable)")
-	flags.StringVar(&f.headers.BearerEnv, "bearer-env", "", "send the value of the variable `NAME` as a bearer token")
-	flags.StringVar(&f.caFile, "ca-file", "", "also trust the certificates in the PEM `FILE`")
+// addServerFlags gives a verb its SERVER, and the settings of the groups. Both are
+// in the result by the time that RunE is called.
+func addServerFlags(cmd *cobra.Command, groups settingsGroup) (*verb.Common, *settingsFlags) {
+	c, settings := newCommon(), addSettingsFlags(cmd, groups)
+	server, flags := &c.Server, cmd.Flags()
+	url := flags.String("url", "", "the server is at `URL` (Streamable HTTP, or legacy SSE)")
+	name := flags.String("server", "", "the server is `NAME`, from mcpreel.yaml or a host's configuration")
+	flags.StringArrayVar(&server.Headers.Lines, "header", nil, "send the `HEADER` 'Name: value' to the URL; ${VAR} is expanded (repeatable)")
+	flags.StringArrayVar(&server.Headers.FromEnv, "header-env", nil, "send the header NAME with the value of $VAR, given as `NAME=VAR` (repeatable)")
+	flags.StringVar(&server.Headers.BearerEnv, "bearer-env", "", "send the value of the variable `NAME` as a bearer token")
+	flags.StringVar(&server.CAFile, "ca-file", "", "also trust the certificates in the PEM `FILE`")
 	beforeRun(cmd, func() error {
+		own, command := splitArgs(cmd, flags.Args())
+		if flags.Changed("url") {
+			server.URL = url
+		}
+		if flags.Changed("server") {
+			server.Name = name
+		}
+		if cmd.ArgsLenAtDash() >= 0 {
+			server.Command = append([]string{}, command...)
+		}
+		if len(own) > 0 {
+			server.Near = own[0]
+		}
 		run := cmd.RunE
-		cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.outcome(run(cmd, args)) }
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			c.Settings = settings.Settings
+			return settle(c, run(cmd, args))
+		}
 		return nil
 	})
-	return f
+	return c, settings
 }
 
-// outcome makes failed authorization exit 2, whatever the verb made of it.
-func (f *serverFlags) outcome(err error) error {
+// settle makes failed authorization exit 2, whatever the verb made of it.
+func settle(c *verb.Common, err error) error {
+	if errors.Is(err, proxy.ErrIncomplete) {
+		err = exitCouldNotRun // the recorder has said why
+	}
 	if _, silent := errors.AsType[exitStatus](err); err != nil && !silent {
 		return err
 	}
-	for _, t := range f.opened {
-		if denied := t.Denied(); denied != nil {
-			return denied
-		}
-	}
-	return err
+	return cmp.Or(c.Denied(), err)
 }
 
-// ways lists the ways in which the command line names a server.
-func (f *serverFlags) ways() (ways []string) {
-	for _, name := range []string{"url", "server"} {
-		if f.cmd.Flags().Changed(name) {
-			ways = append(ways, "--"+name)
-		}
-	}
-	if f.cmd.ArgsLenAtDash() >= 0 {
-		ways = append(ways, "-- COMMAND")
-	}
-	return ways
+// hasServer reports whether the command line names a server, for a check of the
+// arguments, which comes before anything else.
+func hasServer(cmd *cobra.Command) bool {
+	return cmd.Flags().Changed("url") || cmd.Flags().Changed("server") || cmd.ArgsLenAtDash() >= 0
 }
 
-// given reports whether the command line names a server.
-func (f *serverFlags) given() bool { return len(f.ways()) > 0 }
-
-// resolve returns the server that the command line names. args are all of the
-// verb's arguments.
-func (f *serverFlags) resolve(args []string) (*target.Target, error) {
-	spec, err := f.spec(args)
-	if err != nil {
-		return nil, err
-	}
-	return f.open(spec)
-}
-
-func (f *serverFlags) spec(args []string) (spec target.Spec, err error) {
-	own, command := splitArgs(f.cmd, args)
-	switch ways := f.ways(); {
-	case len(ways) == 0:
-		err = errors.New("no server is named; add -- COMMAND [ARG...], --url URL or --server NAME")
-	case len(ways) > 1:
-		err = fmt.Errorf("%s each name a server; keep one", strings.Join(ways, " and "))
-	case ways[0] == "--url":
-		err = spec.SetURL(f.url)
-	case ways[0] == "--server":
-		near := "" // the file beside which mcpreel.yaml is looked for
-		if len(own) > 0 {
-			near = own[0]
+// addNamedURLFlag lets --server stand for the URL that is a verb's one argument.
+func addNamedURLFlag(cmd *cobra.Command) func(args []string) (target.Spec, error) {
+	name := cmd.Flags().String("server", "", "in place of the URL, the server `NAME` from mcpreel.yaml or a host's configuration")
+	return func(args []string) (target.Spec, error) {
+		switch {
+		case (*name != "") == (len(args) > 0):
+			return target.Spec{}, fmt.Errorf("give either a URL or --server NAME; usage: %s", usage(cmd))
+		case len(args) > 0:
+			return target.Spec{URL: args[0]}, nil
 		}
-		spec, err = findNamedServer(f.cmd, f.name, near)
-	case len(command) == 0:
-		err = errors.New("there is no command after --; put the server's command there")
-	default:
-		spec.Args = command
-	}
-	return spec, err
-}
-
-// open applies the flags for headers and certificates to a server, which may
-// have been named elsewhere than on the command line.
-func (f *serverFlags) open(spec target.Spec) (*target.Target, error) {
-	for _, name := range []string{"header", "header-env", "bearer-env", "ca-file"} {
-		if spec.URL == "" && f.cmd.Flags().Changed(name) {
-			return nil, fmt.Errorf("--%s is for a server at a URL, and this one is a command; leave it out", name)
+		spec, err := newCommon().Find(*name, "")
+		if err == nil && spec.URL == "" {
+			err = fmt.Errorf("the server %q is a command, and %s is for a server at a URL", *name, cmd.Name())
 		}
+		return spec, err
 	}
-	if err := f.headers.Apply(&spec); err != nil {
-		return nil, err
-	}
-	if f.caFile != "" {
-		spec.CAFile = f.caFile
-	}
-	spec.Stderr = os.Stderr
-	t, err := target.New(spec)
-	if err != nil {
-		return nil, err
-	}
-	t.Warn = warn
-	f.opened = append(f.opened, t)
-	return t, nil
 }
 
 // beforeRun adds a step between the parsing of a verb's flags and its RunE.

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/config"
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -31,32 +30,32 @@ const (
 
 // settingsFlags are the flags that mcpreel.yaml can stand in for.
 type settingsFlags struct {
+	verb.Settings
 	cmd    *cobra.Command
 	groups settingsGroup
-	path   string
 	vars   []string
-	rules  normalize.Rules
 }
 
 // addSettingsFlags gives a verb --config and the flags of the groups.
 func addSettingsFlags(cmd *cobra.Command, groups settingsGroup) *settingsFlags {
 	s := &settingsFlags{cmd: cmd, groups: groups}
 	flags := cmd.Flags()
-	flags.StringVar(&s.path, "config", "", "read settings from `FILE` (default: the nearest mcpreel.yaml at or above the cassette)")
+	flags.StringVar(&s.File, "config", "", "read settings from `FILE` (default: the nearest mcpreel.yaml at or above the cassette)")
 	if groups&settingsSecrets != 0 {
-		flags.StringArrayVar(&s.rules.SecretEnv, "secret-env", nil, "treat the value of the environment variable `NAME` as a secret (repeatable)")
-		flags.StringArrayVar(&s.rules.Redact, "redact", nil, "treat the values at `JSONPATH` as secrets (repeatable)")
-		flags.StringArrayVar(&s.rules.Keep, "keep", nil, "never redact the values at `JSONPATH` (repeatable)")
+		flags.StringArrayVar(&s.Rules.SecretEnv, "secret-env", nil, "treat the value of the environment variable `NAME` as a secret (repeatable)")
+		flags.StringArrayVar(&s.Rules.Redact, "redact", nil, "treat the values at `JSONPATH` as secrets (repeatable)")
+		flags.StringArrayVar(&s.Rules.Keep, "keep", nil, "never redact the values at `JSONPATH` (repeatable)")
 		flags.StringArrayVar(&s.vars, "var", nil, "with `NAME=VALUE`, a cassette's <var:NAME> stands for VALUE (repeatable)")
 	}
 	if groups&settingsVolatile != 0 {
-		flags.StringArrayVar(&s.rules.Volatile, "volatile", nil, "the values at `JSONPATH` differ from run to run (repeatable)")
-		flags.StringArrayVar(&s.rules.VolatilePatterns, "volatile-pattern", nil, "text that matches `REGEXP` differs from run to run (repeatable)")
-		flags.BoolVar(&s.rules.Exact, "exact", false, "take ids and times as they come, with no renaming")
+		flags.StringArrayVar(&s.Rules.Volatile, "volatile", nil, "the values at `JSONPATH` differ from run to run (repeatable)")
+		flags.StringArrayVar(&s.Rules.VolatilePatterns, "volatile-pattern", nil, "text that matches `REGEXP` differs from run to run (repeatable)")
+		flags.BoolVar(&s.Rules.Exact, "exact", false, "take ids and times as they come, with no renaming")
 	}
 	if groups&settingsMatching != 0 {
-		flags.StringArrayVar(&s.rules.Ignore, "ignore", nil, "leave `JSONPATH`, relative to params, out of matching (repeatable)")
+		flags.StringArrayVar(&s.Rules.Ignore, "ignore", nil, "leave `JSONPATH`, relative to params, out of matching (repeatable)")
 	}
+	beforeRun(cmd, s.read)
 	return s
 }
 
@@ -65,33 +64,17 @@ func addSettingsFlags(cmd *cobra.Command, groups settingsGroup) *settingsFlags {
 // reading those. It returns the variables, and a Normalizer that knows the secrets
 // in our environment.
 func (s *settingsFlags) load(cassettePath string) (vars map[string]string, _ *normalize.Normalizer, _ error) {
-	file, err := config.For(s.path, cassettePath)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; check the name of the settings file", err)
+	loaded, err := s.Load(cassettePath)
+	if err == nil {
+		err = s.setFlags(loaded.File)
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := s.setFlags(file); err != nil {
-		return nil, nil, err
-	}
-	rules, err := s.merge(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	n, err := normalize.New(rules)
-	if err != nil {
-		return nil, nil, err
-	}
-	n.LearnEnv(os.Environ())
-	s.warnOfUnsetSecrets()
-	return rules.Vars, n, nil
+	return loaded.Vars, loaded.Normalizer, err
 }
 
 // warnOfUnsetSecrets points out a mistyped --secret-env, which would protect
 // nothing. A replay has no need of the value, and a named server may bring its own.
 func (s *settingsFlags) warnOfUnsetSecrets() {
-	for _, name := range s.rules.SecretEnv {
+	for _, name := range s.Rules.SecretEnv {
 		if os.Getenv(name) == "" && s.groups&settingsReplay == 0 && !s.cmd.Flags().Changed("server") {
 			warn("a variable that --secret-env names is not set, so its value cannot be redacted; give the variable's name, with no $")
 			return
@@ -99,20 +82,19 @@ func (s *settingsFlags) warnOfUnsetSecrets() {
 	}
 }
 
-func (s *settingsFlags) merge(file *config.Config) (normalize.Rules, error) {
-	s.rules.Vars = map[string]string{}
+// read completes the settings from the flags.
+func (s *settingsFlags) read() error {
+	s.Rules.Vars = map[string]string{}
 	for _, pair := range s.vars {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return normalize.Rules{}, fmt.Errorf("--var %s has no value; write --var NAME=VALUE", pair)
+			return fmt.Errorf("--var %s has no value; write --var NAME=VALUE", pair)
 		}
-		s.rules.Vars[name] = value
+		s.Rules.Vars[name] = value
 	}
-	rules, err := file.Rules(s.rules)
-	if s.cmd.Flags().Changed("exact") {
-		rules.Exact = s.rules.Exact
-	}
-	return rules, err
+	s.NotExact = s.cmd.Flags().Changed("exact") && !s.Rules.Exact
+	s.warnOfUnsetSecrets()
+	return nil
 }
 
 // setFlags gives the file's values to the flags that the command line left out.

@@ -28,18 +28,17 @@ fails, the cassette stays as it was.`,
 		Args: ownArgs(1, 1),
 	}
 	timeout := addTimeoutFlag(cmd)
-	settings := addSettingsFlags(cmd, settingsSecrets|settingsVolatile)
-	server := addServerFlags(cmd)
+	server, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		_, normalizer, err := settings.load(args[0])
 		if err != nil {
 			return err
 		}
-		t, err := server.resolve(args)
+		t, err := server.Resolve(normalizer)
 		if err != nil {
 			return err
 		}
-		dial := dialLive(t, normalizer)
+		dial := dialLive(t)
 		recorder, err := proxy.NewRecorder(args[0], proxy.RecordOptions{Snapshot: true, Normalizer: normalizer, Warn: warn})
 		if err != nil {
 			return err

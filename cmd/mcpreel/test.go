@@ -18,6 +18,9 @@ import (
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/internal/verb/record"
+	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
@@ -31,7 +34,7 @@ type testFlags struct {
 	timeout               *time.Duration
 	recording             *proxy.RecordOptions
 	settings              *settingsFlags
-	server                *serverFlags
+	server                *verb.Common
 }
 
 // plannedSuite is a suite that is ready to run.
@@ -66,7 +69,7 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 	flags.BoolVar(&f.live, "live", false, "use the server of a suite that also names a cassette")
 	flags.BoolVar(&f.update, "update", false, "store the values of snapshot matchers, in place of checking them")
 	flags.Lookup("session").Usage = "the `NAME` of the sessions that --record writes, or that an offline run reads"
-	f.settings, f.server = addSettingsFlags(cmd, settingsRules), addServerFlags(cmd)
+	f.server, f.settings = addServerFlags(cmd, settingsRules)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plans, err := f.plan(args)
 		if err != nil {
@@ -93,7 +96,7 @@ func (f *testFlags) check() error {
 		}
 	}
 	switch {
-	case f.cassette != "" && f.server.given():
+	case f.cassette != "" && f.server.Server.Given():
 		return errServerAndCassette
 	case f.cassette != "" && (f.record != "" || f.live):
 		return errors.New("--cassette runs offline, and --record and --live need a server; keep one")
@@ -106,7 +109,7 @@ func (f *testFlags) plan(args []string) (plans []plannedSuite, err error) {
 	own, _ := splitArgs(f.cmd, args)
 	paths, err := suite.Find(own)
 	if err = cmp.Or(f.check(), err); err != nil {
-		if errors.Is(err, os.ErrNotExist) && len(own) > 1 && !f.server.given() {
+		if errors.Is(err, os.ErrNotExist) && len(own) > 1 && !f.server.Server.Given() {
 			err = fmt.Errorf("%w. If it is the server's command, put -- before it", err)
 		}
 		return nil, err
@@ -136,12 +139,16 @@ func (f *testFlags) planOne(path string, args []string) (p plannedSuite, err err
 		return p, err
 	}
 	recording := f.cassette
-	if recording == "" && !f.server.given() && !f.live && f.record == "" {
+	if recording == "" && !f.server.Server.Given() && !f.live && f.record == "" {
 		recording = file.Cassette
 	}
 	vars, normalizer, err := f.settings.load(cmp.Or(recording, f.record, path))
 	if err != nil {
 		return p, err
+	}
+	if f.record != "" { // one recorder, so one normalizer learns of every server
+		normalizer = cmp.Or(f.recording.Normalizer, normalizer)
+		f.recording.Normalizer = normalizer
 	}
 	if p.Suite, err = file.Load(vars); err != nil {
 		return p, err
@@ -152,27 +159,27 @@ func (f *testFlags) planOne(path string, args []string) (p plannedSuite, err err
 	}
 	if recording != "" {
 		p.options.Dial, err = dialRecording(recording, f.recording.Session, normalizer)
-	} else if p.target, err = f.target(file, args); err == nil {
-		p.options.Dial = dialLive(p.target, normalizer)
+	} else if p.target, err = f.target(file, normalizer); err == nil {
+		p.options.Dial = dialLive(p.target)
 	}
 	return p, err
 }
 
 // target returns the server of the command line, or else of the suite.
-func (f *testFlags) target(file *suite.File, args []string) (*target.Target, error) {
-	if f.server.given() {
-		return f.server.resolve(args)
+func (f *testFlags) target(file *suite.File, normalizer *normalize.Normalizer) (*target.Target, error) {
+	if f.server.Server.Given() {
+		return f.server.Resolve(normalizer)
 	}
 	var spec target.Spec
 	profile, name, err := file.Server()
 	switch {
 	case err != nil:
 	case name != "":
-		spec, err = findNamedServer(f.cmd, name, file.Path)
+		spec, err = f.server.Find(name, file.Path)
 	case profile.Command == nil && profile.URL == "":
 		err = fmt.Errorf("%s names no server; add -- COMMAND [ARG...], --url URL, --server NAME or --cassette FILE", file.Path)
 	default:
-		spec, err = profileSpec(profile)
+		spec, err = verb.ProfileSpec(profile)
 	}
 	if err != nil {
 		return nil, err
@@ -180,7 +187,7 @@ func (f *testFlags) target(file *suite.File, args []string) (*target.Target, err
 	if self, err := os.Executable(); err == nil && len(spec.Args) > 0 && spec.Args[0] == "mcpreel" {
 		spec.Args[0] = self // which need not be on the PATH
 	}
-	return f.server.open(spec)
+	return f.server.Open(spec, normalizer)
 }
 
 func (f *testFlags) runAll(ctx context.Context, plans []plannedSuite, rep *report.Report) (err error) {
@@ -205,18 +212,12 @@ func (f *testFlags) runAll(ctx context.Context, plans []plannedSuite, rep *repor
 
 // tap puts one recorder in front of every suite's server.
 func (f *testFlags) tap(plans []plannedSuite) (*proxy.Recorder, error) {
-	f.recording.Normalizer = plans[0].options.Normalizer
-	for _, p := range plans {
-		p.target.Teach(f.recording.Normalizer)
-	}
 	recorder, err := proxy.NewRecorder(f.record, *f.recording)
 	if err != nil {
 		return nil, err
 	}
 	for i, p := range plans {
-		if plans[i].options.Dial = recorder.Tap(p.options.Dial); p.target.Command != nil {
-			plans[i].options.Dial = recorder.TapCommand(*p.target.Command)
-		}
+		plans[i].options.Dial = record.Tap(recorder, p.target)
 	}
 	return recorder, nil
 }
@@ -226,7 +227,7 @@ func (f *testFlags) tap(plans []plannedSuite) (*proxy.Recorder, error) {
 func (f *testFlags) reproduce(path string, args []string) func(pattern string) string {
 	leftOut := []string{"run", "record", "replace", "timing", "stderr", "update", "format", "output", "fail-on", "baseline", "update-baseline", "reason"}
 	var rest []string
-	if f.record != "" && !f.live && !f.server.given() {
+	if f.record != "" && !f.live && !f.server.Server.Given() {
 		rest = append(rest, "--live")
 	}
 	f.cmd.Flags().Visit(func(flag *pflag.Flag) {

@@ -30,8 +30,8 @@ that is every call.`,
   mcpreel verify api.json --allow-writes --secret-env API_KEY --url http://localhost:3000/mcp`,
 		Args: ownArgs(1, 1),
 	}
-	out, server := addReportFlags(cmd), addServerFlags(cmd)
-	settings, timeout := addSettingsFlags(cmd, settingsSecrets|settingsVolatile), addTimeoutFlag(cmd)
+	out, timeout := addReportFlags(cmd), addTimeoutFlag(cmd)
+	server, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile)
 	var options verify.Options
 	flags := cmd.Flags()
 	flags.BoolVar(&options.AllowWrites, "allow-writes", false, "call every recorded tool, read-only or not")
@@ -46,11 +46,11 @@ that is every call.`,
 		if err != nil {
 			return err
 		}
-		t, err := server.resolve(args)
+		t, err := server.Resolve(options.Normalizer)
 		if err != nil {
 			return err
 		}
-		dial := dialLive(t, options.Normalizer)
+		dial := dialLive(t)
 		ctx, stop := interruptible(cmd)
 		defer stop()
 		erase := func() {}

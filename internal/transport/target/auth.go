@@ -14,7 +14,8 @@ func (t *Target) authorize() (http.RoundTripper, error) {
 	var next http.RoundTripper = t.plain
 	if t.header.Get("Authorization") == "" {
 		var err error
-		if next, err = oauth.Transport(t.plain, t.URL.String(), t.secrets.addToken); err != nil {
+		learn := func(token string) { t.normalizer.LearnHeader("Authorization", token) }
+		if next, err = oauth.Transport(t.plain, t.URL.String(), learn); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +50,9 @@ func (c *credentials) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, denied
 	}
 	if err == nil {
-		c.target.secrets.addCookies(resp.Header)
+		for _, cookie := range resp.Header["Set-Cookie"] {
+			c.target.normalizer.LearnHeader("Set-Cookie", cookie)
+		}
 	}
 	return resp, err
 }

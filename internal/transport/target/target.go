@@ -18,6 +18,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // Spec describes a server. Either Args or URL is set.
@@ -44,17 +45,18 @@ type Target struct {
 	// Warn, if set, is told of trouble that no request is answered with.
 	Warn func(message string)
 
-	spec       Spec
+	normalizer *normalize.Normalizer
 	header     http.Header
 	plain      *http.Transport
 	authorized func() (http.RoundTripper, error)
 	denied     atomic.Pointer[httpclient.AuthError]
-	secrets    secrets
 }
 
-// New checks a Spec. It starts no process and makes no request.
-func New(spec Spec) (*Target, error) {
-	t := &Target{spec: spec, header: spec.Header.Clone()}
+// New checks a Spec, and teaches n the server's secrets. It starts no process and
+// makes no request.
+func New(spec Spec, n *normalize.Normalizer) (*Target, error) {
+	t := &Target{normalizer: n, header: spec.Header.Clone()}
+	defer t.teach(spec) // once the URL's user has become a header
 	if spec.URL == "" {
 		t.Command = &child.Command{Args: spec.Args, Env: spec.Env, Dir: spec.Dir, Stderr: spec.Stderr}
 		return t, nil
@@ -113,7 +115,7 @@ func (t *Target) Dial(ctx context.Context, receive link.Receiver) (link.Conn, er
 
 func (t *Target) warn(message string) {
 	if t.Warn != nil {
-		t.Warn(t.secrets.scrub(message))
+		t.Warn(t.normalizer.ScrubText(message))
 	}
 }
 

@@ -89,7 +89,7 @@ func TestCredentialsFollowARedirectOnlyWithinTheirOrigin(t *testing.T) {
 	}))
 	defer server.Close()
 	for path, want := range map[string]string{"/near": "[Basic dTpw" + secret + "]", "/far": "[]"} {
-		target, err := New(Spec{URL: strings.Replace(server.URL, "//", "//u:p@", 1) + path, Header: http.Header{"X-Api-Key": {secret}}})
+		target, err := New(Spec{URL: strings.Replace(server.URL, "//", "//u:p@", 1) + path, Header: http.Header{"X-Api-Key": {secret}}}, &normalize.Normalizer{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -103,10 +103,8 @@ func TestTeach(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(echoCredentials))
 	defer server.Close()
 	n, _ := normalize.New(normalize.Rules{})
-	remote, _ := New(Spec{URL: server.URL + "?api_key=q" + secret[1:], Header: http.Header{"X-Api-Key": {"h" + secret[1:]}}})
-	local, _ := New(Spec{Args: []string{"db", "--password", "a" + secret[1:]}, Env: []string{"API_TOKEN=e" + secret[1:]}})
-	remote.Teach(n)
-	local.Teach(n)
+	remote, _ := New(Spec{URL: server.URL + "?api_key=q" + secret[1:], Header: http.Header{"X-Api-Key": {"h" + secret[1:]}}}, n)
+	local, _ := New(Spec{Args: []string{"db", "--password", "a" + secret[1:]}, Env: []string{"API_TOKEN=e" + secret[1:]}}, n)
 	ping(t, remote)
 	for _, value := range []string{"q" + secret[1:], "h" + secret[1:], "a" + secret[1:], "e" + secret[1:], "c00kie" + "Value77Xy"} {
 		if got := n.ScrubText("saw " + value); !strings.HasPrefix(got, "saw <redacted:") {
@@ -127,11 +125,11 @@ func TestCAFile(t *testing.T) {
 	}
 	defer file.Close()
 	io.WriteString(file, "a comment\n")
-	if _, err := New(Spec{URL: server.URL, CAFile: file.Name()}); err == nil || !strings.Contains(err.Error(), "no certificate") {
+	if _, err := New(Spec{URL: server.URL, CAFile: file.Name()}, &normalize.Normalizer{}); err == nil || !strings.Contains(err.Error(), "no certificate") {
 		t.Errorf("with no certificate: %v", err)
 	}
 	pem.Encode(file, &pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	target, err := New(Spec{URL: server.URL, CAFile: file.Name()})
+	target, err := New(Spec{URL: server.URL, CAFile: file.Name()}, &normalize.Normalizer{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,135 @@
+// Package record relays between a server and its clients, and records their
+// sessions.
+package record
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/mcpreel/mcpreel/internal/serve/reverse"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
+	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/proxy"
+)
+
+// Options say what to record, and into which cassette.
+type Options struct {
+	*verb.Common
+	Clients verb.Clients
+	Path    string
+	// Record needs its Normalizer.
+	Record proxy.RecordOptions
+}
+
+// Run records until the clients, the server or ctx end it. status is that of a
+// server that is a command, and that one client has on stdio.
+func Run(ctx context.Context, o Options) (status int, err error) {
+	r, err := Open(o)
+	if err != nil {
+		return 0, err
+	}
+	return r.Run(ctx)
+}
+
+// Recording is a recorder in front of a server.
+type Recording struct {
+	*proxy.Recorder
+	options Options
+	target  *target.Target
+}
+
+// Open finds the server and prepares the cassette. It starts nothing.
+func Open(o Options) (*Recording, error) {
+	t, err := o.Resolve(o.Record.Normalizer)
+	if err != nil {
+		return nil, err
+	}
+	o.Record.Warn = o.Notes
+	recorder, err := proxy.NewRecorder(o.Path, o.Record)
+	if err != nil {
+		return nil, err
+	}
+	return &Recording{recorder, o, t}, nil
+}
+
+// Run serves the clients of the options, and closes the recording.
+func (r *Recording) Run(ctx context.Context) (status int, err error) {
+	o := r.options
+	defer r.Close() // on stdio, a failure to record has been said, and is not the server's
+	if o.Clients.Listen == nil {
+		return r.Serve(ctx, proxy.Host{In: o.Clients.In, Out: o.Clients.Out, Signals: r.signals(ctx)})
+	}
+	path, handler, stop, err := r.Handler()
+	if err != nil {
+		return 0, err
+	}
+	err = o.ServeHTTP(ctx, o.Clients, path, handler)
+	stop()
+	return 0, cmp.Or(err, r.Close())
+}
+
+// signals returns those with which a host ends a server. The end of ctx is one.
+func (r *Recording) signals(ctx context.Context) <-chan os.Signal {
+	r.options.OutliveClient()
+	signals := make(chan os.Signal, 4)
+	context.AfterFunc(ctx, func() { signals <- syscall.SIGTERM })
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if r.options.Signals && !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	return signals
+}
+
+// Serve records one client on stdio, and returns the status of a command.
+func (r *Recording) Serve(ctx context.Context, host proxy.Host) (status int, err error) {
+	if r.target.Command == nil {
+		return 0, r.Bridge(ctx, host, r.target.Dial)
+	}
+	return r.Relay(host, *r.target.Command)
+}
+
+// Dialer returns the server, with each connection recorded.
+func (r *Recording) Dialer() proxy.Dialer { return Tap(r.Recorder, r.target) }
+
+// Tap returns a dialer of t whose connections go to recorder.
+func Tap(recorder *proxy.Recorder, t *target.Target) proxy.Dialer {
+	if t.Command != nil {
+		return recorder.TapCommand(*t.Command)
+	}
+	return recorder.Tap(t.Dial)
+}
+
+// Limits of the bridge to a command, where each session is a process.
+const (
+	maxProcesses = 256
+	processIdle  = 30 * time.Minute
+)
+
+// Handler returns what records HTTP clients, the path of its endpoint, and a
+// function that ends its sessions.
+func (r *Recording) Handler() (path string, _ http.Handler, stop func(), _ error) {
+	t, n := r.target, r.options.Record.Normalizer
+	if err := t.Check(); err != nil {
+		return "", nil, nil, err
+	}
+	warn := func(message string) { r.options.Warn(n.ScrubText(message)) }
+	if t.Command != nil {
+		bridge := httpserver.New(r.Dialer(), httpserver.Options{Warn: warn, MaxSessions: maxProcesses, Idle: processIdle})
+		return httpserver.Path, bridge, func() { bridge.Close() }, nil
+	}
+	transport, _ := t.Transport() // Check has had its error
+	relay := reverse.New(reverse.Options{
+		URL: t.URL, Transport: transport, Plain: t.PlainTransport(),
+		Recorder:   func(*url.URL) *proxy.Recorder { return r.Recorder },
+		Normalizer: n, Warn: warn,
+	})
+	return t.URL.EscapedPath(), relay, func() { relay.Close() }, nil
+}

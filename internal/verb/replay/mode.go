@@ -1,0 +1,77 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/verb/record"
+	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/proxy/replay"
+)
+
+// Source is what answers the clients: a replay, a recording, or a replay whose
+// misses go to a recording. What it does not use is nil.
+type Source struct {
+	Replay    *replay.Server
+	Recording *record.Recording
+}
+
+// Open applies the mode. It starts nothing, and in ModeReplay does not look at the
+// server, whose credentials and profile may be absent.
+func Open(o Options) (s Source, err error) {
+	var c *cassette.Cassette
+	if o.Mode != proxy.ModeRecord {
+		c, err = cassette.Open(o.Replay.Path)
+	}
+	if o.Mode == proxy.ModeMissing && (errors.Is(err, fs.ErrNotExist) || err == nil && !hasSession(c, o.Replay.Session)) {
+		c, err = nil, nil // everything is missing
+	}
+	if err != nil {
+		return Source{}, err
+	}
+	if o.Mode != proxy.ModeReplay {
+		o.Record.Replace, o.Record.Session, o.Record.Normalizer = o.Mode == proxy.ModeRecord, o.Replay.Session, o.Replay.Normalizer
+		s.Recording, err = record.Open(record.Options{Common: o.Common, Clients: o.Clients, Path: o.Replay.Path, Record: o.Record})
+		if err != nil || c == nil {
+			return s, err
+		}
+		o.Replay.Missing = s.Recording.Dialer()
+	}
+	if s.Replay, err = replay.New(c, o.Replay); err != nil {
+		s.Close()
+		return Source{}, err
+	}
+	return s, nil
+}
+
+func hasSession(c *cassette.Cassette, name string) bool {
+	return slices.ContainsFunc(c.Sessions, func(s *cassette.Session) bool { return name == "" || s.Name == name })
+}
+
+// Close ends the replay, and writes what was recorded. The user has been told of
+// its error.
+func (s Source) Close() error {
+	if s.Replay != nil {
+		s.Replay.Close()
+	}
+	if s.Recording != nil {
+		return s.Recording.Close()
+	}
+	return nil
+}
+
+// WithRecordHint gives a missing cassette or session the next step of a test that
+// obeys MCPREEL_MODE.
+func WithRecordHint(err error, path, hint string) error {
+	if _, absent := os.Stat(path); errors.Is(err, fs.ErrNotExist) && absent != nil {
+		return fmt.Errorf("%s: %w; %s", path, fs.ErrNotExist, hint)
+	}
+	if errors.Is(err, replay.ErrNoSession) {
+		return fmt.Errorf("%w (if it is new, %s)", err, hint)
+	}
+	return err
+}

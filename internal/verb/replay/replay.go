@@ -1,0 +1,95 @@
+// Package replay stands in for a server: from a cassette, or as the mode says by
+// recording the server. It is the verbs replay and run, and replaytest's policy.
+package replay
+
+import (
+	"context"
+	"errors"
+	"syscall"
+
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/serve/misslog"
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/proxy/replay"
+)
+
+// Options say which cassette is served, and how.
+type Options struct {
+	*verb.Common
+	Clients verb.Clients
+	Mode    proxy.Mode
+	// Replay needs its Path and Normalizer. They and its Session also hold for
+	// what is recorded.
+	Replay replay.Options
+	Record proxy.RecordOptions
+	// Report, if set, is the file to which misses are appended.
+	Report string
+	// Strict also reports the calls that were never made, and fails on any report.
+	Strict bool
+}
+
+// Run serves the clients until they or ctx end it. status is 1 if a replay failed
+// or was told to disconnect, and for a recording as in record.Run.
+func Run(ctx context.Context, o Options) (status int, err error) {
+	var log *misslog.Log
+	o.Replay.Report = func(found finding.Finding) { log.Add(found) }
+	s, err := Open(o)
+	if err != nil {
+		return 0, err
+	}
+	defer s.Close()
+	if err := o.check(s); err != nil {
+		return 0, err
+	}
+	if log, err = misslog.Open(o.Report, o.Replay.Path, o.Warn); err != nil {
+		return 0, err
+	}
+	if s.Replay == nil {
+		defer log.Close() // a recording misses nothing, so it leaves the report as a clean replay would
+		return s.Recording.Run(ctx)
+	}
+	err = o.answer(ctx, s)
+	s.Replay.Close()
+	if o.Strict && err == nil {
+		for _, unused := range s.Replay.Unused() {
+			log.Add(unused)
+		}
+	}
+	switch lost := log.Close(); {
+	case errors.Is(err, replay.ErrDisconnected):
+		o.Warn(err.Error())
+		return 1, nil
+	case err == nil && lost == nil && o.Strict && log.Errors() > 0:
+		return 1, nil
+	default:
+		return 0, errors.Join(err, lost)
+	}
+}
+
+// check refuses, or warns of, options that could have no effect on a replay.
+func (o Options) check(s Source) error {
+	if s.Replay == nil {
+		return nil
+	}
+	warnings, err := s.Replay.Check(o.Clients.Listen != nil)
+	for _, warning := range warnings {
+		o.Warn(warning)
+	}
+	return err
+}
+
+// answer serves the clients from the replay.
+func (o Options) answer(ctx context.Context, s Source) error {
+	if o.Clients.Listen != nil {
+		return o.ServeHTTP(ctx, o.Clients, httpserver.Path, s.Replay.Handler())
+	}
+	ctx, stop := o.Interruptible(ctx)
+	defer stop()
+	o.OutliveClient()
+	if err := s.Replay.Serve(ctx, o.Clients.In, o.Clients.Out); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package proxy
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
+)
+
+// Mode says whether a test's server is replayed or recorded.
+type Mode string
+
+// The values of the variable MCPREEL_MODE.
+const (
+	// ModeReplay serves the cassette, and never reaches the server.
+	ModeReplay Mode = "replay"
+	// ModeRecord relays to the server, and replaces what the cassette had.
+	ModeRecord Mode = "record"
+	// ModeMissing serves the cassette, and records what it lacks.
+	ModeMissing Mode = "missing"
+)
+
+var modes = []string{string(ModeReplay), string(ModeRecord), string(ModeMissing)}
+
+// ModeFromEnv returns the mode that MCPREEL_MODE names, or if that is empty
+// ModeReplay.
+func ModeFromEnv() (Mode, error) {
+	name, last := cmp.Or(os.Getenv("MCPREEL_MODE"), string(ModeReplay)), len(modes)-1
+	if !slices.Contains(modes, name) {
+		return "", fmt.Errorf("MCPREEL_MODE is %q, and must be %s or %s%s", name, strings.Join(modes[:last], ", "), modes[last], suggest.Hint(name, modes))
+	}
+	return Mode(name), nil
+}
