@@ -48,11 +48,12 @@ type RecordOptions struct {
 type Recorder struct {
 	path    string
 	options RecordOptions
-	lease   *journal.Lease
+	lease   *journal.Lease // nil in Capture
 	began   time.Time
 
 	mu       sync.Mutex
 	sessions map[string]*Session // those whose journals are not folded for good
+	captured []*Session          // in Capture, all of them
 	said     map[string]bool
 	failure  error
 

@@ -49,9 +49,15 @@ type Session struct {
 func (r *Recorder) NewSession() *Session {
 	s := &Session{recorder: r, started: time.Now()}
 	s.session = s
+	header := journal.Header{Name: r.options.Session, Snapshot: r.options.Snapshot, Timing: r.options.Timing, Started: s.started}
 	// The journal is in the map before a fold can find it finished.
 	r.mu.Lock()
-	file, err := r.lease.Create(journal.Header{Name: r.options.Session, Snapshot: r.options.Snapshot, Timing: r.options.Timing, Started: s.started})
+	if r.lease == nil {
+		s.file, r.captured = journal.InMemory(header), append(r.captured, s)
+		r.mu.Unlock()
+		return s
+	}
+	file, err := r.lease.Create(header)
 	if s.file = file; err == nil {
 		r.sessions[file.ID] = s
 	}

@@ -3,14 +3,11 @@ package proxy
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
-	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // Tap returns a dialer whose every connection is recorded as a session.
@@ -91,33 +88,3 @@ func (t *tapped) Close() error {
 }
 
 func (t *tapped) Done() <-chan struct{} { return t.done }
-
-// Capture returns what record gives a recorder, as a cassette that is in no file.
-// Its sessions are marked as a snapshot.
-func Capture(n *normalize.Normalizer, record func(*Recorder) error) (*cassette.Cassette, error) {
-	dir, err := os.MkdirTemp("", "mcpreel-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "live.json")
-	r, err := NewRecorder(path, RecordOptions{Snapshot: true, Normalizer: n})
-	if err != nil {
-		return nil, err
-	}
-	if err := record(r); err != nil {
-		r.Discard()
-		return nil, err
-	}
-	if err := r.Close(); err != nil {
-		return nil, err
-	}
-	c, err := cassette.Open(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return &cassette.Cassette{}, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &cassette.Cassette{Sessions: c.Sessions}, nil // with no lines to point at
-}

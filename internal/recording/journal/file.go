@@ -23,6 +23,7 @@ type File struct {
 	file   *os.File // nil once closed
 	size   int64
 	buffer []byte
+	memory []byte // all of a journal that is in no file
 }
 
 // Create starts a journal. Only its user can read it.
@@ -49,6 +50,9 @@ func (f *File) path() string { return f.folder.path(f.ID + journalSuffix) }
 // After a failure the journal is closed, since a later entry could pair with
 // the wrong earlier one. A closed journal takes nothing, silently.
 func (f *File) Append(e *Entry) error {
+	if f.memory != nil {
+		f.memory = e.AppendTo(f.memory)
+	}
 	if f.file == nil {
 		return nil
 	}
