@@ -84,27 +84,22 @@ func (d *decoder) keyword(key string, v ljson.Value, depth int) any {
 	if key == "$ref" || key == "$dynamicRef" || key == "$recursiveRef" {
 		d.refs = append(d.refs, v.Str())
 	}
-	switch NestingOf(key) {
-	case Named:
-		if v.Kind() == ljson.Object {
-			byName := map[string]any{}
-			for name, sub := range v.Members() {
-				byName[name] = d.schema(sub, depth)
-			}
-			return byName
-		}
-	case Listed:
-		if v.Kind() != ljson.Array {
-			return d.schema(v, depth)
-		}
-		d.tuples = d.tuples || key == "items"
-		list := []any{}
-		for _, sub := range v.Elements() {
+	byName, list := map[string]any{}, []any{}
+	for path, sub := range Subschemas(key, v) {
+		switch {
+		case path == nil:
+			return d.schema(sub, depth)
+		case path[0].Index < 0:
+			byName[path[0].Key] = d.schema(sub, depth)
+		default:
 			list = append(list, d.schema(sub, depth))
 		}
+	}
+	d.tuples = d.tuples || key == "items"
+	if len(byName) > 0 {
+		return byName
+	} else if len(list) > 0 {
 		return list
-	case Single:
-		return d.schema(v, depth)
 	}
 	return d.value(v)
 }

@@ -66,17 +66,12 @@ func eachSubschema(at site, plain bool, visit func(at site, plain bool)) {
 	}
 	visit(at, plain)
 	for keyword, value := range at.value.Members() {
-		switch schema.NestingOf(keyword) {
-		case schema.Named:
-			named := at.member(keyword, value)
-			for name, subschema := range value.Members() {
-				eachSubschema(named.member(name, subschema), plain && keyword == "properties", visit)
-			}
-		case schema.Single, schema.Listed:
+		for path, sub := range schema.Subschemas(keyword, value) {
 			inner := at.member(keyword, value)
-			for _, subschema := range append(inner.elements(), inner) {
-				eachSubschema(subschema, false, visit)
+			for _, step := range path {
+				inner = inner.step(step, sub)
 			}
+			eachSubschema(inner, plain && keyword == "properties", visit)
 		}
 	}
 }

@@ -133,13 +133,13 @@ func (c *checker) boolean(path ljson.Path, property ljson.Value) {
 	}
 }
 
-func (c *checker) subschema(path ljson.Path, schema ljson.Value) {
+func (c *checker) subschema(path ljson.Path, own ljson.Value) {
 	if len(path) > 2*maxDepth {
 		return
 	}
 	var types ljson.Value
 	var hasProperties, hasItems bool
-	for keyword, v := range schema.Members() {
+	for keyword, v := range own.Members() {
 		switch keyword {
 		case "type":
 			types = v
@@ -149,12 +149,18 @@ func (c *checker) subschema(path ljson.Path, schema ljson.Value) {
 			hasItems = true
 		}
 		c.keyword(under(path, keyword), keyword, v)
-		c.descend(under(path, keyword), keyword, v)
+		for steps, sub := range schema.Subschemas(keyword, v) {
+			place := append(under(path, keyword), steps...)
+			if keyword == "properties" {
+				c.boolean(place, sub)
+			}
+			c.subschema(place, sub)
+		}
 	}
 	is := func(name string) bool {
 		return types.Is(name) || slices.ContainsFunc(types.List(), func(v ljson.Value) bool { return v.Is(name) })
 	}
-	if !hasProperties && is("object") && !ljson.HasAny(schema, "$ref", "anyOf", "oneOf", "allOf") {
+	if !hasProperties && is("object") && !ljson.HasAny(own, "$ref", "anyOf", "oneOf", "allOf") {
 		c.refuse(NoProperties, path.Pointer(), "an object has no properties"+at(path))
 	}
 	if !hasItems && is("array") {
@@ -175,22 +181,5 @@ func (c *checker) keyword(path ljson.Path, keyword string, v ljson.Value) {
 		c.refuse(Keyword, path.Pointer(), keyword+" is used"+at(parent))
 	case keyword == "enum" && slices.ContainsFunc(v.List(), func(v ljson.Value) bool { return v.Kind() != ljson.String }):
 		c.refuse(Keyword, path.Pointer(), "an enum has a value that is no string"+at(parent))
-	}
-}
-
-func (c *checker) descend(path ljson.Path, keyword string, v ljson.Value) {
-	switch schema.NestingOf(keyword) {
-	case schema.Named:
-		for name, sub := range v.Members() {
-			if keyword == "properties" {
-				c.boolean(under(path, name), sub)
-			}
-			c.subschema(under(path, name), sub)
-		}
-	case schema.Single, schema.Listed:
-		c.subschema(path, v)
-		for i, sub := range v.Elements() {
-			c.subschema(append(path, ljson.Step{Index: i}), sub)
-		}
 	}
 }

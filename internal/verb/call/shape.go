@@ -3,9 +3,9 @@ package call
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
 // Bounds on the work that a recursive or explosive schema can cause.
@@ -25,35 +25,16 @@ type shape struct {
 
 func shapeOf(root ljson.Value, schemas ...ljson.Value) shape {
 	s := shape{root: root}
-	for queue := schemas; len(queue) > 0 && len(s.parts) < maxParts; queue = queue[1:] {
-		part := queue[0]
-		if part.Kind() != ljson.Object {
-			continue
-		}
-		s.parts = append(s.parts, part)
-		queue = append(queue, resolve(root, part.Get("$ref").Str()))
-		for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
-			queue = append(queue, part.Get(keyword).List()...)
+	for _, sub := range schemas {
+		for _, part := range schema.Parts(root, sub, nil, "anyOf", "oneOf", "allOf") {
+			if len(s.parts) == maxParts {
+				return s
+			} else if part.Kind() == ljson.Object {
+				s.parts = append(s.parts, part)
+			}
 		}
 	}
 	return s
-}
-
-// resolve follows a local $ref.
-func resolve(root ljson.Value, ref string) ljson.Value {
-	pointer, local := strings.CutPrefix(ref, "#")
-	if !local {
-		return nil
-	}
-	var found ljson.Value
-	ljson.Walk(root, func(path ljson.Path, v ljson.Value) bool {
-		at := path.Pointer()
-		if at == pointer {
-			found = v
-		}
-		return strings.HasPrefix(pointer, at+"/")
-	})
-	return found
 }
 
 func (s shape) inner(pick func(part ljson.Value) ljson.Value) shape {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/schema"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -56,22 +57,18 @@ func (p parts) options() []ljson.Value {
 }
 
 // gather follows $ref and allOf.
-func (t *tabulator) gather(schema ljson.Value) parts {
-	var p parts
-	for queue := []ljson.Value{schema}; len(queue) > 0; queue = queue[1:] {
+func (t *tabulator) gather(sub ljson.Value) (p parts) {
+	for ref, part := range schema.Parts(t.root, sub, t.open, "allOf") {
+		if ref != "" && !part.Exists() {
+			p.unfollowed = ref
+			continue
+		}
 		if t.steps++; t.steps > maxSteps {
 			t.cut = true
 			break
 		}
-		p.schemas = append(p.schemas, queue[0])
-		queue = append(queue, queue[0].Get("allOf").List()...)
-		ref := queue[0].Get("$ref").Str()
-		switch target := ljson.AtReference(t.root, ref); {
-		case ref == "" || slices.Contains(p.refs, ref):
-		case !target.Exists() || slices.Contains(t.open, ref):
-			p.unfollowed = ref
-		default:
-			p.refs, queue = append(p.refs, ref), append(queue, target)
+		if p.schemas = append(p.schemas, part); ref != "" {
+			p.refs = append(p.refs, ref)
 		}
 	}
 	return p
