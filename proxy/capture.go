@@ -10,7 +10,7 @@ import (
 // Capture returns what record gives a recorder, as a cassette in memory. It writes
 // nothing to disk. Its sessions are marked as a snapshot. n may be nil.
 func Capture(n *normalize.Normalizer, record func(*Recorder) error) (*cassette.Cassette, error) {
-	r := &Recorder{options: RecordOptions{Snapshot: true, Normalizer: cmp.Or(n, &normalize.Normalizer{})}, said: map[string]bool{}}
+	r := &Recorder{options: RecordOptions{Snapshot: true, Normalizer: cmp.Or(n, &normalize.Normalizer{})}, once: func(_, _ string) {}}
 	r.closing.Do(func() {}) // Close and Discard have nothing to do
 	err := record(r)
 	r.mu.Lock()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -49,12 +50,12 @@ type Recorder struct {
 	path    string
 	options RecordOptions
 	lease   *journal.Lease // nil in Capture
+	once    func(topic, message string) // warns
 	began   time.Time
 
 	mu       sync.Mutex
 	sessions map[string]*Session // those whose journals are not folded for good
 	captured []*Session          // in Capture, all of them
-	said     map[string]bool
 	failure  error
 
 	// chores is held while journals are folded or rewritten.
@@ -80,23 +81,17 @@ func NewRecorder(path string, options RecordOptions) (*Recorder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot keep a journal beside %s: %w; record to a folder that you can write to", path, err)
 	}
-	r := &Recorder{path: path, options: options, lease: lease, began: time.Now(), sessions: map[string]*Session{}, said: map[string]bool{},
+	r := &Recorder{path: path, options: options, lease: lease, began: time.Now(), sessions: map[string]*Session{},
 		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
+	r.once = term.WarnOnce(func(message string) {
+		if options.Warn != nil {
+			options.Warn(options.Normalizer.ScrubText(message))
+		}
+	})
 	r.scrubbed.Store(int64(options.Normalizer.Known()))
 	r.stir() // checking the cassette took memory, and a dead recorder may have left a journal
 	go r.foldWhenIdle()
 	return r, nil
-}
-
-// once warns, unless it has already done so on that topic.
-func (r *Recorder) once(topic, message string) {
-	r.mu.Lock()
-	said := r.said[topic]
-	r.said[topic] = true
-	r.mu.Unlock()
-	if !said && r.options.Warn != nil {
-		r.options.Warn(r.options.Normalizer.ScrubText(message))
-	}
 }
 
 func (r *Recorder) fail(err error) {

@@ -146,7 +146,7 @@ func (st *Stream) frame(from journal.Kind, frame []byte, belongsTo ljson.Value) 
 // to keep: the server's complaint is stored.
 func (st *Stream) unparsed(from journal.Kind, frame []byte, err error) {
 	s := st.session
-	text := bytes.TrimRight(bytes.TrimPrefix(frame, []byte("\uFEFF")), " \t\r\n")
+	text := jsonrpc.Trim(frame)
 	switch {
 	case errors.Is(err, ljson.ErrTooDeep):
 		st.omit(from, fmt.Sprintf("nested more than %d levels deep", jsonrpc.MaxDepth))

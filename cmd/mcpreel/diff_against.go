@@ -10,6 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/report/baseline"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -43,13 +44,8 @@ func (d *diffVerb) runAgainst(args []string) error {
 
 // notesOn says each note once, though a file may be compared several times.
 func notesOn(file string) func(message string) {
-	said := map[string]bool{}
-	return func(message string) {
-		if !said[message] {
-			said[message] = true
-			warn(file + ": " + message)
-		}
-	}
+	once := term.WarnOnce(warn)
+	return func(message string) { once(message, file+": "+message) }
 }
 
 // baselineAt returns the baseline as it was at ref. If it was not there, or cannot
