@@ -11,25 +11,25 @@ import (
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
-// askings are the times that one session made one request.
-type askings struct {
+// repeats are the exchanges in which one session made the same request.
+type repeats struct {
 	session   *cassette.Session
 	exchanges []*cassette.Exchange
-	// earlier, on the new side, are the askings of the old.
-	earlier *askings
+	// earlier is set on the new side, to the same request on the old side.
+	earlier *repeats
 }
 
 // requestKey names a request, within the sessions of a name or within all.
 type requestKey struct{ session, request string }
 
-// note adds an exchange to the askings of its key. A newer session takes over.
-func note(groups map[requestKey]*askings, key requestKey, s *cassette.Session, e *cassette.Exchange) *askings {
+// addRepeat adds an exchange to the repeats of its key. A newer session takes over.
+func addRepeat(groups map[requestKey]*repeats, key requestKey, s *cassette.Session, e *cassette.Exchange) *repeats {
 	if groups[key] == nil {
-		groups[key] = &askings{}
+		groups[key] = &repeats{}
 	}
 	g := groups[key]
 	if g.session != s {
-		*g = askings{session: s}
+		*g = repeats{session: s}
 	}
 	g.exchanges = append(g.exchanges, e)
 	return g
@@ -71,11 +71,11 @@ func messages(c *cassette.Cassette) iter.Seq[ljson.Value] {
 // compareBehaviour compares the answers to the requests that both sides made, in
 // the newest session of each that made them.
 func (c *comparison) compareBehaviour() {
-	olds := map[requestKey]*askings{}
+	olds := map[requestKey]*repeats{}
 	for s, e := range behaviours(c.before.Cassette) {
 		key := c.Normalizer.Key(e.Request)
-		if note(olds, requestKey{"", key}, s, e); s.Name != "" {
-			note(olds, requestKey{s.Name, key}, s, e)
+		if addRepeat(olds, requestKey{"", key}, s, e); s.Name != "" {
+			addRepeat(olds, requestKey{s.Name, key}, s, e)
 		}
 	}
 	if len(olds) == 0 {
@@ -99,9 +99,9 @@ func (c *comparison) compareBehaviour() {
 
 // matchRequests groups the new side's exchanges by the old request that they
 // repeat. An id that the server issued afresh counts as the one in its place.
-func (c *comparison) matchRequests(olds map[requestKey]*askings) (matched []*askings) {
+func (c *comparison) matchRequests(olds map[requestKey]*repeats) (matched []*repeats) {
 	aligner := c.Normalizer.NewAligner(normalize.Recordings{Stored: messages(c.before.Cassette), Fresh: messages(c.after.Cassette)})
-	news := map[requestKey]*askings{}
+	news := map[requestKey]*repeats{}
 	for s, e := range behaviours(c.after.Cassette) {
 		key := requestKey{s.Name, c.Normalizer.Key(aligner.RenameRequest(e.Request))}
 		if olds[key] == nil {
@@ -113,8 +113,9 @@ func (c *comparison) matchRequests(olds map[requestKey]*askings) (matched []*ask
 			continue
 		}
 		known := news[key] != nil
-		g := note(news, key, s, e)
-		if g.earlier = earlier; !known {
+		g := addRepeat(news, key, s, e)
+		g.earlier = earlier
+		if !known {
 			matched = append(matched, g)
 		}
 		if stored := earlier.exchanges[min(len(g.exchanges), len(earlier.exchanges))-1]; !same(stored.Response, e.Response) && e.Answered() && stored.Answered() {
@@ -128,7 +129,7 @@ func (c *comparison) matchRequests(olds map[requestKey]*askings) (matched []*ask
 // pairs yields the old and new exchanges to compare. If a request was made equally
 // often, they pair in order. Otherwise the server's state may differ, and only the
 // best answer of each side counts.
-func (g *askings) pairs() iter.Seq2[*cassette.Exchange, *cassette.Exchange] {
+func (g *repeats) pairs() iter.Seq2[*cassette.Exchange, *cassette.Exchange] {
 	return func(yield func(before, after *cassette.Exchange) bool) {
 		olds, news := g.earlier.exchanges, g.exchanges
 		if len(olds) != len(news) || news[0].Method() == revision.GetTask {

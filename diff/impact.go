@@ -96,7 +96,8 @@ func findBrokenCalls(calls []*cassette.Exchange, before, after *schema.Schema) b
 				}
 			}
 		}
-		if known[string(arguments)] = b; b != nil {
+		known[string(arguments)] = b
+		if b != nil {
 			b.times++
 		}
 	}

@@ -94,7 +94,7 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 		}
 		fresh = append(fresh, reissued...)
 	}
-	return append(fresh, c.reportTurnover(gone, added)...)
+	return append(fresh, c.reportGoneAndAdded(gone, added)...)
 }
 
 // equal reports whether two definitions differ at most in what the user calls volatile.
@@ -131,9 +131,9 @@ func (c catalogs) identity(kind finding.Kind, name string) string {
 	return strings.Join(parts, "{")
 }
 
-// reportTurnover reports removals, renames and additions. It returns added, in
+// reportGoneAndAdded reports removals, renames and additions. It returns added, in
 // which a renamed entry has its old definition too.
-func (c catalogs) reportTurnover(gone, added []entry) []entry {
+func (c catalogs) reportGoneAndAdded(gone, added []entry) []entry {
 	renames := findRenames(gone, added)
 	for i, e := range gone {
 		f := e.finding(string(e.kind)+"-removed", "", "the %s was removed", e.kind)

@@ -15,18 +15,18 @@ import (
 // compareResults reports the tools whose recorded results have stopped fitting
 // their own outputSchema.
 func (c *comparison) compareResults() {
-	news := misfits(c.after.Cassette)
+	news := invalidResults(c.after.Cassette)
 	if len(news) == 0 {
 		return
 	}
-	olds := map[misfitKey]bool{}
-	for _, m := range misfits(c.before.Cassette) {
-		olds[m.misfitKey] = true
+	olds := map[invalidKey]bool{}
+	for _, m := range invalidResults(c.before.Cassette) {
+		olds[m.invalidKey] = true
 	}
 	for _, m := range news {
 		e := entry{target{finding.Tool, m.tool}, nil, m.response}
 		switch {
-		case olds[m.misfitKey]:
+		case olds[m.invalidKey]:
 		case m.unstructured:
 			c.add(e, e.finding("answer-unstructured", "/result/structuredContent",
 				"the tool has an outputSchema, and a result lacks structuredContent; TypeScript and Python SDK clients fail the call"))
@@ -37,25 +37,25 @@ func (c *comparison) compareResults() {
 	}
 }
 
-type misfitKey struct {
+type invalidKey struct {
 	tool         string
 	unstructured bool
 }
 
-// misfit is the first result of a tool that is wrong in one way.
-type misfit struct {
-	misfitKey
+// invalidResult is the first result of a tool that is wrong in one way.
+type invalidResult struct {
+	invalidKey
 	response ljson.Value
 	why      error
 }
 
-// misfits checks each result against the catalog of its own session, or if that
-// has none, of the cassette.
-func misfits(c *cassette.Cassette) (found []misfit) {
+// invalidResults returns the results that break their tool's outputSchema. That comes
+// from the result's own session or, if it listed no tools, from the cassette.
+func invalidResults(c *cassette.Cassette) (found []invalidResult) {
 	var session *cassette.Session
 	var declared map[string]ljson.Value
 	general := outputSchemas(catalog.Of(c))
-	compiled, known := map[string]*schema.Schema{}, map[misfitKey]bool{}
+	compiled, known := map[string]*schema.Schema{}, map[invalidKey]bool{}
 	for s, e := range behaviours(c) {
 		if s != session {
 			session, declared = s, general
@@ -68,8 +68,8 @@ func misfits(c *cassette.Cassette) (found []misfit) {
 			continue
 		}
 		structured := result.Get("structuredContent")
-		m := misfit{misfitKey: misfitKey{e.Tool(), !structured.Exists()}, response: e.Response}
-		if known[m.misfitKey] {
+		m := invalidResult{invalidKey: invalidKey{e.Tool(), !structured.Exists()}, response: e.Response}
+		if known[m.invalidKey] {
 			continue
 		}
 		if _, ok := compiled[string(text)]; !ok {
@@ -81,7 +81,7 @@ func misfits(c *cassette.Cassette) (found []misfit) {
 			}
 		}
 		if m.unstructured || isFault(m.why, structured) {
-			known[m.misfitKey], found = true, append(found, m)
+			known[m.invalidKey], found = true, append(found, m)
 		}
 	}
 	return found

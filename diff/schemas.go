@@ -90,7 +90,7 @@ func (s schemas) compare(before, after *schema.Schema, empty bool) {
 	if s.direction == finding.Input {
 		calls = findBrokenCalls(s.traffic[s.target], before, after)
 	}
-	for _, change := range withoutEchoes(list) {
+	for _, change := range withoutRedundant(list) {
 		s.report(change, &calls)
 	}
 	if impact := calls.unexplained(); impact != nil {
@@ -105,9 +105,9 @@ func declaresNothing(text ljson.Value) bool {
 	return text.Without("$schema", "type", "title", "description").Len() == 0
 }
 
-// withoutEchoes leaves out that a property came or went, where a finding about its
-// being required says so already.
-func withoutEchoes(changes []schema.Change) []schema.Change {
+// withoutRedundant drops "added" and "removed" for a property that also has a change
+// to whether it is required, which tells the reader both.
+func withoutRedundant(changes []schema.Change) []schema.Change {
 	type place struct{ subject, variant string }
 	required, dropped := map[place]bool{}, map[place]bool{}
 	for _, c := range changes {

@@ -53,7 +53,8 @@ func (a *answers) shapeOf(result ljson.Value) *shape {
 
 func (a *answers) observe(s *shape, v ljson.Value, depth int) {
 	s.count++
-	if s.kinds[v.Kind()]++; depth > maxShapeDepth {
+	s.kinds[v.Kind()]++
+	if depth > maxShapeDepth {
 		return
 	}
 	for name, member := range v.Members() {

@@ -49,7 +49,7 @@ type RecordOptions struct {
 type Recorder struct {
 	path    string
 	options RecordOptions
-	lease   *journal.Lease // nil in Capture
+	lease   *journal.Lease              // nil in Capture
 	once    func(topic, message string) // warns
 	began   time.Time
 

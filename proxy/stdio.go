@@ -70,12 +70,14 @@ func (p *pipes) toServer() {
 	}}
 	for buffer := make([]byte, chunkSize); ; {
 		n, err := p.host.In.Read(buffer)
-		if lines.Write(buffer[:n]); err != nil {
+		lines.Write(buffer[:n])
+		if err != nil {
 			lines.Flush()
 		}
 		// A server that has stopped reading may still have something to say.
 		p.server.Write(buffer[:n])
-		if s.locked(func() {}); err != nil {
+		s.locked(func() {}) // records the frames that hold kept
+		if err != nil {
 			break
 		}
 	}
@@ -96,7 +98,8 @@ func (p *pipes) toHost() {
 	lines := jsonrpc.Lines{Line: p.session.FromServer, TooLong: p.session.Omit}
 	for buffer := make([]byte, chunkSize); ; {
 		n, err := p.server.Read(buffer)
-		if lines.Write(buffer[:n]); err != nil {
+		lines.Write(buffer[:n])
+		if err != nil {
 			lines.Flush()
 			return
 		}
@@ -127,7 +130,8 @@ func (p *pipes) supervise(grace time.Duration) {
 		case <-serverDone:
 			serverDone = nil
 		case <-tick:
-			if tick = time.After(grace); signalled && exited == nil {
+			tick = time.After(grace)
+			if signalled && exited == nil {
 				return // the host has stopped reading, and wants us gone
 			}
 			if silent++; relayed != p.relayed.Load() {

@@ -61,7 +61,8 @@ func substitute(text string, lookup func(string) (string, bool)) (string, error)
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "${")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String(), nil
 		}
 		if strings.HasSuffix(before, "$") {

@@ -28,8 +28,8 @@ func writeGitHub(w *bufio.Writer, r Report, _ term.Style) error {
 	return nil
 }
 
-// byLevel picks a format's own word for f's level.
-func byLevel(f finding.Finding, forError, forWarning, forInfo string) string {
+// byLevel picks a format's own word or colour for f's level.
+func byLevel[T any](f finding.Finding, forError, forWarning, forInfo T) T {
 	switch f.Level {
 	case finding.Error:
 		return forError

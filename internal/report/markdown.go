@@ -74,15 +74,10 @@ func markdownHeading(b *strings.Builder, r Report, f finding.Finding, folded boo
 }
 
 func heading(f finding.Finding) string {
-	switch {
-	case breaking(f):
+	if breaking(f) {
 		return "Breaking"
-	case f.Level == finding.Error:
-		return "Errors"
-	case f.Level == finding.Warning:
-		return "Warnings"
 	}
-	return "Info"
+	return byLevel(f, "Errors", "Warnings", "Info")
 }
 
 func markdownItem(it item) string {

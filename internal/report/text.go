@@ -19,7 +19,7 @@ func writeText(w *bufio.Writer, r Report, style term.Style) error {
 	}
 	for _, it := range condense(r.Findings) {
 		f, heading := it.Finding, it.heading()
-		fmt.Fprintf(w, "%s %s %s\n", paintLevel(f, style), style.Bold(safeLine(strings.TrimSpace(heading[0]+" "+heading[1]))),
+		fmt.Fprintf(w, "%s %s %s\n", byLevel(f, style.Red, style.Yellow, style.Cyan)(label(f)), style.Bold(safeLine(strings.TrimSpace(heading[0]+" "+heading[1]))),
 			style.Dim(safeLine(fmt.Sprintf("(%s, %s)", f.Rule, f.Category))))
 		fmt.Fprintf(w, "  %s\n", indent(safe(message(f)), "  "))
 		for _, d := range it.details() {
@@ -39,16 +39,6 @@ func writeText(w *bufio.Writer, r Report, style term.Style) error {
 	}
 	fmt.Fprintln(w, style.Bold(r.verdict()+"."))
 	return nil
-}
-
-func paintLevel(f finding.Finding, style term.Style) string {
-	switch f.Level {
-	case finding.Error:
-		return style.Red(label(f))
-	case finding.Warning:
-		return style.Yellow(label(f))
-	}
-	return style.Cyan(label(f))
 }
 
 func testLine(t Test, style term.Style) string {

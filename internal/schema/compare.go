@@ -151,7 +151,8 @@ func (w *walk) compare(p place, fromNodes, toNodes []*node) {
 	if seen.times > 0 && (p.whole == nil || seen.settled || seen.times >= maxVisits) {
 		return
 	}
-	if w.masked = false; w.forward && seen.times == 0 {
+	w.masked = false
+	if w.forward && seen.times == 0 {
 		w.compareAnnotations(p, from, to)
 	}
 	w.compareUnions(w.given(p, gap), from, to)

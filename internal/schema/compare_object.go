@@ -49,7 +49,8 @@ func (x *pair) compareUnlisted(renamed renames) {
 		strict := x.declares
 		x.declares = x.declared(x.union([]*node{x.from.root}), anyProperties)
 		c, _ = x.prove(x.place, c, x.Property(name, x.all(x.property(x.b, name))).Not())
-		if x.declares = strict; c.Proof == Witnessed {
+		x.declares = strict
+		if c.Proof == Witnessed {
 			c.Narrowed, c.Case = true, x.variant // as the walk the other way has it
 			x.found.add(c)
 		}
@@ -184,7 +185,8 @@ func (x *pair) compareRenamed(name, other string) {
 	if x.b.requirer(other) != nil {
 		required = x.Has(other)
 	}
-	if x.met = append(x.met, allowed, required); !x.harmful {
+	x.met = append(x.met, allowed, required)
+	if !x.harmful {
 		return
 	}
 	oldName, newName := ordered(x.walk, name, other)

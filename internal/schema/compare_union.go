@@ -159,7 +159,8 @@ func (w *walk) pairViews(p place, from, to []*view, kinds solve.Kinds) {
 
 // tagValues returns the values to which a view limits a property, or nil.
 func (w *walk) tagValues(v *view, name string) []ljson.Value {
-	if w.Spend(4); v.declarer(name) == nil {
+	w.Spend(4)
+	if v.declarer(name) == nil {
 		return nil
 	}
 	if values, finite := w.union(w.property(v, name)).values(solve.Any); finite {

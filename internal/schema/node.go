@@ -218,7 +218,8 @@ func inPlace(nodes []*node, conditional bool) []*node {
 		for _, n := range nodes {
 			if !seen[n] {
 				seen[n], found = true, append(found, n)
-				if visit(n.all); conditional {
+				visit(n.all)
+				if conditional {
 					visit(n.conditional())
 				}
 			}

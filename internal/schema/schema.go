@@ -5,6 +5,13 @@
 // It reads a schema as ajv, the validator of the TypeScript SDK, does: keywords
 // beside a $ref count in every dialect, and "nullable" adds null to a type. A
 // schema that names no dialect is 2020-12. No reference is ever fetched.
+//
+// Start with Compile. CompareInputs and CompareOutputs then go through two schemas
+// side by side, and ask package solve at each place for a value that one accepts
+// and the other rejects. That value is the witness of a Change. In the code, a node
+// is one subschema, a union is all the nodes that apply at one place in a value,
+// and a view is one choice among a union's anyOf and oneOf. A clause is one demand
+// of a node, such as a minimum, and a gap is the formula for the values that break it.
 package schema
 
 import (

@@ -85,7 +85,8 @@ func (l *logic) unevaluatedItems(n *node) formula {
 	var covers []cover
 	longest := 0
 	for _, sub := range inPlace([]*node{n}, true) {
-		if longest = max(longest, len(sub.prefix)); sub.contains != nil && sub.DraftVersion >= 2020 {
+		longest = max(longest, len(sub.prefix))
+		if sub.contains != nil && sub.DraftVersion >= 2020 {
 			covers = append(covers, l.cover(n, sub, l.of(sub.contains)))
 		}
 	}

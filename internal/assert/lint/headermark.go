@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 const headerMark = "x-mcp-header"
@@ -45,10 +46,8 @@ func (l *linter) checkHeaderMarks(input site) {
 	})
 }
 
-// notInToken is the opposite of tchar in RFC 9110 §5.6.2, for lower case.
-func notInToken(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && !strings.ContainsRune("!#$%&'*+-.^_`|~", r)
-}
+// notInToken is the opposite of tchar in RFC 9110 §5.6.2.
+var notInToken = term.Outside("!#$%&'*+-.^_`|~")
 
 func primitive(kind ljson.Value) bool {
 	list := []ljson.Value{kind}

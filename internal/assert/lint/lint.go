@@ -69,7 +69,8 @@ func Run(subjects []Subject, options Options) (Result, error) {
 		l.checkNames(linters[:i])
 		l.checkReferences(linters)
 		r := l.result()
-		if all = append(all, r.Findings...); i == 0 || r.Score < worst.Score {
+		all = append(all, r.Findings...)
+		if i == 0 || r.Score < worst.Score {
 			worst = r
 		}
 	}

@@ -109,7 +109,8 @@ func (s *sessionLinter) checkUnchanged(kind finding.Kind, now listed, near ljson
 		key += "\x00" + string(v.Canonical())
 	}
 	before, seen := s.history[key]
-	if s.history[key] = now; !seen || maps.EqualFunc(before, now, ljson.Equal) {
+	s.history[key] = now
+	if !seen || maps.EqualFunc(before, now, ljson.Equal) {
 		return
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(now))

@@ -76,7 +76,8 @@ type probe struct {
 // with returns the probe with a header set, or removed if value is "".
 func (p probe) with(what, header, value string) probe {
 	p.what, p.header = what, p.header.Clone()
-	if p.header.Del(header); value != "" {
+	p.header.Del(header)
+	if value != "" {
 		p.header.Set(header, value)
 	}
 	return p

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/check/tokens"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // The token costs above which a tool, and all tools together, are reported.
@@ -88,9 +89,7 @@ func (l *linter) checkToolQuality(at site) {
 	}
 }
 
-func notInName(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("_-.", r)
-}
+var notInName = term.Outside("_-.")
 
 // documented looks for a description where schema generators put one: on the
 // parameter, on one of its alternatives, or on the definition that it refers to.

@@ -66,7 +66,8 @@ func (d *draft) collect(c *cassette.Cassette) (calls []*call) {
 				return calls
 			}
 			if tool, _ := d.catalog.Tools.Find(next.title()); next.method == revision.CallTool && !tool.ReadOnly() {
-				if clear(unchanged); !wrote {
+				clear(unchanged)
+				if !wrote {
 					d.notes = append(d.notes, fmt.Sprintf("the suite calls %s, which is not marked read-only; a live run will do so too", next.title()))
 				}
 				wrote = true

@@ -36,7 +36,8 @@ func (d *draft) link(calls []*call) {
 			}
 			c.uses, calls[id.by].neededFor = append(c.uses, *id), i-id.by
 		}
-		if seen = append(seen, c.params...); c.answers == nil {
+		seen = append(seen, c.params...)
+		if c.answers == nil {
 			continue
 		}
 		for _, id := range d.idsIn(c.answers[0]) {

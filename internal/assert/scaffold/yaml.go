@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // flowWidth is the longest mapping or list that is written on one line.
@@ -97,10 +99,9 @@ func scalar(text string, inFlow bool) string {
 	if inFlow {
 		punctuation = " _-./"
 	}
-	letter := func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
-	bare := text != "" && (letter(rune(text[0])) || text[0] == '$') && !strings.HasSuffix(text, " ") &&
+	bare := text != "" && (unicode.IsLetter(rune(text[0])) || text[0] == '$') && !strings.HasSuffix(text, " ") &&
 		!slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}, strings.ToLower(text)) &&
-		!strings.ContainsFunc(text, func(r rune) bool { return !letter(r) && (r < '0' || r > '9') && !strings.ContainsRune(punctuation, r) })
+		!strings.ContainsFunc(text, term.Outside(punctuation))
 	switch {
 	case bare:
 		return text

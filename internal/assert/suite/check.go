@@ -132,7 +132,8 @@ func (l *loader) matcher(e yamlfile.Entry) *matcher {
 			m.checks = l.checks(n, e.Key)
 		}
 	case "is-json":
-		if m.operand.json = ljson.NewBool(true); n.Kind() >= ljson.Array {
+		m.operand.json = ljson.NewBool(true)
+		if n.Kind() >= ljson.Array {
 			m.checks = l.checks(n, e.Key)
 		} else {
 			m.operand.json = flag(e)
@@ -140,7 +141,8 @@ func (l *loader) matcher(e yamlfile.Entry) *matcher {
 	case "exists":
 		m.operand.json = flag(e)
 	case "snapshot":
-		if l.usesSnapshots = true; !flag(e).True() || l.undecided {
+		l.usesSnapshots = true
+		if !flag(e).True() || l.undecided {
 			n.Fail(`write "snapshot: true", and not within not, any-of or one-of`)
 		}
 	default:

@@ -51,10 +51,10 @@ type failure struct {
 	// key tells it from the step's other failures, whatever the values were.
 	key string
 	// wanted says what was expected, or leads up to the value expected.
-	wanted   string
-	expected ljson.Value
-	actual   subject
-	moot     bool
+	wanted       string
+	expected     ljson.Value
+	actual       subject
+	inapplicable bool
 }
 
 // evaluator applies checks.
@@ -93,8 +93,8 @@ func (e *evaluator) check(c *check, s subject) []failure {
 		return e.matchAll(c, s)
 	}
 	each, list, err := e.choose(c.path, s)
-	fail := func(message string, actual subject, moot bool) []failure {
-		return []failure{{rule: ruleExpectation, line: c.line, message: message, key: list.name, wanted: e.spell(c), actual: actual, moot: moot}}
+	fail := func(message string, actual subject, inapplicable bool) []failure {
+		return []failure{{rule: ruleExpectation, line: c.line, message: message, key: list.name, wanted: e.spell(c), actual: actual, inapplicable: inapplicable}}
 	}
 	switch {
 	case err != nil:
@@ -105,19 +105,19 @@ func (e *evaluator) check(c *check, s subject) []failure {
 		if len(failures) == 0 {
 			return nil
 		}
-		return fail(list.name+" selects nothing", s, slices.ContainsFunc(failures, isMoot))
+		return fail(list.name+" selects nothing", s, slices.ContainsFunc(failures, isInapplicable))
 	case c.mode == selectList:
 		return e.matchAll(c, list)
 	case c.mode == selectAny && len(each) > 1:
-		moot := true
+		inapplicable := true
 		for _, one := range each {
 			failures := e.matchAll(c, one)
 			if len(failures) == 0 {
 				return nil
 			}
-			moot = moot && slices.ContainsFunc(failures, isMoot)
+			inapplicable = inapplicable && slices.ContainsFunc(failures, isInapplicable)
 		}
-		return fail(fmt.Sprintf("none of the %d values of %s passes %s", len(each), list.name, e.spell(c)), list, moot)
+		return fail(fmt.Sprintf("none of the %d values of %s passes %s", len(each), list.name, e.spell(c)), list, inapplicable)
 	}
 	for _, one := range each {
 		if failures := e.matchAll(c, one); len(failures) > 0 {
@@ -130,7 +130,7 @@ func (e *evaluator) check(c *check, s subject) []failure {
 	return nil
 }
 
-func isMoot(f failure) bool { return f.moot }
+func isInapplicable(f failure) bool { return f.inapplicable }
 
 func (e *evaluator) matchAll(c *check, s subject) (failures []failure) {
 	for _, m := range c.matchers {
@@ -148,7 +148,7 @@ func (m *matcher) fail(s subject, v verdict) []failure {
 	if v.problem == "" {
 		return nil
 	}
-	return []failure{{rule: ruleExpectation, line: m.line, message: s.name + " " + v.problem, key: s.name + " " + m.name, actual: s, moot: v.moot}}
+	return []failure{{rule: ruleExpectation, line: m.line, message: s.name + " " + v.problem, key: s.name + " " + m.name, actual: s, inapplicable: v.inapplicable}}
 }
 
 func (e *evaluator) match(m *matcher, s subject) []failure {
@@ -218,7 +218,8 @@ func (e *evaluator) apply(m *matcher, s subject) []failure {
 	}
 	failures := m.fail(s, test(s.value))
 	if failures != nil {
-		if failures[0].expected = want; m.name != "equals" {
+		failures[0].expected = want
+		if m.name != "equals" {
 			failures[0].wanted = m.name + ": "
 		}
 	}
@@ -230,7 +231,7 @@ func (e *evaluator) apply(m *matcher, s subject) []failure {
 func (e *evaluator) negate(m *matcher, s subject) []failure {
 	for _, c := range m.checks {
 		failures := e.check(c, s)
-		if i := slices.IndexFunc(failures, isMoot); i >= 0 {
+		if i := slices.IndexFunc(failures, isInapplicable); i >= 0 {
 			return failures[i : i+1]
 		}
 		if len(failures) == 0 {
@@ -241,16 +242,17 @@ func (e *evaluator) negate(m *matcher, s subject) []failure {
 }
 
 func (e *evaluator) count(m *matcher, s subject) []failure {
-	passed, moot := 0, true
+	passed, inapplicable := 0, true
 	for _, c := range m.checks {
 		failures := e.check(c, s)
-		if moot = moot && slices.ContainsFunc(failures, isMoot); len(failures) == 0 {
+		inapplicable = inapplicable && slices.ContainsFunc(failures, isInapplicable)
+		if len(failures) == 0 {
 			passed++
 		}
 	}
 	switch {
 	case passed == 0:
-		return m.fail(s, verdict{"passes none of " + e.spell(m.checks...), moot})
+		return m.fail(s, verdict{"passes none of " + e.spell(m.checks...), inapplicable})
 	case passed > 1 && m.name == "one-of":
 		return m.fail(s, unless(false, "passes %d of %s, and must pass just one", passed, e.spell(m.checks...)))
 	}

@@ -117,7 +117,8 @@ func (t *testRun) reproduce() string {
 		for i, name := range names {
 			names[i] = regexp.QuoteMeta(name)
 		}
-		if pattern = strings.Join(names, "|"); len(names) > 1 {
+		pattern = strings.Join(names, "|")
+		if len(names) > 1 {
 			pattern = "(" + pattern + ")"
 		}
 		pattern = "^" + pattern + "$"

@@ -30,7 +30,8 @@ func (t *testRun) judge(ctx context.Context, x *exchange) []failure {
 		root = subjectOf("$", x.response.Raw, "error")
 	}
 	if f := t.judgeOutcome(x); f.rule != "" {
-		if f.actual = root; f.wanted == "" {
+		f.actual = root
+		if f.wanted == "" {
 			f.actual.value = nil // the message says it all
 		}
 		return []failure{f}

@@ -146,7 +146,8 @@ func (x *exchange) call(ctx context.Context) (jsonrpc.Message, error) {
 	case x.task == taskFollow:
 		return x.client.Follow(ctx, task)
 	}
-	if x.interim = true; x.task == taskCancel {
+	x.interim = true
+	if x.task == taskCancel {
 		return x.client.Cancel(ctx, task)
 	}
 	return jsonrpc.Split(jsonrpc.Success(task)), nil

@@ -24,9 +24,9 @@ const MaxEditWork = 1 << 28
 type verdict struct {
 	// problem completes a sentence whose subject is the value.
 	problem string
-	// moot is set if the question does not apply to the value, as with a regex
+	// inapplicable is set if the question does not apply to the value, as with a regex
 	// on a number. That fails under not as well.
-	moot bool
+	inapplicable bool
 }
 
 func unless(ok bool, format string, args ...any) verdict {
@@ -161,7 +161,7 @@ func (c containing) all(want ljson.Value) (predicate, error) {
 	tests, err := c.each(want)
 	return func(got ljson.Value) verdict {
 		for i, test := range tests {
-			if v := test(got); v.moot {
+			if v := test(got); v.inapplicable {
 				return v
 			} else if v.problem != "" {
 				return unless(false, "does not contain %s", want.Index(i))
@@ -178,7 +178,7 @@ func (c containing) any(want ljson.Value) (predicate, error) {
 		for _, test := range tests {
 			if v := test(got); v.problem == "" {
 				return v
-			} else if v.moot {
+			} else if v.inapplicable {
 				worst = v
 			}
 		}

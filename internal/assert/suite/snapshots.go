@@ -47,7 +47,8 @@ func (s *snapshots) set(test string, places ljson.Value) {
 	if ljson.Equal(s.tests[test], places) {
 		return
 	}
-	if s.dirty, s.tests[test] = true, places; !places.Exists() {
+	s.dirty, s.tests[test] = true, places
+	if !places.Exists() {
 		delete(s.tests, test)
 	}
 }

@@ -222,7 +222,8 @@ func (l *loader) notification(n *yamlfile.Node) expectedNotification {
 	e, method := expectedNotification{line: n.Line}, n
 	if n.Kind() == ljson.Object {
 		fields := n.Fields("method", "expect")
-		if method = fields["method"]; fields["expect"] != nil {
+		method = fields["method"]
+		if fields["expect"] != nil {
 			e.expect = l.checks(fields["expect"], "expect")
 		}
 	}
@@ -240,7 +241,8 @@ func (l *loader) capture(e yamlfile.Entry) capture {
 		return c
 	}
 	fields := e.Value.Fields("path", "json", "regex")
-	if c.path = l.path(fields["path"]); fields["path"] == nil {
+	c.path = l.path(fields["path"])
+	if fields["path"] == nil {
 		e.Value.Fail(`a saved value needs a "path"`)
 	}
 	if fields["json"] != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 const (
@@ -72,9 +73,7 @@ func (c *checker) refuse(id, path, what string) {
 
 // plain reports whether text has only ASCII letters, digits and the given others.
 func plain(text, others string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(c rune) bool {
-		return (c|0x20 < 'a' || c|0x20 > 'z') && (c < '0' || c > '9') && !strings.ContainsRune(others, c)
-	})
+	return text != "" && !strings.ContainsFunc(text, term.Outside(others))
 }
 
 func (c *checker) name(server, name string) {

@@ -133,9 +133,7 @@ func layout(text string) []Sign {
 // base64Texts returns what the long base64 words of text say.
 func base64Texts(text string) []string {
 	var texts []string
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		return !(r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '+' || r == '/')
-	}) {
+	for word := range strings.FieldsFuncSeq(text, term.Outside("+/")) {
 		if len(word) < 24 {
 			continue
 		}

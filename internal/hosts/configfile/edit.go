@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // Literal is a value as the file's syntax spells it.
@@ -101,15 +102,11 @@ func (e *Edit) respell(at span, word string) {
 	if first := e.text[at.start]; first == '"' || first == '\'' {
 		quote = string(first)
 	}
-	if word == "" || strings.ContainsFunc(word, needsQuotes) && (quote != "'" || strings.Contains(word, "'")) {
+	if word == "" || strings.ContainsFunc(word, term.Outside("-_")) && (quote != "'" || strings.Contains(word, "'")) {
 		e.splice(at.start, at.end, string(Quote(word)))
 		return
 	}
 	e.splice(at.start, at.end, quote+word+quote)
-}
-
-func needsQuotes(r rune) bool {
-	return r != '-' && r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 }
 
 // AddAfter adds a member behind another, laid out like it. The key is a plain

@@ -39,7 +39,8 @@ func Cut(c *cassette.Cassette, picked []Session) *cassette.Cassette {
 		}
 		keep, adds := make([]bool, len(s.Exchanges)), false
 		for part, positions := range openings(s) {
-			if adds = adds || !have[part]; !have[part] || revision.IsHandshake(part.method) {
+			adds = adds || !have[part]
+			if !have[part] || revision.IsHandshake(part.method) {
 				keepAll(keep, positions)
 			}
 			have[part] = true
@@ -101,7 +102,8 @@ func trim(s *cassette.Session, keep []bool, withEnd bool) *cassette.Session {
 	}
 	keptBefore := make([]int, len(keep)+1)
 	for i, kept := range keep {
-		if keptBefore[i+1] = keptBefore[i]; kept {
+		keptBefore[i+1] = keptBefore[i]
+		if kept {
 			keptBefore[i+1]++
 		}
 	}

@@ -134,6 +134,14 @@ func Clip(text string, limit int) string {
 	return text
 }
 
+// Outside returns a test for the characters that are no ASCII letter or digit, and
+// not among others.
+func Outside(others string) func(rune) bool {
+	return func(r rune) bool {
+		return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && !strings.ContainsRune(others, r)
+	}
+}
+
 // Count spells a number with its noun: "1 tool", "2 tools".
 func Count(n int, noun string) string {
 	if n != 1 {

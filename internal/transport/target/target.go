@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/normalize"
@@ -161,7 +162,5 @@ func lookupEnv(name, user string) (string, error) {
 }
 
 func isVariableName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-	})
+	return name != "" && !strings.ContainsFunc(name, term.Outside("_"))
 }

@@ -61,7 +61,8 @@ func setPairs(base, inputSchema ljson.Value, pairs []pair, warn func(string)) (l
 		if err != nil {
 			return nil, err
 		}
-		if base = base.WithAt(path, value); !earlier.Exists() {
+		base = base.WithAt(path, value)
+		if !earlier.Exists() {
 			given = append(given, path)
 		}
 	}

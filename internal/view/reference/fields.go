@@ -67,7 +67,8 @@ func (t *tabulator) gather(sub ljson.Value) (p parts) {
 			t.cut = true
 			break
 		}
-		if p.schemas = append(p.schemas, part); ref != "" {
+		p.schemas = append(p.schemas, part)
+		if ref != "" {
 			p.refs = append(p.refs, ref)
 		}
 	}

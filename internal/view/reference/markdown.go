@@ -43,7 +43,8 @@ func inline(text string) string {
 		return plain(text)
 	}
 	for i, part := range parts {
-		if parts[i] = plain(part); i%2 == 1 {
+		parts[i] = plain(part)
+		if i%2 == 1 {
 			parts[i] = " "
 			if span := code(part); span != "" {
 				parts[i] = span

@@ -68,7 +68,8 @@ func (m *machine) advance(from state, c rune) int {
 	var threads []uint32
 	for len(pending) > 0 {
 		pc := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; seen[pc] {
+		pending = pending[:len(pending)-1]
+		if seen[pc] {
 			continue
 		}
 		seen[pc] = true

@@ -45,7 +45,8 @@ func translate(source string) (translated string, exact bool) {
 				text, size, exact = `(?s:.*)`, referenceEnd(rest), false
 			}
 		case inClass:
-			if inClass = rest[0] != ']'; rest[0] == '[' {
+			inClass = rest[0] != ']'
+			if rest[0] == '[' {
 				text = `\[`
 			}
 		case strings.HasPrefix(rest, "[^]"):

@@ -106,7 +106,8 @@ func (b *branch) multiple(in interval, step *big.Rat, tries int) (r Result) {
 					break
 				}
 			} else if v := decimal(n); b.fits(v) {
-				if r = r.or(found(v)); b.survivesRounding(n) {
+				r = r.or(found(v))
+				if b.survivesRounding(n) {
 					return found(v)
 				}
 			}

@@ -33,7 +33,8 @@ func (b *branch) text() Result {
 		case a.op == opPattern:
 			q.Want = append(q.Want, a.pattern)
 		case a.op == opTest:
-			if why = whyFormat; !a.negated {
+			why = whyFormat
+			if !a.negated {
 				samples = append(samples, formatSamples(a.text)...)
 			}
 		case a.op == opEnum:
