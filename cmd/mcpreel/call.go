@@ -8,20 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/internal/mcp/client"
-	"github.com/mcpreel/mcpreel/internal/mcp/link"
-	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/internal/verb/call"
-	"github.com/mcpreel/mcpreel/normalize"
 )
 
 func init() { verbs["call"] = newCall }
 
 type callFlags struct {
+	call.Options
 	cmd                  *cobra.Command
 	args, method, params string
-	cassette, session    string
-	server               *verb.Common
 }
 
 func newCall() *cobra.Command {
@@ -44,35 +39,18 @@ It exits 1 if the answer is a tool's error or a JSON-RPC error.`,
 	flags.StringVar(&f.args, "args", "", "the tool's arguments as `JSON`, @FILE, or @- for stdin; a KEY=VALUE wins over it")
 	flags.StringVar(&f.method, "method", "", "send any `METHOD`, in place of calling a tool")
 	flags.StringVar(&f.params, "params", "", "the params of --method as `JSON`, @FILE, or @- for stdin")
-	flags.StringVar(&f.cassette, "cassette", "", "ask the recording in `FILE`, in place of a server")
-	flags.StringVar(&f.session, "session", "", "with --cassette, ask only the sessions called `NAME`")
+	flags.StringVar(&f.Cassette, "cassette", "", "ask the recording in `FILE`, in place of a server")
+	flags.StringVar(&f.Session, "session", "", "with --cassette, ask only the sessions called `NAME`")
 	format := addChoiceFlag(cmd, "format", "json", "text")
-	timeout, protocol := addTimeoutFlag(cmd), addAskedProtocolFlag(cmd)
-	var settings *settingsFlags
-	f.server, settings = addServerFlags(cmd, settingsRules)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request, err := f.request(args)
-		if err != nil {
+	f.Common = addLiveFlags(cmd, settingsRules)
+	addAskedProtocolFlag(cmd, &f.Protocol)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if f.Request, err = f.request(args); err != nil {
 			return err
 		}
-		_, normalizer, err := settings.load(f.cassette)
+		response, err := call.Run(cmd.Context(), f.Options)
 		if err != nil {
 			return err
-		}
-		dial, err := f.dialer(args, normalizer)
-		if err != nil {
-			return err
-		}
-		ctx, stop := interruptible(cmd)
-		defer stop()
-		c, err := client.Connect(ctx, dial, client.Options{Protocol: *protocol, Timeout: *timeout, Offline: f.cassette != "", Answer: call.Declining(warn)})
-		if err != nil {
-			return client.Scrubbed(normalizer, err)
-		}
-		defer c.Close()
-		response, err := request.Send(ctx, c, warn)
-		if err != nil {
-			return client.Scrubbed(normalizer, err)
 		}
 		print := call.PrintJSON
 		if format.value == "text" {
@@ -99,24 +77,8 @@ func (f *callFlags) request(args []string) (*call.Request, error) {
 		return nil, fmt.Errorf("name a tool, or give --method; usage: %s", usage(f.cmd))
 	}
 	stray := slices.IndexFunc(own[1:], func(word string) bool { return !strings.Contains(word, "=") })
-	if stray >= 0 && !f.server.Server.Given() && f.cassette == "" {
+	if stray >= 0 && !f.Server.Given() && f.Cassette == "" {
 		return nil, fmt.Errorf("%q is not KEY=VALUE; if it is the server's command, put -- before it", own[1+stray])
 	}
 	return call.Tool(own[0], own[1:], f.args)
-}
-
-func (f *callFlags) dialer(args []string, n *normalize.Normalizer) (link.Dialer, error) {
-	switch {
-	case f.cassette != "" && f.server.Server.Given():
-		return nil, errServerAndCassette
-	case f.cassette != "":
-		return dialRecording(f.cassette, f.session, n)
-	case f.session != "":
-		return nil, errors.New("--session chooses among the sessions of a recording; add --cassette FILE, or leave it out")
-	}
-	t, err := f.server.Resolve(n)
-	if err != nil {
-		return nil, err
-	}
-	return dialLive(t), nil
 }

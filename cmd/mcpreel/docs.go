@@ -6,26 +6,21 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
-	"github.com/mcpreel/mcpreel/internal/mcp/client"
-	"github.com/mcpreel/mcpreel/internal/recording/scrub"
 	"github.com/mcpreel/mcpreel/internal/text/term"
-	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/internal/verb/docs"
 	"github.com/mcpreel/mcpreel/internal/view/reference"
 )
 
 func init() { verbs["docs"] = newDocs }
 
 type docsVerb struct {
-	cmd           *cobra.Command
-	server        *verb.Common
-	settings      *settingsFlags
-	timeout       *time.Duration
+	cmd *cobra.Command
+	docs.Options
 	output, check string
 }
 
@@ -44,8 +39,7 @@ The page holds no date or version, so it changes only when the server does.`,
   mcpreel docs -- node server.js`,
 		Args: ownArgs(0, 1),
 	}
-	v := &docsVerb{cmd: cmd, timeout: addTimeoutFlag(cmd)}
-	v.server, v.settings = addServerFlags(cmd, settingsSecrets)
+	v := &docsVerb{cmd: cmd, Options: docs.Options{Common: addLiveFlags(cmd, settingsSecrets)}}
 	cmd.Flags().StringVarP(&v.output, "output", "o", "", "write the page to `FILE`, not to stdout")
 	cmd.Flags().StringVar(&v.check, "check", "", "write nothing; exit 1 with a diff if `FILE` is not the page")
 	cmd.RunE = v.run
@@ -55,7 +49,7 @@ The page holds no date or version, so it changes only when the server does.`,
 func (v *docsVerb) run(_ *cobra.Command, args []string) error {
 	files, _ := splitArgs(v.cmd, args)
 	switch {
-	case v.server.Server.Given() == (len(files) > 0):
+	case v.Server.Given() == (len(files) > 0):
 		return errors.New("name either a cassette or a server: -- COMMAND [ARG...], --url URL or --server NAME")
 	case v.output != "" && v.check != "":
 		return errors.New("-o writes a file and --check only reads one; keep one of them")
@@ -64,7 +58,8 @@ func (v *docsVerb) run(_ *cobra.Command, args []string) error {
 			return fmt.Errorf("-o: %w", err)
 		}
 	}
-	page, err := v.page(args)
+	v.Path = strings.Join(files, "") // one at most
+	page, err := docs.Run(v.cmd.Context(), v.Options)
 	if err != nil {
 		return err
 	}
@@ -79,37 +74,6 @@ func (v *docsVerb) run(_ *cobra.Command, args []string) error {
 		return writeOutput(v.output, write)
 	}
 	return write(v.cmd.OutOrStdout())
-}
-
-func (v *docsVerb) page(args []string) (string, error) {
-	if v.server.Server.Given() {
-		c, err := v.snapshot(args)
-		if err != nil {
-			return "", err
-		}
-		return reference.Markdown(c), nil
-	}
-	_, normalizer, err := v.settings.load(args[0])
-	if err != nil {
-		return "", err
-	}
-	c, err := cassette.Open(args[0])
-	if err != nil {
-		return "", err
-	}
-	if !reference.HasCatalog(c) {
-		return "", fmt.Errorf("%s holds no list of tools, prompts or resources; add them with `mcpreel snapshot %[1]s -- COMMAND`", args[0])
-	}
-	scrub.Cassette(c, normalizer)
-	return reference.Markdown(c), nil
-}
-
-func (v *docsVerb) snapshot(args []string) (*cassette.Cassette, error) {
-	_, normalizer, err := v.settings.load("")
-	if err != nil {
-		return nil, err
-	}
-	return snapshotOf(v.cmd, v.server, client.SnapshotOptions{Timeout: *v.timeout, Normalizer: normalizer})
 }
 
 func (v *docsVerb) compare(page string) error {

@@ -11,12 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/assert/lint"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/verb/lint"
 )
 
 // reportFlags say how a verb prints its findings, and which of them fail it.
@@ -126,7 +125,7 @@ func (r *reportFlags) spare(input string) error {
 // nil, exitFindings or an error.
 func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 	finding.Sort(rep.Findings)
-	rep.FailOn, rep.Summaries = finding.Level(r.failOn), ruleSummaries
+	rep.FailOn, rep.Summaries = finding.Level(r.failOn), lint.Summaries
 	rep, err := r.baseline.apply(rep)
 	if err != nil {
 		return err
@@ -145,17 +144,6 @@ func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 		return exitFindings
 	}
 	return nil
-}
-
-func ruleSummaries() map[string]string {
-	summaries := map[string]string{}
-	for _, rule := range diff.Rules() {
-		summaries[rule.ID] = rule.Summary
-	}
-	for _, rule := range lint.Rules() {
-		summaries[rule.ID] = rule.Summary
-	}
-	return summaries
 }
 
 // writeOutput replaces a file that a flag names, and makes its folder. A device

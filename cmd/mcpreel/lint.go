@@ -4,29 +4,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/assert/lint"
-	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/report/badge"
-	"github.com/mcpreel/mcpreel/internal/verb"
+	linter "github.com/mcpreel/mcpreel/internal/verb/lint"
 )
 
 func init() { verbs["lint"] = newLint }
 
 type lintVerb struct {
-	cmd      *cobra.Command
-	out      *reportFlags
-	server   *verb.Common
-	settings *settingsFlags
-	timeout  *time.Duration
+	cmd     *cobra.Command
+	out     *reportFlags
+	options linter.Options
 
-	options             lint.Options
 	minScore            int
 	badgeSVG, badgeJSON string
 }
@@ -48,10 +42,9 @@ counts.`,
   mcpreel lint github.json slack.json`,
 		Args: ownArgs(0, -1),
 	}
-	v := &lintVerb{cmd: cmd, out: addReportFlags(cmd), timeout: addTimeoutFlag(cmd)}
-	v.server, v.settings = addServerFlags(cmd, settingsSecrets)
+	v := &lintVerb{cmd: cmd, out: addReportFlags(cmd), options: linter.Options{Common: addLiveFlags(cmd, settingsSecrets)}}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&v.options.TextOnly, "text-only", nil, "the tools `TOOL,...` need no outputSchema")
+	flags.StringSliceVar(&v.options.Lint.TextOnly, "text-only", nil, "the tools `TOOL,...` need no outputSchema")
 	flags.IntVar(&v.minScore, "min-score", 0, "exit 1 if the score is below `N`, whatever --fail-on says")
 	flags.StringVar(&v.badgeSVG, "badge", "", "write a badge with the revision and score to `FILE.svg`")
 	flags.StringVar(&v.badgeJSON, "badge-json", "", "write the badge to `FILE`, for the endpoint of shields.io")
@@ -59,11 +52,12 @@ counts.`,
 	return cmd
 }
 
-func (v *lintVerb) run(_ *cobra.Command, args []string) error {
+func (v *lintVerb) run(cmd *cobra.Command, args []string) error {
+	v.options.Files, _ = splitArgs(cmd, args)
 	if err := v.checkFlags(args); err != nil {
 		return err
 	}
-	result, err := v.judge(args)
+	result, err := linter.Run(cmd.Context(), v.options)
 	drawn := badge.Failed
 	if err == nil {
 		err = v.print(result)
@@ -81,10 +75,10 @@ func (v *lintVerb) run(_ *cobra.Command, args []string) error {
 }
 
 func (v *lintVerb) checkFlags(args []string) error {
-	if files, _ := splitArgs(v.cmd, args); len(files) == 0 && !v.server.Server.Given() {
+	if len(v.options.Files) == 0 && !v.options.Server.Given() {
 		return errors.New("there is nothing to lint; name a cassette, or add -- COMMAND [ARG...], --url URL or --server NAME")
 	}
-	if !v.server.Server.Given() && isCommand(args[0]) {
+	if !v.options.Server.Given() && isCommand(args[0]) {
 		return ownArgs(0, 0)(v.cmd, args)
 	}
 	if v.minScore < 0 || v.minScore > 100 {
@@ -99,52 +93,6 @@ func (v *lintVerb) checkFlags(args []string) error {
 		}
 	}
 	return nil
-}
-
-func (v *lintVerb) judge(args []string) (lint.Result, error) {
-	files, _ := splitArgs(v.cmd, args)
-	var subjects []lint.Subject
-	for _, file := range files {
-		c, err := cassette.Open(file)
-		if err != nil {
-			return lint.Result{}, err
-		}
-		subjects = append(subjects, lint.Subject{File: file, Cassette: c})
-	}
-	if v.server.Server.Given() {
-		live, err := v.live(args)
-		if err != nil {
-			return lint.Result{}, err
-		}
-		subjects = append(subjects, live)
-	}
-	return lint.Run(subjects, v.options)
-}
-
-func (v *lintVerb) live(args []string) (subject lint.Subject, err error) {
-	_, normalizer, err := v.settings.load("")
-	if err != nil {
-		return subject, err
-	}
-	t, err := v.server.Resolve(normalizer)
-	if err != nil {
-		return subject, err
-	}
-	ctx, stop := interruptible(v.cmd)
-	defer stop()
-	subject.Cassette, err = client.Snapshot(ctx, dialLive(t), client.SnapshotOptions{Timeout: *v.timeout, Lenient: true, Normalizer: normalizer})
-	if err != nil || t.URL == nil {
-		return subject, err
-	}
-	transport, err := t.Transport()
-	if err != nil {
-		return subject, err
-	}
-	subject.Probed, err = lint.Probe(ctx, lint.Endpoint{URL: t.URL, Transport: transport, Timeout: *v.timeout}, subject.Cassette)
-	for i, f := range subject.Probed {
-		subject.Probed[i].Message = normalizer.ScrubText(f.Message)
-	}
-	return subject, err
 }
 
 func (v *lintVerb) print(result lint.Result) error {

@@ -27,25 +27,24 @@ connect over HTTP, and it runs until SIGINT or SIGTERM.`,
   mcpreel record memory.json --listen 8080 -- node server.js`,
 		Args: ownArgs(1, 1),
 	}
-	options := addRecordFlags(cmd)
+	var options proxy.RecordOptions
+	addRecordFlags(cmd, &options)
 	common, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile|settingsRecord)
 	listening := addListenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if _, options.Normalizer, err = settings.load(args[0]); err != nil {
 			return err
 		}
-		return exitWith(record.Run(cmd.Context(), record.Options{Common: common, Clients: listening.clients(), Path: args[0], Record: *options}))
+		return exitWith(record.Run(cmd.Context(), record.Options{Common: common, Clients: listening.clients(), Path: args[0], Record: options}))
 	}
 	return cmd
 }
 
 // addRecordFlags gives a verb the flags that say how sessions are stored.
-func addRecordFlags(cmd *cobra.Command) *proxy.RecordOptions {
-	options := &proxy.RecordOptions{Warn: warn}
+func addRecordFlags(cmd *cobra.Command, options *proxy.RecordOptions) {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Replace, "replace", false, "when this session ends, drop the sessions that had ended before it began")
 	flags.StringVar(&options.Session, "session", "", "give the session a `NAME`; --replace then replaces only that name")
 	flags.BoolVar(&options.Timing, "timing", false, "store clock times and durations")
 	flags.BoolVar(&options.Stderr, "stderr", false, "store the tail of the server's stderr")
-	return options
 }

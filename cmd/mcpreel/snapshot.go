@@ -5,9 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
-	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/internal/verb/snapshot"
 )
 
 func init() { verbs["snapshot"] = newSnapshot }
@@ -27,32 +26,9 @@ fails, the cassette stays as it was.`,
   mcpreel snapshot remote.json --url https://example.com/mcp --timeout 10s`,
 		Args: ownArgs(1, 1),
 	}
-	timeout := addTimeoutFlag(cmd)
-	server, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile)
+	common := addLiveFlags(cmd, settingsSecrets|settingsVolatile)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, normalizer, err := settings.load(args[0])
-		if err != nil {
-			return err
-		}
-		t, err := server.Resolve(normalizer)
-		if err != nil {
-			return err
-		}
-		dial := dialLive(t)
-		recorder, err := proxy.NewRecorder(args[0], proxy.RecordOptions{Snapshot: true, Normalizer: normalizer, Warn: warn})
-		if err != nil {
-			return err
-		}
-		ctx, stop := interruptible(cmd)
-		defer stop()
-		if err := client.RecordSnapshot(ctx, dial, client.SnapshotOptions{Timeout: *timeout, Normalizer: normalizer}, recorder); err != nil {
-			recorder.Discard()
-			return err
-		}
-		if recorder.Close() != nil {
-			return exitCouldNotRun // it has said why
-		}
-		stored, err := cassette.Open(args[0])
+		stored, err := snapshot.Run(cmd.Context(), snapshot.Options{Common: common, Path: args[0]})
 		if err != nil {
 			return err
 		}

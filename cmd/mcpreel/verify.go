@@ -5,10 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/drift/verify"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/term"
+	"github.com/mcpreel/mcpreel/internal/verb/verify"
 )
 
 func init() { verbs["verify"] = newVerify }
@@ -30,38 +29,16 @@ that is every call.`,
   mcpreel verify api.json --allow-writes --secret-env API_KEY --url http://localhost:3000/mcp`,
 		Args: ownArgs(1, 1),
 	}
-	out, timeout := addReportFlags(cmd), addTimeoutFlag(cmd)
-	server, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile)
-	var options verify.Options
+	out, options := addReportFlags(cmd), verify.Options{Common: addLiveFlags(cmd, settingsSecrets|settingsVolatile)}
 	flags := cmd.Flags()
-	flags.BoolVar(&options.AllowWrites, "allow-writes", false, "call every recorded tool, read-only or not")
-	flags.StringArrayVar(&options.AllowTools, "allow-tool", nil, "also call the tool `NAME`, though it is not marked read-only (repeatable)")
-	flags.StringVar(&options.Session, "session", "", "verify only the sessions of this `NAME`")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		options.File, options.Timeout = args[0], *timeout
-		if _, options.Normalizer, err = settings.load(args[0]); err != nil {
-			return err
+	flags.BoolVar(&options.Verify.AllowWrites, "allow-writes", false, "call every recorded tool, read-only or not")
+	flags.StringArrayVar(&options.Verify.AllowTools, "allow-tool", nil, "also call the tool `NAME`, though it is not marked read-only (repeatable)")
+	flags.StringVar(&options.Verify.Session, "session", "", "verify only the sessions of this `NAME`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if options.Verify.File = args[0]; term.IsTerminal(os.Stderr) {
+			options.Terminal = os.Stderr
 		}
-		c, err := cassette.Open(args[0])
-		if err != nil {
-			return err
-		}
-		t, err := server.Resolve(options.Normalizer)
-		if err != nil {
-			return err
-		}
-		dial := dialLive(t)
-		ctx, stop := interruptible(cmd)
-		defer stop()
-		erase := func() {}
-		if term.IsTerminal(os.Stderr) {
-			options.Progress, erase = verify.ProgressLine(os.Stderr)
-		}
-		result, err := verify.Run(ctx, c, dial, options)
-		erase()
-		for _, skip := range result.Skipped {
-			warn(options.Normalizer.ScrubText(skip.String()))
-		}
+		result, err := verify.Run(cmd.Context(), options)
 		if err != nil {
 			return err
 		}

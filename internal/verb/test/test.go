@@ -1,0 +1,170 @@
+// Package test finds what each suite runs against, and runs the suites.
+package test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/mcpreel/mcpreel/internal/assert/suite"
+	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
+	"github.com/mcpreel/mcpreel/internal/text/term"
+	"github.com/mcpreel/mcpreel/internal/transport/target"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/internal/verb/record"
+	"github.com/mcpreel/mcpreel/normalize"
+	"github.com/mcpreel/mcpreel/proxy"
+)
+
+// Options say which suites run, and against what. With no server and no Cassette,
+// each runs against what it names itself.
+type Options struct {
+	*verb.Common
+	// Paths are suites, and folders of them.
+	Paths []string
+	// Cassette, if set, is the recording that answers.
+	Cassette string
+	// Live prefers a suite's server to its cassette.
+	Live bool
+	// RecordTo, if set, is the cassette that a live run is recorded into. The
+	// Session of Record is also the one that an offline run reads.
+	RecordTo string
+	Record   proxy.RecordOptions
+	// Select is a regular expression for the names of the tests to run.
+	Select string
+	// Protocol and Update are as in suite.Options.
+	Protocol string
+	Update   bool
+	// Reproduce, if set, is that of suite.Options for the suite at path.
+	Reproduce func(path, pattern string) string
+}
+
+// planned is a suite that is ready to run.
+type planned struct {
+	*suite.Suite
+	options suite.Options
+	target  *target.Target // nil offline
+}
+
+// Run checks every suite, and then runs them. With an error, the report has the
+// tests that did run.
+func Run(ctx context.Context, o Options) (rep report.Report, err error) {
+	plans, err := o.plan()
+	if err != nil {
+		return rep, err
+	}
+	ctx, stop := o.Interruptible(ctx)
+	defer stop()
+	var recorder *proxy.Recorder
+	if o.RecordTo != "" {
+		o.Record.Warn = o.Notes
+		if recorder, err = proxy.NewRecorder(o.RecordTo, o.Record); err != nil {
+			return rep, err
+		}
+		defer func() { err = cmp.Or(err, recorder.Close()) }()
+	}
+	for _, p := range plans {
+		if recorder != nil {
+			p.options.Dial = record.Tap(recorder, p.target)
+		}
+		if err := p.Run(ctx, p.options, &rep); err != nil {
+			return rep, err
+		}
+	}
+	return rep, nil
+}
+
+// plan reads every suite and finds what it runs against. It starts nothing.
+func (o *Options) plan() (plans []planned, err error) {
+	paths, err := suite.Find(o.Paths)
+	switch {
+	case o.Cassette != "" && o.Server.Given():
+		return nil, verb.ErrServerAndCassette
+	case o.Cassette != "" && (o.RecordTo != "" || o.Live):
+		return nil, errors.New("--cassette runs offline, and --record and --live need a server; keep one")
+	case errors.Is(err, os.ErrNotExist) && len(o.Paths) > 1 && !o.Server.Given():
+		return nil, fmt.Errorf("%w. If it is the server's command, put -- before it", err)
+	case err != nil:
+		return nil, err
+	}
+	selected, err := regexp.Compile(o.Select)
+	if err != nil {
+		return nil, fmt.Errorf("--run: %w", err)
+	}
+	var names []string
+	for _, path := range paths {
+		p, err := o.planOne(path)
+		if err != nil {
+			return nil, err
+		}
+		p.options.Select = selected
+		plans, names = append(plans, p), append(names, p.Names()...)
+	}
+	if !slices.ContainsFunc(names, selected.MatchString) {
+		return nil, fmt.Errorf("--run %s matches no test%s", term.Command(o.Select), suggest.Hint(o.Select, names))
+	}
+	return plans, nil
+}
+
+func (o *Options) planOne(path string) (p planned, err error) {
+	file, err := suite.Open(path)
+	if err != nil {
+		return p, err
+	}
+	recording := o.Cassette
+	if recording == "" && !o.Server.Given() && !o.Live && o.RecordTo == "" {
+		recording = file.Cassette
+	}
+	settings, err := o.Settings.Load(cmp.Or(recording, o.RecordTo, path))
+	if err != nil {
+		return p, err
+	}
+	n := settings.Normalizer
+	if o.RecordTo != "" { // there is one recorder, so one normalizer learns of every server
+		n = cmp.Or(o.Record.Normalizer, n)
+		o.Record.Normalizer = n
+	}
+	if p.Suite, err = file.Load(settings.Vars); err != nil {
+		return p, err
+	}
+	p.options = suite.Options{Offline: recording != "", Normalizer: n, Protocol: o.Protocol, Timeout: o.Timeout, Update: o.Update}
+	if o.Reproduce != nil {
+		p.options.Reproduce = func(pattern string) string { return o.Reproduce(path, pattern) }
+	}
+	if recording != "" {
+		p.options.Dial, err = verb.DialRecording(recording, o.Record.Session, n)
+	} else if p.target, err = o.target(file, n); err == nil {
+		p.options.Dial = verb.Dialer(p.target)
+	}
+	return p, err
+}
+
+// target returns the server that is named, or else that of the suite.
+func (o *Options) target(file *suite.File, n *normalize.Normalizer) (*target.Target, error) {
+	if o.Server.Given() {
+		return o.Resolve(n)
+	}
+	var spec target.Spec
+	profile, name, err := file.Server()
+	switch {
+	case err != nil:
+	case name != "":
+		spec, err = o.Find(name, file.Path)
+	case profile.Command == nil && profile.URL == "":
+		err = fmt.Errorf("%s names no server; add -- COMMAND [ARG...], --url URL, --server NAME or --cassette FILE", file.Path)
+	default:
+		spec, err = verb.ProfileSpec(profile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if self, err := os.Executable(); err == nil && len(spec.Args) > 0 && spec.Args[0] == "mcpreel" {
+		spec.Args[0] = self // which need not be on the PATH
+	}
+	return o.Open(spec, n)
+}

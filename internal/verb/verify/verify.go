@@ -1,0 +1,51 @@
+// Package verify checks that the cassette in a file is still true of its server.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/drift/verify"
+	"github.com/mcpreel/mcpreel/internal/mcp/client"
+	"github.com/mcpreel/mcpreel/internal/verb"
+)
+
+// Options say what is verified.
+type Options struct {
+	*verb.Common
+	// Verify needs its File. Its Timeout and Normalizer come from Common.
+	Verify verify.Options
+	// Terminal, if set, shows a line of progress.
+	Terminal io.Writer
+}
+
+// Run verifies, and warns of what it skipped.
+func Run(ctx context.Context, o Options) (result verify.Result, err error) {
+	settings, err := o.Settings.Load(o.Verify.File)
+	if err != nil {
+		return result, err
+	}
+	c, err := cassette.Open(o.Verify.File)
+	if err != nil {
+		return result, err
+	}
+	t, err := o.Resolve(settings.Normalizer)
+	if err != nil {
+		return result, err
+	}
+	ctx, stop := o.Interruptible(ctx)
+	defer stop()
+	erase := func() {}
+	if o.Terminal != nil {
+		o.Verify.Progress, erase = verify.ProgressLine(o.Terminal)
+	}
+	o.Verify.Timeout, o.Verify.Normalizer = cmp.Or(o.Timeout, client.DefaultTimeout), settings.Normalizer
+	result, err = verify.Run(ctx, c, verb.Dialer(t), o.Verify)
+	erase()
+	for _, skip := range result.Skipped {
+		o.Warn(settings.Normalizer.ScrubText(skip.String()))
+	}
+	return result, err
+}
