@@ -22,7 +22,7 @@ type markup string
 type page struct{ w *bufio.Writer }
 
 // put writes m, with each %s filled by an escaped text. A %s may stand between
-// tags, or within the double quotes of a class.
+// tags, or within the double quotes of a class, an id or a link to an id.
 func (p page) put(m markup, texts ...string) {
 	escaped := make([]any, len(texts))
 	for i, text := range texts {
@@ -61,8 +61,25 @@ func writeHTML(w *bufio.Writer, r Report, _ term.Style) error {
 	w.WriteString(pageStyle)
 	p.put("</style>\n</head>\n<body>\n<main>\n")
 	p.put(`<h1 class="%s"><small>mcpreel</small> %s</h1>`+"\n", string(worst), verdict)
-	for _, it := range condense(r.Findings) {
-		p.item(it)
+	p.sides(r.Sides)
+	items := condense(r.Findings)
+	p.overview(items)
+	folded := 0
+	for i, it := range items {
+		if it.Level == finding.Info {
+			folded += it.size()
+		} else {
+			p.item(i, it)
+		}
+	}
+	if folded > 0 {
+		p.put(`<details class="info"><summary>%s</summary>`+"\n", term.Count(folded, "info finding"))
+		for i, it := range items {
+			if it.Level == finding.Info {
+				p.item(i, it)
+			}
+		}
+		p.put("</details>\n")
 	}
 	if len(r.Tests) > 0 {
 		p.tests(r.Tests)
@@ -74,9 +91,25 @@ func writeHTML(w *bufio.Writer, r Report, _ term.Style) error {
 	return nil
 }
 
-func (p page) item(it item) {
+func (p page) sides(sides []Side) {
+	if len(sides) == 0 {
+		return
+	}
+	p.put(`<dl class="sides">` + "\n")
+	for _, s := range sides {
+		p.put("<dt>%s</dt><dd><code>%s</code>", s.Role, s.Source)
+		p.putIf(" · %s", term.Clip(s.Server, maxNameLength))
+		p.put("</dd>\n")
+	}
+	p.put("</dl>\n")
+}
+
+// anchor is the id of the card of the item at that position.
+func anchor(position int) string { return "finding-" + strconv.Itoa(position+1) }
+
+func (p page) item(position int, it item) {
 	heading := it.heading()
-	p.put(`<article class="%s">`+"\n", string(it.Level))
+	p.put(`<article class="%s" id="%s">`+"\n", string(it.Level), anchor(position))
 	p.put(`<h3><span class="level">%s</span> %s <strong>%s</strong> <code class="dim">%s · %s</code></h3>`+"\n",
 		label(it.Finding), heading[0], heading[1], it.Rule, string(it.Category))
 	p.put("<p>%s</p>\n<dl>\n", message(it.Finding))

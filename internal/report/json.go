@@ -11,6 +11,7 @@ import (
 
 // document is a report as the json format spells it.
 type document struct {
+	Sides      []Side              `json:"sides,omitempty"`
 	Findings   []finding.Finding   `json:"findings"`
 	Tests      []Test              `json:"tests,omitzero"`
 	Deductions []finding.Deduction `json:"deductions,omitzero"`
@@ -28,6 +29,7 @@ type summary struct {
 func writeJSON(w *bufio.Writer, r Report, _ term.Style) error {
 	doc := document{
 		Findings: append([]finding.Finding{}, r.Findings...),
+		Sides:    r.Sides,
 		Tests:    r.Tests,
 		Summary:  summary{Error: r.count(finding.Error), Warning: r.count(finding.Warning), Info: r.count(finding.Info), Accepted: r.Accepted},
 	}

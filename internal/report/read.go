@@ -37,7 +37,7 @@ func Parse(name string, text []byte) (Report, error) {
 	if err := json.Unmarshal(root.Without("findings"), &doc); err != nil {
 		return Report{}, at(root, describe(err))
 	}
-	r := Report{Tests: doc.Tests, Accepted: doc.Summary.Accepted}
+	r := Report{Sides: doc.Sides, Tests: doc.Tests, Accepted: doc.Summary.Accepted}
 	if doc.Summary.Score != nil {
 		r.Score = &Score{Points: *doc.Summary.Score, Deductions: doc.Deductions}
 	}

@@ -16,6 +16,8 @@ import (
 
 // Report is what one run of a verb found.
 type Report struct {
+	// Sides are what was compared or checked, the older one first.
+	Sides []Side
 	// Findings are printed in this order; see finding.Sort.
 	Findings []finding.Finding
 	// Tests holds the outcome of every test. It is nil unless suites ran.
@@ -29,6 +31,17 @@ type Report struct {
 	FailOn finding.Level
 	// Summaries, if set, returns what rules mean, by id. SARIF lists those in use.
 	Summaries func() map[string]string
+}
+
+// Side names a file or a server that a report is about.
+type Side struct {
+	// Role is its part, such as "old" or "new".
+	Role string `json:"role"`
+	// Source is its file, or says that it was a live server. It never holds a
+	// command line or a URL, since those can hold secrets.
+	Source string `json:"source"`
+	// Server is the name and version that the server gave, if known.
+	Server string `json:"server,omitempty"`
 }
 
 // Test is the outcome of one test of a suite.

@@ -40,6 +40,7 @@ func sample() Report {
 		findings[i].Identify()
 	}
 	return Report{Findings: findings, Accepted: 2,
+		Sides: []Side{{"old", "mcp/my weather.json", "weather 1.0"}, {"new", "the live server", ""}},
 		Tests: []Test{
 			{Name: "lists #1", Status: Passed, File: "suite.yaml", Line: 2},
 			{Name: "echoes", Status: Failed, File: "suite.yaml", Line: 5, Findings: []string{findings[1].Fingerprint}},
@@ -110,7 +111,7 @@ func hostile(text string) Report {
 		Change: &finding.Change{Old: "old " + text, New: text + " new " + text}, Impact: &finding.Impact{Example: witness}}
 	failure := f
 	failure.Category = finding.Test
-	return Report{Findings: []finding.Finding{f, failure},
+	return Report{Findings: []finding.Finding{f, failure}, Sides: []Side{{text, text, text}},
 		Tests: []Test{{Name: text, Status: Failed, File: text, Findings: []string{text}}, {Name: text, Status: Skipped, Reason: text}},
 		Score: &Score{Deductions: []finding.Deduction{{Rule: text, Category: finding.Category(text)}}}}
 }
@@ -150,7 +151,7 @@ func checkInert(t testing.TB, text string) {
 
 // checkHTML takes away our own tags, and wants nothing left that could make one.
 func checkHTML(t testing.TB, page string) {
-	own := regexp.MustCompile(`</?(body|html|main|h[123]|small|article|span|strong|code|p|dl|dt|dd|ins|del|table|tr|th|td)( class="[^"<>]*")?>`)
+	own := regexp.MustCompile(`</?(body|html|main|h[123]|small|article|span|strong|code|p|dl|dt|dd|ins|del|table|tr|th|td|a|details|summary)( class="[^"<>]*")?( (id="|href="#)finding-\d+")?>`)
 	_, body, _ := strings.Cut(page, "</head>")
 	if rest := own.ReplaceAllString(body, ""); body == "" || strings.ContainsAny(rest, `<>"`) {
 		t.Fatalf("markup got into the page:\n%s", page)
