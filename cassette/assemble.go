@@ -122,7 +122,7 @@ func (a *assembler) take(e *journal.Entry) {
 		for _, c := range a.streams[e.Stream] {
 			// In the legacy era a broken stream cancels nothing: it may resume.
 			if c.closed == never && revision.Of(c.Params()) != "" {
-				c.Outcome, c.closed = Cancelled, a.position
+				c.Outcome, c.closed, c.Duration = Cancelled, a.position, e.At-c.at
 			}
 		}
 	case journal.Stderr:

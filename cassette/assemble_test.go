@@ -85,6 +85,21 @@ func TestStreamsKeepTheirOwnIDs(t *testing.T) {
 	}
 }
 
+func TestAClosedStreamKeepsHowLongTheClientWaited(t *testing.T) {
+	tape := newTape(t)
+	r := tape.recorder(proxy.RecordOptions{Timing: true})
+	stream := r.NewSession().NewStream(time.Now())
+	play(stream, ask(1, "tools/call", `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}`))
+	// A coarse clock has to tick.
+	for asked := time.Now(); time.Since(asked) < 10*time.Microsecond; {
+	}
+	stream.Abort()
+	tape.finish(r)
+	if e := tape.open().Sessions[0].Exchanges[0]; e.Outcome != cassette.Cancelled || e.Duration == 0 {
+		t.Errorf("the call is stored as %s", encoded(e))
+	}
+}
+
 func TestTimingAndStderrOnlyOnRequest(t *testing.T) {
 	for _, wanted := range []bool{false, true} {
 		tape := newTape(t)

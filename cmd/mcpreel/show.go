@@ -6,16 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/view/show"
 )
@@ -119,11 +116,11 @@ func (f *showFlags) write(w io.Writer, path string, c *cassette.Cassette) error 
 	case f.format.value == "html" && term.IsTerminal(w):
 		return errors.New("--format html writes a page; add -o FILE.html, and open that file")
 	case f.format.value == "html":
-		return show.Page(w, filepath.Base(path), c, picked)
+		return show.Page(w, path, c, f.filter.Filter)
 	case f.catalog:
-		return show.Catalog(w, catalog.Of(excerpt.Whole(picked)), f.view())
+		return show.Catalog(w, picked, f.view())
 	case f.stats:
-		return show.NewStats(c, picked).Write(w, f.view())
+		return show.NewStats(c, f.filter.Filter).Write(w, f.view())
 	}
 	return show.Timeline(w, picked, f.view())
 }

@@ -95,11 +95,15 @@ func (b *showBrowser) call(method, params string, args ...any) ljson.Value {
 	}
 }
 
-// open returns when the page has loaded.
+// open returns when the page has loaded. With "" it reloads.
 func (b *showBrowser) open(url string) {
 	b.t.Helper()
 	b.events = nil
-	b.call("Page.navigate", `{"url":%s}`, ljson.NewString(url))
+	if url == "" {
+		b.call("Page.reload", `{}`)
+	} else {
+		b.call("Page.navigate", `{"url":%s}`, ljson.NewString(url))
+	}
 	for !slices.ContainsFunc(b.events, func(e ljson.Value) bool { return e.Get("method").Is("Page.loadEventFired") }) {
 		b.receive()
 	}
@@ -121,6 +125,27 @@ func (b *showBrowser) expect(expression, want string) {
 	b.t.Helper()
 	if got := b.eval(expression); got != want {
 		b.t.Errorf("%s is %q, want %q", expression, got, want)
+	}
+}
+
+// await returns once an expression is true. It fails after 600 frames.
+func (b *showBrowser) await(expression string) {
+	b.t.Helper()
+	b.eval(`(async () => { for (let n = 0; !(` + expression + `); n++) { if (n > 600) throw 'never true'; await new Promise(requestAnimationFrame) } })()`)
+}
+
+// back is the browser's Back button, within one page.
+func (b *showBrowser) back() {
+	b.t.Helper()
+	b.expect(`new Promise(done => { addEventListener('popstate', () => done('back')); history.back(); setTimeout(done, 30000) })`, "back")
+}
+
+// click clicks with the mouse on the middle of an element.
+func (b *showBrowser) click(element string) {
+	b.t.Helper()
+	at := b.eval(`(r => '"x":' + (r.x + r.width / 2) + ',"y":' + (r.y + r.height / 2))(` + element + `.getBoundingClientRect())`)
+	for _, kind := range []string{"mousePressed", "mouseReleased"} {
+		b.call("Input.dispatchMouseEvent", `{"type":%q,"button":"left","clickCount":1,%s}`, kind, at)
 	}
 }
 

@@ -12,6 +12,14 @@ type Range struct{ First, Last int }
 
 func (r Range) holds(n int) bool { return n >= r.First && (r.Last == 0 || n <= r.Last) }
 
+// String spells r so that ParseRange reads it.
+func (r Range) String() string {
+	if r.Last == 0 {
+		return fmt.Sprintf("%d:", r.First)
+	}
+	return fmt.Sprintf("%d:%d", max(r.First, 1), r.Last)
+}
+
 // ParseRange reads A:B, A:, :B or a single number.
 func ParseRange(text string) (Range, error) {
 	first, last, pair := strings.Cut(text, ":")

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
@@ -43,39 +42,32 @@ type Exchange struct {
 	// Index is its position in its session.
 	Index  int
 	Status Status
+	// Probe marks a server/discover whose failure is no error, since it only told
+	// the client to shake hands another way.
+	Probe bool
 }
 
-// Status says in a word how an exchange went. Besides those below, every
-// cassette.Outcome is one.
-type Status string
-
-// The statuses that are no outcome.
-const (
-	OK        Status = "ok"
-	Error     Status = "error"      // a JSON-RPC error
-	ToolError Status = "tool-error" // a result with isError
-	Open      Status = "open"       // no answer yet, or a stream that needs none
-)
-
-// Failed reports whether the client did not get what it asked for.
-func (s Status) Failed() bool {
-	return s == Error || s == ToolError || s == Status(cassette.Unanswered) || s == Status(cassette.Refused)
-}
-
-func statusOf(s *cassette.Session, e *cassette.Exchange) Status {
-	switch {
-	case e.Outcome != "" && e.Outcome != cassette.Unanswered:
-		return Status(e.Outcome)
-	case !e.Response.Exists() && (s.Recording() || e.Method() == revision.Listen):
-		return Open
-	case !e.Response.Exists():
-		return Status(cassette.Unanswered)
-	case !e.Failed():
-		return OK
-	case e.Result().Exists():
-		return ToolError
+// String spells the filter as the flags that give it, and is empty for none.
+func (f Filter) String() string {
+	var args []string
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			args = append(args, flag, value)
+		}
 	}
-	return Error
+	if f.Errors {
+		args = append(args, "--errors")
+	}
+	add("--tool", f.Tools...)
+	add("--method", f.Methods...)
+	add("--session", f.Sessions...)
+	if !f.Since.IsZero() {
+		add("--since", f.Since.Format(time.RFC3339))
+	}
+	if f.Range != (Range{}) {
+		add("--range", f.Range.String())
+	}
+	return term.Command(args...)
 }
 
 // Narrows reports whether the filter can leave out part of a session.
@@ -124,8 +116,9 @@ func (f Filter) Pick(s *cassette.Session, number, before int) (Session, bool) {
 		if len(f.Tools) > 0 && !ofTools[e] {
 			continue
 		}
-		if e := (Exchange{e, before + i + 1, i, statusOf(s, e)}); f.passes(e) {
-			out.Picked = append(out.Picked, e)
+		judged := judge(s, e)
+		if judged.Number, judged.Index = before+i+1, i; f.passes(judged) {
+			out.Picked = append(out.Picked, judged)
 		}
 	}
 	return out, len(out.Picked) > 0 || !f.Narrows() || f.passesEnd(s)
@@ -141,7 +134,7 @@ func (s Session) Calls() (calls [][]Exchange) {
 	for _, call := range s.Session.Calls() {
 		var steps []Exchange
 		for _, e := range slices.Concat(call.Rounds, call.Task) {
-			steps = append(steps, Exchange{Exchange: e, Status: statusOf(s.Session, e)})
+			steps = append(steps, judge(s.Session, e))
 		}
 		if slices.ContainsFunc(steps, func(e Exchange) bool { return picked[e.Exchange] }) {
 			calls = append(calls, steps)
@@ -156,7 +149,7 @@ func (s Session) is(name string) bool {
 
 func (f Filter) passes(e Exchange) bool {
 	return f.Range.holds(e.Number) &&
-		(!f.Errors || e.Status.Failed()) &&
+		(!f.Errors || e.IsError()) &&
 		(f.Since.IsZero() || !e.At.Before(f.Since)) &&
 		(len(f.Methods) == 0 || slices.Contains(f.Methods, e.Method()))
 }

@@ -3,11 +3,11 @@ package show
 import (
 	"cmp"
 	"io"
-	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -16,18 +16,20 @@ func lists(c *catalog.Catalog) [4]catalog.List {
 	return [4]catalog.List{c.Tools, c.Prompts, c.Resources, c.Templates}
 }
 
-// Catalog prints what a server offers.
-func Catalog(w io.Writer, c *catalog.Catalog, view View) error {
+// Catalog prints what a server offered in the sessions, which must have all of
+// their exchanges picked.
+func Catalog(w io.Writer, sessions []excerpt.Session, view View) error {
+	c := catalog.Of(excerpt.Whole(sessions))
 	switch view.Format {
 	case JSON:
 		return catalogJSON(w, c)
 	case NDJSON:
-		return catalogNDJSON(w, c)
+		return catalogNDJSON(w, offers(sessions))
 	}
-	return catalogText(w, c, view.Full)
+	return catalogText(w, c, offers(sessions), view.Full)
 }
 
-func catalogText(w io.Writer, c *catalog.Catalog, full bool) error {
+func catalogText(w io.Writer, c *catalog.Catalog, all []*offer, full bool) error {
 	t := newTimeline(w, full)
 	t.line(joinSome("  ", t.style.Bold(term.SafeLine(cmp.Or(program(c.ServerInfo), "unnamed server"))), t.style.Dim(term.SafeLine(protocol(c.Protocol)))))
 	if instructions := c.Instructions.Str(); instructions != "" && full {
@@ -35,16 +37,20 @@ func catalogText(w io.Writer, c *catalog.Catalog, full bool) error {
 	} else if instructions != "" {
 		t.line(term.SafeLine(brief(instructions)))
 	}
-	for i, list := range lists(c) {
-		if !list.Known {
-			if !c.Capabilities.Exists() || c.Capabilities.Get(revision.Listings[i].Capability).Exists() {
-				t.line("\n", t.style.Dim(listNouns[i]+"s: not recorded"))
+	for _, list := range all {
+		if !list.known {
+			if !list.lacking {
+				t.line("\n", t.style.Dim(list.noun+"s: not recorded"))
 			}
 			continue
 		}
-		t.line("\n", t.style.Bold(term.Count(len(list.Entries), listNouns[i])))
-		for _, e := range list.Entries {
-			t.line("  ", joinSome("  ", t.style.Cyan(term.SafeLine(e.Name))+term.SafeLine(parameters(e.Definition)), t.style.Dim(term.SafeLine(traits(e)))))
+		t.line("\n", t.style.Bold(term.Count(len(list.entries), list.noun)))
+		for _, e := range list.entries {
+			parts := []string{t.style.Cyan(term.SafeLine(e.Name)) + term.SafeLine(parameters(e.Definition)), t.style.Dim(term.SafeLine(traits(e.Entry)))}
+			for _, c := range e.history() {
+				parts = append(parts, t.style.Yellow(c.String()))
+			}
+			t.line("  ", joinSome("  ", parts...))
 			if description := oneLine(e.Definition.Get("description").Str(), 2*summaryWidth); description != "" && !full {
 				t.line("      ", t.style.Dim(term.SafeLine(description)))
 			}
@@ -52,31 +58,6 @@ func catalogText(w io.Writer, c *catalog.Catalog, full bool) error {
 		}
 	}
 	return t.out.Flush()
-}
-
-// parameters lists those of a tool or a prompt, with ? behind an optional one.
-func parameters(definition ljson.Value) string {
-	var names []string
-	add := func(name string, required bool) {
-		if !required {
-			name += "?"
-		}
-		names = append(names, name)
-	}
-	schema, required := definition.Get("inputSchema"), map[string]bool{}
-	for _, name := range schema.Get("required").Elements() {
-		required[name.Str()] = true
-	}
-	for name := range schema.Get("properties").Members() {
-		add(name, required[name])
-	}
-	for _, argument := range definition.Get("arguments").Elements() {
-		add(argument.Get("name").Str(), argument.Get("required").True())
-	}
-	if len(names) == 0 && !schema.Exists() {
-		return ""
-	}
-	return "(" + strings.Join(names, ", ") + ")"
 }
 
 func traits(e catalog.Entry) string {
@@ -109,10 +90,16 @@ func catalogJSON(w io.Writer, c *catalog.Catalog) error {
 	return writeJSON(w, ljson.NewObject(members...).Indent())
 }
 
-func catalogNDJSON(w io.Writer, c *catalog.Catalog) error {
-	for i, list := range lists(c) {
-		for _, e := range list.Entries {
-			line := ljson.NewObject(ljson.M("kind", ljson.NewString(listNouns[i])), ljson.M("name", ljson.NewString(e.Name)), ljson.M("definition", e.Definition))
+func catalogNDJSON(w io.Writer, all []*offer) error {
+	for _, list := range all {
+		for _, e := range list.entries {
+			line := marshal(struct {
+				Kind    string `json:"kind"`
+				Name    string `json:"name"`
+				Added   int    `json:"addedIn,omitempty"`
+				Changed int    `json:"changedIn,omitempty"`
+				Removed int    `json:"missingSince,omitempty"`
+			}{list.noun, e.Name, e.added, e.changed, e.removed}).With("definition", e.Definition)
 			if err := writeJSON(w, line.Compact()); err != nil {
 				return err
 			}

@@ -211,7 +211,7 @@ func (f *follower) exchange(l *liveSession, e excerpt.Exchange, c *liveCall) {
 		rest := *e.Exchange
 		rest.During = e.During[min(c.during, len(e.During)):]
 		c.announced, c.during, c.after, e.Exchange = true, len(e.During), len(e.After), &rest
-		f.under(l).exchange(e)
+		f.under(l).exchange(l.Session, e)
 	case l.due.IsZero():
 		l.due = c.seen.Add(slowCall)
 	}

@@ -55,7 +55,10 @@ func exchangeJSON(s excerpt.Session, e excerpt.Exchange) ljson.Value {
 		ljson.M("method", ljson.NewString(e.Method())),
 		ljson.M("tool", ljson.Optional(e.Tool())),
 		ljson.M("status", ljson.NewString(string(e.Status))),
-		ljson.M("failed", ljson.NewBool(e.Status.Failed())),
+		ljson.M("failed", ljson.NewBool(e.IsError())),
+	}
+	if e.TimedOut() {
+		members = append(members, ljson.M("timedOut", ljson.NewBool(true)))
 	}
 	stored, _ := e.MarshalJSON() // it cannot fail
 	for key, v := range ljson.Value(stored).Members() {

@@ -6,8 +6,10 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"html"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,9 +39,10 @@ var (
 type pageData struct {
 	Server       string        `json:"server"`
 	Instructions string        `json:"instructions"`
+	Errors       int           `json:"errors"`
 	Sessions     []pageSession `json:"sessions,omitempty"`
 	Lists        []pageList    `json:"lists"`
-	Stats        [][]string    `json:"stats"`
+	Stats        [][]cell      `json:"stats"`
 	Remarks      []string      `json:"remarks"`
 }
 
@@ -54,12 +57,16 @@ type pageSession struct {
 }
 
 type pageExchange struct {
-	Number   int         `json:"number"`
-	Method   string      `json:"method"`
-	Subject  string      `json:"subject,omitempty"`
-	Detail   string      `json:"detail,omitempty"`
-	Answer   string      `json:"answer"`
-	Failed   bool        `json:"failed,omitempty"`
+	Number  int    `json:"number"`
+	Method  string `json:"method"`
+	Subject string `json:"subject,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+	Answer  string `json:"answer"`
+	Failed  bool   `json:"failed,omitempty"`
+	// Verdict is set if Answer says something other than the response's content.
+	Verdict  bool        `json:"verdict,omitempty"`
+	CutOff   bool        `json:"cutOff,omitempty"`
+	Call     string      `json:"call,omitempty"`
 	At       float64     `json:"at,omitempty"`
 	Duration float64     `json:"ms,omitempty"`
 	Took     string      `json:"took,omitempty"`
@@ -80,25 +87,39 @@ type pageList struct {
 }
 
 type pageEntry struct {
-	Name        string `json:"name"`
-	Parameters  string `json:"parameters"`
-	Traits      string `json:"traits"`
-	Description string `json:"description"`
-	Tokens      int    `json:"tokens"`
-	Definition  string `json:"definition"`
+	Name        string   `json:"name"`
+	Parameters  string   `json:"parameters"`
+	Traits      string   `json:"traits"`
+	Description string   `json:"description"`
+	Tokens      int      `json:"tokens"`
+	Definition  string   `json:"definition"`
+	History     []change `json:"history,omitempty"`
 }
 
 // Page writes one HTML page that needs no other file and may load none. The
 // recording is in it only as JSON, which its script puts into text nodes.
-func Page(w io.Writer, title string, c *cassette.Cassette, picked []excerpt.Session) error {
-	offered, stats := catalog.Of(c), NewStats(c, picked)
-	data := pageData{Server: program(offered.ServerInfo), Instructions: offered.Instructions.Str(),
-		Lists: pageLists(offered), Stats: stats.table(), Remarks: stats.remarks()}
-	for _, s := range picked {
-		data.Sessions = append(data.Sessions, newPageSession(s))
+// path is where c was read from.
+func Page(w io.Writer, path string, c *cassette.Cassette, filter excerpt.Filter) error {
+	// A page gets shared, so it names no folder outside the working one.
+	if !filepath.IsLocal(path) {
+		path = filepath.Base(path)
 	}
+	server, stats := catalog.Of(c), NewStats(c, filter)
+	data := pageData{Server: program(server.ServerInfo), Instructions: server.Instructions.Str(),
+		Lists: pageLists(offers(excerpt.Filter{}.Select(c))), Stats: stats.table(), Remarks: stats.remarks()}
+	picked := 0
+	for _, s := range filter.Select(c) {
+		data.Sessions = append(data.Sessions, newPageSession(s, filepath.ToSlash(path)))
+		data.Errors += s.Errors()
+		picked += len(s.Picked)
+	}
+	notice := ""
+	if stats.Filter != "" {
+		notice = fmt.Sprintf("Made with %s: this page holds %d of %s.", stats.Filter, picked, term.Count(excerpt.Size(c), "exchange"))
+	}
+	text := func(s string) string { return html.EscapeString(term.SafeLine(s)) }
 	script := "'use strict';\n" + payloadScript + timelineScript + pageScript
-	fill := strings.NewReplacer("{{title}}", html.EscapeString(term.SafeLine(title)),
+	fill := strings.NewReplacer("{{name}}", text(filepath.Base(path)), "{{title}}", text(words(filepath.Base(path), stats.Filter)), "{{filter}}", text(notice),
 		"{{style}}", pageStyle, "{{styleHash}}", policyHash(pageStyle), "{{script}}", script, "{{scriptHash}}", policyHash(script))
 	head, tail, _ := strings.Cut(pageMarkup, "{{data}}")
 	if _, err := fill.WriteString(w, head); err != nil {
@@ -119,12 +140,13 @@ func policyHash(text string) string {
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
-func newPageSession(s excerpt.Session) pageSession {
+func newPageSession(s excerpt.Session, path string) pageSession {
 	out := pageSession{Number: s.Number, Title: sessionTitle(s), About: joinSome(" · ", protocol(s.Protocol), sessionKind(s)),
 		End: ending(s.End), Stderr: s.Stderr, Events: pageEvents(s.Before)}
 	for _, e := range s.Picked {
-		x := pageExchange{Number: e.Number, Method: e.Method(), Answer: answered(e), Failed: e.Status.Failed(),
-			Duration: milliseconds(e.Duration), Took: elapsed(e.Duration),
+		x := pageExchange{Number: e.Number, Method: e.Method(), Answer: answered(s, e), Failed: e.IsError(),
+			Verdict: e.Status != excerpt.OK && e.Status != excerpt.ToolError, CutOff: s.CutOff(e), Call: callLine(e, path),
+			Duration: milliseconds(e.Waited()), Took: elapsed(e.Waited()),
 			Request: e.Request.String(), Response: e.Response.String(), Events: pageEvents(slices.Concat(e.During, e.After))}
 		if x.Subject, x.Detail = asked(x.Method, e.Params()); !e.At.IsZero() {
 			x.At = float64(e.At.UnixMicro()) / 1000
@@ -143,13 +165,16 @@ func pageEvents(events []cassette.Event) []pageEvent {
 	return out
 }
 
-func pageLists(c *catalog.Catalog) []pageList {
-	var out []pageList
-	for i, list := range lists(c) {
-		l := pageList{Noun: listNouns[i], Known: list.Known}
-		for _, e := range list.Entries {
+func pageLists(all []*offer) []pageList {
+	out := []pageList{}
+	for _, list := range all {
+		if list.lacking {
+			continue
+		}
+		l := pageList{Noun: list.noun, Known: list.known}
+		for _, e := range list.entries {
 			description := cmp.Or(e.Definition.Get("description").Str(), e.Definition.Get("title").Str())
-			l.Entries = append(l.Entries, pageEntry{e.Name, parameters(e.Definition), traits(e), description, tokens.OfTool(e.Definition), e.Definition.String()})
+			l.Entries = append(l.Entries, pageEntry{e.Name, parameters(e.Definition), traits(e.Entry), description, tokens.OfTool(e.Definition), e.Definition.String(), e.history()})
 		}
 		out = append(out, l)
 	}

@@ -9,18 +9,19 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 )
 
 // views prints a cassette in every way there is.
 func views(c *cassette.Cassette) map[string]func(io.Writer) error {
 	picked := excerpt.Filter{}.Select(c)
-	all := map[string]func(io.Writer) error{"page": func(w io.Writer) error { return Page(w, "</title>{{data}}", c, picked) }}
+	all := map[string]func(io.Writer) error{"page": func(w io.Writer) error {
+		return Page(w, "<title>{{data}}", c, excerpt.Filter{Sessions: []string{"1", "</title><!--"}})
+	}}
 	for name, view := range map[string]View{"text": {}, "full": {Full: true}, "json": {Format: JSON}, "ndjson": {Format: NDJSON}} {
 		all["timeline-"+name] = func(w io.Writer) error { return Timeline(w, picked, view) }
-		all["catalog-"+name] = func(w io.Writer) error { return Catalog(w, catalog.Of(c), view) }
-		all["stats-"+name] = func(w io.Writer) error { return NewStats(c, picked).Write(w, view) }
+		all["catalog-"+name] = func(w io.Writer) error { return Catalog(w, picked, view) }
+		all["stats-"+name] = func(w io.Writer) error { return NewStats(c, excerpt.Filter{}).Write(w, view) }
 	}
 	return all
 }
@@ -86,7 +87,7 @@ func calls(n int) *cassette.Cassette {
 func TestStats(t *testing.T) {
 	c := calls(200)
 	c.Sessions[0].Exchanges[0].Response = cassette.JSON(`{"result":{"content":[{"type":"image","data":"` + strings.Repeat("A", 1e6) + `"}]}}`)
-	total := NewStats(c, excerpt.Filter{}.Select(c)).Total
+	total := NewStats(c, excerpt.Filter{}).Total
 	if *total.Latency != (Latency{100, 190, 200}) || total.ResponseBytes < 1e6 || total.Tokens > 1e4 {
 		t.Errorf("%+v, latency %v; an image has bytes but no tokens", total, *total.Latency)
 	}
@@ -106,7 +107,7 @@ func TestACallOfSeveralStepsCountsOnce(t *testing.T) {
 		"task 1 1 3500;":               {Tools: []string{"task"}, Errors: true},
 	} {
 		got := ""
-		for _, tool := range NewStats(c, filter.Select(c)).Tools {
+		for _, tool := range NewStats(c, filter).Tools {
 			got += fmt.Sprintf("%s %d %d %v;", tool.Name, tool.Calls, tool.Errors, tool.Latency.Max)
 		}
 		if got != want {

@@ -26,15 +26,27 @@ type Stats struct {
 	Catalog *CatalogCost `json:"catalog"`
 	// NeverCalled looks at the whole cassette, whatever was picked from it.
 	NeverCalled []string `json:"neverCalled"`
+	// Crashes are the sessions whose server ended abnormally.
+	Crashes []Crash `json:"crashes,omitempty"`
+	// Filter is the flags that picked the exchanges.
+	Filter string `json:"filter,omitempty"`
+}
+
+// Crash is the abnormal end of a session's server.
+type Crash struct {
+	Session int           `json:"session"`
+	End     *cassette.End `json:"end"`
 }
 
 // ToolStats sums up the calls of a tool. Bytes are those of compact JSON.
 type ToolStats struct {
-	Name          string `json:"name,omitempty"`
-	Calls         int    `json:"calls"`
-	Errors        int    `json:"errors"`
-	RequestBytes  int    `json:"requestBytes"`
-	ResponseBytes int    `json:"responseBytes"`
+	Name   string `json:"name,omitempty"`
+	Calls  int    `json:"calls"`
+	Errors int    `json:"errors"`
+	// Timeouts are among the errors.
+	Timeouts      int `json:"timeouts,omitempty"`
+	RequestBytes  int `json:"requestBytes"`
+	ResponseBytes int `json:"responseBytes"`
 	// Tokens covers requests and responses, less their images and other blobs.
 	Tokens int `json:"tokens"`
 	// Latency is nil if no call was timed.
@@ -60,10 +72,13 @@ type CatalogCost struct {
 	NeverCalledTokens int `json:"neverCalledTokens"`
 }
 
-// NewStats sums up the picked exchanges of c.
-func NewStats(c *cassette.Cassette, picked []excerpt.Session) *Stats {
-	stats, byName := &Stats{Tools: []*ToolStats{}, NeverCalled: []string{}}, map[string]*ToolStats{}
-	for _, s := range picked {
+// NewStats sums up the exchanges of c that pass the filter.
+func NewStats(c *cassette.Cassette, filter excerpt.Filter) *Stats {
+	stats, byName := &Stats{Tools: []*ToolStats{}, NeverCalled: []string{}, Filter: filter.String()}, map[string]*ToolStats{}
+	for _, s := range filter.Select(c) {
+		if s.End != nil {
+			stats.Crashes = append(stats.Crashes, Crash{s.Number, s.End})
+		}
 		for _, steps := range s.Calls() {
 			name := steps[0].Tool()
 			if name == "" {
@@ -87,7 +102,8 @@ func NewStats(c *cassette.Cassette, picked []excerpt.Session) *Stats {
 	return stats
 }
 
-// measure sums up one call. It lasts from its first request to its last answer.
+// measure sums up one call. It lasts from its first request to its last answer,
+// or until the client cancelled it.
 func measure(steps []excerpt.Exchange) ToolStats {
 	call, blobs := ToolStats{Calls: 1}, 0
 	for _, e := range steps {
@@ -96,13 +112,16 @@ func measure(steps []excerpt.Exchange) ToolStats {
 		for _, block := range blocks(e.Result()) {
 			blobs += len(block.Get("data").Compact()) + len(block.Get("resource", "blob").Compact())
 		}
-		if e.Status.Failed() {
+		if e.IsError() {
 			call.Errors = 1
+		}
+		if e.TimedOut() {
+			call.Timeouts = 1
 		}
 	}
 	call.Tokens = tokens.OfBytes(call.RequestBytes + call.ResponseBytes - blobs)
-	if last := steps[len(steps)-1]; last.Duration > 0 && last.Response.Exists() {
-		call.durations = []time.Duration{last.At.Sub(steps[0].At) + last.Duration}
+	if last := steps[len(steps)-1]; last.Waited() > 0 {
+		call.durations = []time.Duration{last.At.Sub(steps[0].At) + last.Waited()}
 	}
 	return call
 }
@@ -110,6 +129,7 @@ func measure(steps []excerpt.Exchange) ToolStats {
 func (t *ToolStats) add(call ToolStats) {
 	t.Calls += call.Calls
 	t.Errors += call.Errors
+	t.Timeouts += call.Timeouts
 	t.RequestBytes += call.RequestBytes
 	t.ResponseBytes += call.ResponseBytes
 	t.Tokens += call.Tokens
@@ -124,8 +144,8 @@ func (t *ToolStats) rank() {
 }
 
 func (s *Stats) addCatalog(c *cassette.Cassette) {
-	offered := catalog.Of(c)
-	if !offered.Tools.Known {
+	tools := offers(excerpt.Filter{}.Select(c))[0]
+	if !tools.known {
 		return
 	}
 	called := map[string]bool{}
@@ -134,9 +154,9 @@ func (s *Stats) addCatalog(c *cassette.Cassette) {
 			called[e.Tool()] = true
 		}
 	}
-	instructions := len(offered.Instructions.Str())
-	s.Catalog = &CatalogCost{Tools: len(offered.Tools.Entries), Bytes: instructions, Tokens: tokens.OfBytes(instructions), InstructionTokens: tokens.OfBytes(instructions)}
-	for _, tool := range offered.Tools.Entries {
+	instructions := len(catalog.Of(c).Instructions.Str())
+	s.Catalog = &CatalogCost{Tools: len(tools.entries), Bytes: instructions, Tokens: tokens.OfBytes(instructions), InstructionTokens: tokens.OfBytes(instructions)}
+	for _, tool := range tools.entries {
 		bytes := tokens.ToolBytes(tool.Definition)
 		s.Catalog.Bytes += bytes
 		s.Catalog.Tokens += tokens.OfBytes(bytes)
@@ -167,20 +187,48 @@ func (s *Stats) writeNDJSON(w io.Writer) error {
 	return nil
 }
 
+// cell is a figure as it is printed, and as it is sorted.
+type cell struct {
+	Text  string  `json:"text"`
+	Value float64 `json:"value"`
+}
+
 // table has a heading, a row for each tool, and the total.
-func (s *Stats) table() [][]string {
-	rows := [][]string{{"tool", "calls", "errors", "sent", "received", "~tokens"}}
-	if s.Total.Latency != nil {
-		rows[0] = append(rows[0], "p50", "p95", "max")
+func (s *Stats) table() [][]cell {
+	tools := append(slices.Clip(s.Tools), &s.Total)
+	rows := [][]cell{{{Text: "tool"}}}
+	for _, t := range tools {
+		rows = append(rows, []cell{{Text: term.SafeLine(brief(cmp.Or(t.Name, "total")))}})
 	}
-	for _, t := range append(slices.Clip(s.Tools), &s.Total) {
-		row := []string{term.SafeLine(brief(cmp.Or(t.Name, "total"))), strconv.Itoa(t.Calls), strconv.Itoa(t.Errors), size(t.RequestBytes), size(t.ResponseBytes), strconv.Itoa(t.Tokens)}
-		if t.Latency != nil {
-			for _, ms := range []float64{t.Latency.P50, t.Latency.P95, t.Latency.Max} {
-				row = append(row, elapsed(time.Duration(ms*float64(time.Millisecond))))
-			}
+	column := func(heading string, of func(*ToolStats) cell) {
+		rows[0] = append(rows[0], cell{Text: heading})
+		for i, t := range tools {
+			rows[i+1] = append(rows[i+1], of(t))
 		}
-		rows = append(rows, row)
+	}
+	figure := func(heading string, spell func(int) string, of func(*ToolStats) int) {
+		column(heading, func(t *ToolStats) cell { return cell{spell(of(t)), float64(of(t))} })
+	}
+	latency := func(heading string, of func(*Latency) float64) {
+		column(heading, func(t *ToolStats) cell {
+			if t.Latency == nil {
+				return cell{}
+			}
+			return cell{elapsed(time.Duration(of(t.Latency) * float64(time.Millisecond))), of(t.Latency)}
+		})
+	}
+	figure("calls", strconv.Itoa, func(t *ToolStats) int { return t.Calls })
+	figure("errors", strconv.Itoa, func(t *ToolStats) int { return t.Errors })
+	if s.Total.Timeouts > 0 {
+		figure("timeouts", strconv.Itoa, func(t *ToolStats) int { return t.Timeouts })
+	}
+	figure("sent", size, func(t *ToolStats) int { return t.RequestBytes })
+	figure("received", size, func(t *ToolStats) int { return t.ResponseBytes })
+	figure("~tokens", strconv.Itoa, func(t *ToolStats) int { return t.Tokens })
+	if s.Total.Latency != nil {
+		latency("p50", func(l *Latency) float64 { return l.P50 })
+		latency("p95", func(l *Latency) float64 { return l.P95 })
+		latency("max", func(l *Latency) float64 { return l.Max })
 	}
 	return rows
 }
@@ -188,6 +236,12 @@ func (s *Stats) table() [][]string {
 // remarks are the sentences below the table.
 func (s *Stats) remarks() []string {
 	var remarks []string
+	if s.Filter != "" {
+		remarks = append(remarks, "Only what passes "+term.SafeLine(s.Filter)+" is counted.")
+	}
+	for _, crash := range s.Crashes {
+		remarks = append(remarks, fmt.Sprintf("Error in session %d: %s.", crash.Session, term.SafeLine(ending(crash.End))))
+	}
 	if s.Total.Calls == 0 {
 		remarks = append(remarks, "No tool was called.")
 	} else if s.Total.Latency == nil {
@@ -221,21 +275,21 @@ func (s *Stats) writeText(w io.Writer) error {
 
 // table aligns the first column to the left and the others to the right, which
 // text/tabwriter cannot mix.
-func (t *timeline) table(rows [][]string) {
+func (t *timeline) table(rows [][]cell) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell.Text))
 		}
 	}
 	for i, row := range rows {
-		line := fmt.Sprintf("%-*s", widths[0], row[0])
+		line := fmt.Sprintf("%-*s", widths[0], row[0].Text)
 		for j, cell := range row[1:] {
-			line += fmt.Sprintf("  %*s", widths[j+1], cell)
+			line += fmt.Sprintf("  %*s", widths[j+1], cell.Text)
 		}
 		if i == 0 {
 			line = t.style.Bold(line)
 		}
-		t.line(line)
+		t.line(strings.TrimRight(line, " "))
 	}
 }

@@ -3,8 +3,10 @@ package show
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -75,19 +77,35 @@ func asked(method string, params ljson.Value) (subject, detail string) {
 	return "", briefJSON(params.Without("_meta"))
 }
 
-// answered says what came of an exchange.
-func answered(e excerpt.Exchange) string {
-	answer, status := response(e.Method(), e.Response), ""
+// answered says what came of an exchange of s.
+func answered(s excerpt.Session, e excerpt.Exchange) string {
+	answer, status, probe := response(e.Method(), e.Response), "", ""
 	if e.HTTP != nil {
 		status = fmt.Sprintf("HTTP %d", e.HTTP.Status)
 	}
-	switch e.Status {
-	case excerpt.OK, excerpt.Error, excerpt.ToolError:
-		return joinSome(": ", status, answer)
-	case excerpt.Status(cassette.Omitted):
-		return "too large to record"
+	if e.Probe {
+		probe = "probe declined"
 	}
-	return joinSome(": ", string(e.Status), status, answer)
+	return joinSome(": ", probe, outcome(s, e), status, answer)
+}
+
+// outcome says why an exchange was not simply answered, or "".
+func outcome(s excerpt.Session, e excerpt.Exchange) string {
+	switch {
+	case e.Status == excerpt.OK, e.Status == excerpt.Error, e.Status == excerpt.ToolError:
+		return ""
+	case e.Outcome == cassette.Omitted:
+		return "too large to record"
+	case e.Probe && e.Status != excerpt.Status(cassette.Refused):
+		return "no answer"
+	case e.TimedOut():
+		return joinSome(": ", "timed out, and the client cancelled", brief(e.CancelReason()))
+	case s.CutOff(e):
+		return "unanswered: " + ending(s.End)
+	case e.Status == excerpt.Status(cassette.Unanswered):
+		return "unanswered: the session ended first"
+	}
+	return string(e.Status)
 }
 
 func response(method string, message ljson.Value) string {
@@ -158,12 +176,15 @@ func blocks(result ljson.Value) []ljson.Value {
 	return list
 }
 
+// markdownMarks matches the marks of headings and code fences, which say nothing on one line.
+var markdownMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)^(##+ |```\\w*$)") })
+
 func blockSummary(block ljson.Value, width int) string {
 	if resource := block.Get("resource"); resource.Exists() {
 		block = resource
 	}
 	if text := block.Get("text"); text.Exists() {
-		return oneLine(text.Str(), width)
+		return oneLine(markdownMarks().ReplaceAllString(term.Clip(text.Str(), 8*width), ""), width)
 	}
 	about := block.Get("uri").Str()
 	if encoded := len(block.Get("data")) + len(block.Get("blob")); encoded > 0 {

@@ -31,7 +31,7 @@ func Timeline(w io.Writer, sessions []excerpt.Session, view View) error {
 			t.events(s.Before)
 		}
 		for _, e := range s.Picked {
-			t.exchange(e)
+			t.exchange(s, e)
 		}
 		t.end(s)
 	}
@@ -74,10 +74,10 @@ func (t *timeline) heading(s excerpt.Session) {
 	t.line(joinSome("  ", t.style.Bold(term.SafeLine(sessionTitle(s))), t.style.Dim(joinSome("  ", term.SafeLine(protocol(s.Protocol)), started, sessionKind(s)))))
 }
 
-func (t *timeline) exchange(e excerpt.Exchange) {
+func (t *timeline) exchange(s excerpt.Session, e excerpt.Exchange) {
 	clock := t.clock(e.At)
-	mark, answer := " ", term.SafeLine(answered(e))
-	if e.Status.Failed() {
+	mark, answer := " ", term.SafeLine(answered(s, e))
+	if e.IsError() {
 		mark, answer = t.style.Red("✗"), t.style.Red(answer)
 	} else if e.Status != excerpt.OK {
 		answer = t.style.Yellow(answer)
@@ -85,7 +85,7 @@ func (t *timeline) exchange(e excerpt.Exchange) {
 	method := e.Method()
 	subject, detail := asked(method, e.Params())
 	t.line(t.style.Dim(fmt.Sprintf("%4d ", e.Number)), mark, " ", words(t.style.Dim(clock), t.style.Cyan(term.SafeLine(method)),
-		t.style.Bold(term.SafeLine(subject)), term.SafeLine(detail), t.style.Dim("→"), joinSome("  ", answer, t.style.Dim(elapsed(e.Duration)))))
+		t.style.Bold(term.SafeLine(subject)), term.SafeLine(detail), t.style.Dim("→"), joinSome("  ", answer, t.style.Dim(elapsed(e.Waited())))))
 	t.payload("request", e.Request)
 	t.events(e.During)
 	t.payload("response", e.Response)

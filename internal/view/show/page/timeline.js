@@ -1,11 +1,11 @@
 // The timeline: a list that holds elements only for the rows in view, and the
 // request and response of the chosen one.
 
-const ROW_HEIGHT = 26;
-
 /**
- * A session's heading, or one of its exchanges.
+ * A session's heading, one of its exchanges, or its abnormal end.
  * @typedef {object} Row
+ * @property {string} id what names it in the address
+ * @property {boolean} [ending]
  * @property {Session} session
  * @property {Exchange} [exchange]
  * @property {[left: number, width: number]} [bar] fractions of the waterfall
@@ -29,13 +29,14 @@ function rowsOf(session) {
     end = Math.max(end, at - skipped + ms);
     return at - skipped;
   });
-  return [{ session }, ...exchanges.map((exchange, i) => {
+  const ending = session.end ? [{ id: `end-${session.number}`, session, ending: true }] : [];
+  return [{ id: `session-${session.number}`, session }, ...exchanges.map((exchange, i) => {
     /** @type {Row} */
-    const row = { session, exchange };
+    const row = { id: String(exchange.number), session, exchange };
     const start = starts[i];
     if (start !== undefined && end > 0) row.bar = [start / end, (exchange.ms ?? 0) / end];
     return row;
-  })];
+  }), ...ending];
 }
 
 /**
@@ -44,14 +45,15 @@ function rowsOf(session) {
  * @returns {string}
  */
 function searchText(row) {
-  const { session, exchange } = row;
-  const parts = exchange ? [exchange.answer, exchange.request, exchange.response] : [session.title, session.end, session.stderr];
-  const text = parts.concat((exchange ?? session).events?.map((e) => e.message)).join('\n');
-  return text.replace(/\\(?:u([\da-f]{4})|(["\\/]))/gi, (_, code, plain) => plain ?? String.fromCharCode(parseInt(code, 16))).toLowerCase();
+  const { session, exchange, ending } = row;
+  const parts = exchange ? [exchange.failed || exchange.verdict ? exchange.answer : '', plainText(exchange.request), plainText(exchange.response ?? '')]
+    : [session.title, ending ? session.end : '', ending || !session.end ? session.stderr : ''];
+  const events = ending ? [] : (exchange ?? session).events ?? [];
+  return parts.concat(events.map((e) => plainText(e.message))).join('\n').toLowerCase();
 }
 
 /** @type {(row: Row) => boolean} */
-const hasFailed = ({ session, exchange }) => Boolean(exchange ? exchange.failed : session.end);
+const hasFailed = ({ exchange, ending }) => Boolean(ending || exchange?.failed);
 
 /** @type {(at: number | undefined) => string | undefined} */
 const clock = (at) => (at ? new Date(at).toLocaleString() : undefined);
@@ -60,16 +62,18 @@ const clock = (at) => (at ? new Date(at).toLocaleString() : undefined);
  * @param {Row} row
  * @returns {HTMLElement}
  */
-function rowElement({ session, exchange: e, bar }) {
+function rowElement({ session, exchange: e, bar, ending }) {
+  if (ending) return make('div', 'row ending error', make('span', 'number error', '✗'), make('span', '', session.end));
   if (!e) {
     return make('div', 'row heading', make('b', '', session.title), make('span', 'muted', session.about),
-      make('span', 'muted', clock(session.exchanges?.[0].at)), session.end && make('span', 'error', '✗ ' + session.end));
+      make('span', 'muted', clock(session.exchanges?.[0].at)));
   }
   const tone = e.failed ? 'error' : '';
   const element = make('div', 'row',
     make('span', 'number ' + tone, (e.failed ? '✗ ' : '') + e.number),
-    make('span', '', make('span', 'method', e.method), ' ', e.subject && make('b', '', e.subject + ' '), make('span', 'muted', e.detail)),
-    make('span', tone, e.events && make('span', 'events', count(e.events.length, 'event')), e.answer));
+    make('span', 'asked', make('span', e.method === 'tools/call' && e.subject ? 'method implied' : 'method', e.method + ' '),
+      e.subject && make('b', '', e.subject + ' '), make('span', 'muted', e.detail)),
+    make('span', 'answer ' + tone, e.events && make('span', 'events', count(e.events.length, 'event')), e.answer));
   if (bar) {
     const span = make('div', 'bar ' + tone);
     span.style.left = `min(${bar[0] * 100}%, 100% - 2px)`;
@@ -84,17 +88,20 @@ function rowElement({ session, exchange: e, bar }) {
  * @returns {HTMLElement[]}
  */
 function detailElements({ session, exchange: e }) {
-  /** @type {(title: string, note?: string, tone?: string) => HTMLElement} */
-  const heading = (title, note, tone = 'muted') => make('h2', '', title, make('span', tone, note));
+  /** @type {(title: string, note?: string, ...buttons: (HTMLElement | undefined)[]) => HTMLElement} */
+  const heading = (title, note, ...buttons) => make('div', 'top', make('h2', '', title, make('span', 'muted', note)), ...buttons);
   const events = (e ?? session).events;
   const eventList = events && make('div', '', heading('Events'), some(events, (event) => folded(make('summary', '', event.summary), event.message)));
+  const stderr = make('div', '', heading('Server’s stderr', session.stderr ? undefined : 'none recorded; record with --stderr'), make('pre', '', session.stderr));
   const panes = e
-    ? [make('section', '', heading('Request', clock(e.at)), highlighted(e.request), eventList),
-      make('section', '', e.failed || !e.response ? heading('Response', e.answer, 'error') : heading('Response', e.took),
-        e.response && content(e.response), e.response && highlighted(e.response))]
+    ? [make('section', '', heading('Request', clock(e.at), copyButton('Copy JSON', e.request),
+      e.call && copyButton('Copy as call', e.call, 'It asks the cassette. For a live server, put -- COMMAND or --url URL in place of --cassette.')),
+      highlighted(e.request), eventList),
+      make('section', e.failed ? 'failed' : '', heading('Response', e.took, e.response && copyButton('Copy JSON', e.response)),
+        e.verdict && make('p', e.failed ? 'verdict error' : 'verdict', e.answer), e.response && content(e.response), e.cutOff && stderr)]
     : [make('section', '', heading(session.title, session.about), make('p', '', count(session.exchanges?.length ?? 0, 'exchange')),
       make('p', 'error', session.end), eventList),
-      make('section', '', heading('Server’s stderr', session.stderr ? undefined : 'none recorded'), make('pre', '', session.stderr))];
+      make('section', '', stderr)];
   for (const pane of panes) pane.tabIndex = 0;
   return panes;
 }
@@ -105,12 +112,20 @@ class Timeline {
     this.all = sessions.flatMap(rowsOf);
     this.shown = this.all;
     this.chosen = -1;
+    /** @type {string[]} */
+    this.words = [];
     this.list = byId('list', HTMLElement);
     this.rows = byId('rows', HTMLElement);
     this.rows.classList.toggle('timed', this.all.some((row) => row.bar));
     this.list.addEventListener('scroll', () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(this.list);
-    this.rows.addEventListener('click', (event) => this.choose(Math.floor((event.clientY - this.rows.getBoundingClientRect().top) / ROW_HEIGHT)));
+    new ResizeObserver(() => this.scroll()).observe(this.list);
+    this.rows.addEventListener('click', (event) => this.choose(Math.floor((event.clientY - this.rows.getBoundingClientRect().top) / this.rowHeight())));
+    byId('detail', HTMLElement).addEventListener('opened', ({ target }) => this.words.forEach((word) => markWord(target, word)));
+  }
+
+  /** @returns {number} as page.css sets it for the window's width */
+  rowHeight() {
+    return parseFloat(getComputedStyle(this.list).getPropertyValue('--row'));
   }
 
   /**
@@ -118,16 +133,16 @@ class Timeline {
    * @param {string} query
    * @param {number} session a session's number, or 0 for all
    * @param {boolean} errors
+   * @param {string} [id] the row to choose, in place of the chosen one
    */
-  filter(query, session, errors) {
-    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-    const before = this.shown[this.chosen];
+  filter(query, session, errors, id = this.shown[this.chosen]?.exchange && this.shown[this.chosen].id) {
+    const words = this.words = wordsOf(query);
     /** @type {Row[]} */
     const shown = [];
     /** @type {Row | undefined} */
     let heading;
     for (const row of this.all) {
-      if (!row.exchange) heading = row;
+      if (!row.exchange && !row.ending) heading = row;
       if (session && row.session.number !== session || errors && !hasFailed(row)) continue;
       if (!words.every((word) => (row.text ??= searchText(row)).includes(word))) continue;
       if (heading && heading !== row) shown.push(heading);
@@ -135,20 +150,29 @@ class Timeline {
       heading = undefined;
     }
     this.shown = shown;
-    this.rows.style.height = `${shown.length * ROW_HEIGHT}px`;
+    this.rows.style.height = `calc(${shown.length} * var(--row))`;
     const [found, total] = [shown, this.all].map((rows) => rows.filter((row) => row.exchange).length);
     byId('count', HTMLElement).textContent = (found === total ? '' : `${found} of `) + count(total, 'exchange');
-    const kept = before?.exchange ? shown.indexOf(before) : -1;
-    this.choose(kept >= 0 ? kept : shown.findIndex((row) => row.exchange));
+    const kept = shown.findIndex((row) => row.id === id);
+    this.choose(kept >= 0 ? kept : shown.findIndex((row) => row.exchange || row.ending));
   }
 
   /** @param {number} position in the shown rows; one outside them means the nearest */
   choose(position) {
     this.chosen = Math.min(Math.max(position, 0), this.shown.length - 1);
     const row = this.shown[this.chosen];
-    byId('detail', HTMLElement).replaceChildren(...(row ? detailElements(row) : [make('section', '', make('p', 'muted', 'Nothing matches.'))]));
-    const top = (this.chosen - 1) * ROW_HEIGHT;
-    this.list.scrollTop = Math.max(Math.min(this.list.scrollTop, top), top + 2 * ROW_HEIGHT - this.list.clientHeight);
+    const detail = byId('detail', HTMLElement);
+    detail.replaceChildren(...(row ? detailElements(row) : [make('section', '', make('p', 'muted', 'Nothing matches.'))]));
+    detail.scrollTop = 0;
+    if (row) reveal(detail, this.words);
+    for (const pane of [...detail.children].reverse()) pane.querySelector('mark')?.scrollIntoView({ block: 'nearest' });
+    this.scroll();
+  }
+
+  /** Brings the chosen row into view. */
+  scroll() {
+    const height = this.rowHeight(), top = (this.chosen - 1) * height;
+    this.list.scrollTop = Math.max(Math.min(this.list.scrollTop, top), top + 2 * height - this.list.clientHeight);
     this.draw();
   }
 
@@ -160,14 +184,15 @@ class Timeline {
 
   /** @returns {number} how many rows are in view */
   pageSize() {
-    return Math.ceil(this.list.clientHeight / ROW_HEIGHT);
+    return Math.ceil(this.list.clientHeight / this.rowHeight());
   }
 
   draw() {
-    const first = Math.max(Math.floor(this.list.scrollTop / ROW_HEIGHT) - 10, 0);
+    const height = this.rowHeight(), first = Math.max(Math.floor(this.list.scrollTop / height) - 10, 0);
     this.rows.replaceChildren(...this.shown.slice(first, first + this.pageSize() + 20).map((row, i) => {
       const position = first + i, element = rowElement(row);
-      element.style.top = `${position * ROW_HEIGHT}px`;
+      element.style.top = `${position * height}px`;
+      for (const word of this.words) markWord(element, word);
       return Object.assign(element, {
         id: `row-${position}`, role: 'option', ariaSelected: String(position === this.chosen),
         ariaPosInSet: String(position + 1), ariaSetSize: String(this.shown.length),
