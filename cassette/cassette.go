@@ -4,17 +4,14 @@
 package cassette
 
 import (
-	"bytes"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
-// FormatVersion is the version of the format that this package writes, and the
-// newest that it reads.
+// FormatVersion is the version of a single file's format that this package
+// writes, and the newest that it reads. A folder is format 2.
 const FormatVersion = 1
 
 // JSON is the text of one JSON value, as it was spelled; empty if missing.
@@ -30,7 +27,7 @@ type Cassette struct {
 	Sessions []*Session
 
 	unknown []ljson.Member
-	source  *source
+	sources []*source
 }
 
 // Session is one stdio connection or HTTP session, or all of one listener's
@@ -53,7 +50,8 @@ type Session struct {
 	// Stderr is the tail of the server's stderr. Only --stderr stores it.
 	Stderr string
 
-	journal string // set while the session is still being recorded
+	journal string       // set while the session is still being recorded
+	file    *sessionFile // set if it was read from a folder
 	unknown []ljson.Member
 }
 
@@ -165,45 +163,3 @@ func (e *Exchange) Failed() bool {
 
 // Recording reports whether the session had not ended when it was read.
 func (s *Session) Recording() bool { return s.journal != "" }
-
-// source is the text that a cassette was read from.
-type source struct {
-	text     []byte
-	copies   []copied
-	once     sync.Once
-	lineEnds []int
-}
-
-// copied is a part of the text that the cassette holds a copy of.
-type copied struct{ copy, original JSON }
-
-// Line returns the line of the cassette's file on which v starts. v must be a
-// message of c, or a value looked up in one. Line returns 0 for any other, and
-// for one that was read from a journal.
-func (c *Cassette) Line(v JSON) int {
-	if c.source == nil {
-		return 0
-	}
-	return c.source.line(v)
-}
-
-func (s *source) line(v JSON) int {
-	for _, c := range s.copies {
-		if offset, ok := ljson.Offset(c.copy, v); ok {
-			v = c.original[offset:]
-		}
-	}
-	offset, ok := ljson.Offset(s.text, v)
-	if !ok {
-		return 0
-	}
-	s.once.Do(func() {
-		end := 0
-		for line := range bytes.Lines(s.text) {
-			end += len(line)
-			s.lineEnds = append(s.lineEnds, end)
-		}
-	})
-	before, _ := slices.BinarySearch(s.lineEnds, offset+1)
-	return before + 1
-}

@@ -1,13 +1,18 @@
 package cassette
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"iter"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // Parse reads a cassette from the bytes of a file, compressed or not, in UTF-8
@@ -27,9 +32,10 @@ func Parse(name string, data []byte) (*Cassette, error) {
 func decode(name string, text []byte, catalogs bool) (*Cassette, error) {
 	root, err := textfile.ParseJSON(name, text)
 	if err != nil {
-		return nil, err
+		return nil, explainConflict(name, text, err)
 	}
-	c := &Cassette{source: &source{text: text}}
+	from := &source{text: text}
+	c := &Cassette{sources: []*source{from}}
 	var version, sessions JSON
 	for key, v := range root.Members() {
 		switch key {
@@ -43,8 +49,10 @@ func decode(name string, text []byte, catalogs bool) (*Cassette, error) {
 	}
 	number, whole := version.Int()
 	switch {
+	case !sessions.Exists() && reel.Holding(name) != "" && (version.Exists() || root.Get("exchanges").Exists()):
+		return nil, fmt.Errorf("%s is one file of a folder cassette; name the folder, %s", name, reel.Holding(name))
 	case !version.Exists():
-		session := catalogSession(root, c.source)
+		session := catalogSession(root, from)
 		if session == nil {
 			return nil, fmt.Errorf(`%s:1: %w: it has neither a "mcpreel" version nor a list of tools; check the file's name, or make one with "mcpreel snapshot"`, name, ErrNotCassette)
 		}
@@ -56,7 +64,7 @@ func decode(name string, text []byte, catalogs bool) (*Cassette, error) {
 	case whole && number > FormatVersion:
 		return nil, fmt.Errorf("%s:%d: format version %d is newer than this mcpreel, which reads up to %d; upgrade mcpreel", name, c.Line(version), number, FormatVersion)
 	}
-	d := decoder{name: name, source: c.source, at: root}
+	d := decoder{name: name, source: from, at: root}
 	if !whole || number < 1 {
 		d.fail(version, `"mcpreel" must be a format version, such as 1`)
 	}
@@ -69,11 +77,30 @@ func decode(name string, text []byte, catalogs bool) (*Cassette, error) {
 	return c, nil
 }
 
+// explainConflict replaces the error for a cassette that git could not merge. To
+// take one side, as for other files, would drop the other's sessions.
+func explainConflict(name string, text []byte, err error) error {
+	line := textfile.ConflictLine(text)
+	if line == 0 || !bytes.Contains(text, []byte(`"sessions"`)) {
+		return err
+	}
+	dir, file := filepath.Split(name)
+	theirs := filepath.Join(dir, "theirs-"+file)
+	show := []string{"git", "show", ":3:./" + file}
+	if dir != "" {
+		show = slices.Insert(show, 1, "-C", filepath.Clean(dir))
+	}
+	return fmt.Errorf("%s:%d: git conflict markers; to keep the sessions of both sides, run `%s > %s`, `%s` and `%s`, then delete %[4]s. In a folder cassette (.reel), sessions that two branches add never conflict",
+		name, line, term.Command(show...), term.Command(theirs), term.Command("git", "checkout", "--ours", name), term.Command("mcpreel", "convert", name, theirs, "-o", name))
+}
+
 // decoder keeps the first fault that it meets.
 type decoder struct {
 	name   string
 	source *source
 	at     JSON // where a missing field is reported
+	// unpack is set for a folder's file, whose messages may hold stand-ins.
+	unpack func(JSON) (JSON, error)
 	err    error
 }
 
@@ -131,20 +158,33 @@ func (d *decoder) duration(key string, v JSON) time.Duration {
 	return time.Duration(ms*1000+0.5) * time.Microsecond
 }
 
+func (d *decoder) message(key string, v JSON) JSON {
+	if v = d.expect(key, v, ljson.Object); d.unpack == nil || d.err != nil {
+		return v
+	}
+	message, err := d.unpack(v)
+	if err != nil {
+		d.fail(message, err.Error())
+	}
+	return message
+}
+
 // call checks a request or notification.
 func (d *decoder) call(key string, v JSON) JSON {
-	if d.expect(key, v, ljson.Object).Get("method").Kind() != ljson.String {
+	message := d.message(key, v)
+	if message.Get("method").Kind() != ljson.String {
 		d.fail(v, fmt.Sprintf(`%q has no "method"`, key))
 	}
-	return v
+	return message
 }
 
 // answer checks a response.
 func (d *decoder) answer(key string, v JSON) JSON {
-	if d.expect(key, v, ljson.Object); !ljson.HasAny(v, "result", "error") {
+	message := d.message(key, v)
+	if !ljson.HasAny(message, "result", "error") {
 		d.fail(v, fmt.Sprintf(`%q has neither "result" nor "error"`, key))
 	}
-	return v
+	return message
 }
 
 // fields decodes one of the format's own small structures.

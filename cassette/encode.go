@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"iter"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
@@ -18,14 +21,37 @@ func (c *Cassette) Bytes() []byte {
 }
 
 // encode writes one exchange at a time, so that it needs little memory.
-func (c *Cassette) encode(w io.Writer) error {
+func (c *Cassette) encode(w io.Writer) error { return c.encodeWith(w, slices.Values(c.Sessions)) }
+
+// encodeWith is encode with other sessions, which may set c's other fields as they come.
+func (c *Cassette) encodeWith(w io.Writer, sessions iter.Seq[*Session]) error {
 	p := printer{w: w}
-	p.object("", []ljson.Member{ljson.M("mcpreel", ljson.NewInt(FormatVersion))}, "sessions", len(c.Sessions), c.unknown, func(i int, indent string) {
-		p.session(c.Sessions[i], indent)
-	})
-	p.buffer = append(p.buffer, '\n')
-	p.flush()
-	return p.err
+	p.begin("", []ljson.Member{ljson.M("mcpreel", ljson.NewInt(FormatVersion))}, "sessions")
+	elements(&p, "  ", sessions, p.session)
+	p.end("", c.unknown)
+	return p.finish()
+}
+
+// document returns the session as a file of its own, if that is within the limit.
+func (s *Session) document() ([]byte, error) {
+	var b bytes.Buffer
+	p := printer{w: &readable{w: &b}}
+	p.session(s, "")
+	err := p.finish()
+	return b.Bytes(), err
+}
+
+// readable fails once more is written than a reader would take.
+type readable struct {
+	w    io.Writer
+	size int
+}
+
+func (r *readable) Write(data []byte) (int, error) {
+	if r.size += len(data); r.size > textfile.MaxSize {
+		return 0, textfile.ErrTooLarge
+	}
+	return r.w.Write(data)
 }
 
 type printer struct {
@@ -47,34 +73,68 @@ func (p *printer) add(parts ...string) {
 	}
 }
 
-// object prints head, then an array of n elements under key, then tail.
-func (p *printer) object(indent string, head []ljson.Member, key string, n int, tail []ljson.Member, element func(i int, indent string)) {
-	inner, comma := indent+"  ", ""
-	members := func(list []ljson.Member) {
-		for _, m := range list {
-			if m.Value.Exists() {
-				p.add(comma, "\n", inner, string(ljson.NewString(m.Key)), ": ")
-				p.buffer, comma = ljson.AppendIndent(p.buffer, m.Value, inner), ","
-			}
+func (p *printer) finish() error {
+	p.add("\n")
+	p.flush()
+	return p.err
+}
+
+func (p *printer) member(indent string, m ljson.Member) {
+	p.add("\n", indent, string(ljson.NewString(m.Key)), ": ")
+	p.buffer = ljson.AppendIndent(p.buffer, m.Value, indent)
+}
+
+// begin prints an object's head, up to the value of key.
+func (p *printer) begin(indent string, head []ljson.Member, key string) {
+	p.add("{")
+	for _, m := range head {
+		if m.Value.Exists() {
+			p.member(indent+"  ", m)
+			p.add(",")
 		}
 	}
-	p.add("{")
-	members(head)
-	p.add(comma, "\n", inner, `"`, key, `": [`)
-	comma = ""
-	for i := range n {
-		p.add(comma, "\n", inner, "  ")
-		element(i, inner+"  ")
-		p.flush()
+	p.add("\n", indent, `  "`, key, `": `)
+}
+
+// end prints the rest of an object.
+func (p *printer) end(indent string, tail []ljson.Member) {
+	for _, m := range tail {
+		if m.Value.Exists() {
+			p.add(",")
+			p.member(indent+"  ", m)
+		}
+	}
+	p.add("\n", indent, "}")
+}
+
+// elements prints an array, and stops at an error.
+func elements[T any](p *printer, indent string, all iter.Seq[T], element func(v T, indent string)) {
+	p.add("[")
+	comma := ""
+	for v := range all {
+		p.add(comma, "\n", indent, "  ")
+		element(v, indent+"  ")
+		if p.flush(); p.err != nil {
+			return
+		}
 		comma = ","
 	}
-	if n > 0 {
-		p.add("\n", inner)
+	if comma != "" {
+		p.add("\n", indent)
 	}
 	p.add("]")
-	comma = ","
-	members(tail)
-	p.add("\n", indent, "}")
+}
+
+// maxCommas is about the number of lines that one exchange may take. Indented, an
+// answer of many small numbers would be ten times its size.
+const maxCommas = 1 << 20
+
+func (p *printer) exchange(e *Exchange, indent string) {
+	if v := e.encode(); bytes.Count(v, []byte(",")) > maxCommas {
+		p.buffer = ljson.AppendCompact(p.buffer, v)
+	} else {
+		p.buffer = ljson.AppendIndent(p.buffer, v, indent)
+	}
 }
 
 func (p *printer) session(s *Session, indent string) {
@@ -87,9 +147,9 @@ func (p *printer) session(s *Session, indent string) {
 		ljson.M("before", encodeEvents(s.Before)),
 	}
 	tail := append([]ljson.Member{ljson.M("end", structure(s.End)), ljson.M("stderr", ljson.Optional(s.Stderr))}, s.unknown...)
-	p.object(indent, head, "exchanges", len(s.Exchanges), tail, func(i int, indent string) {
-		p.buffer = ljson.AppendIndent(p.buffer, s.Exchanges[i].encode(), indent)
-	})
+	p.begin(indent, head, "exchanges")
+	elements(p, indent+"  ", slices.Values(s.Exchanges), p.exchange)
+	p.end(indent, tail)
 }
 
 // MarshalJSON returns the exchange as a cassette stores it.

@@ -1,6 +1,7 @@
 package cassette
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,43 +14,8 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
-	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 )
-
-// Open reads the file at path as Parse does, and adds the sessions in its
-// journals. It writes nothing. If there is neither a file nor a journal, the
-// error wraps fs.ErrNotExist.
-func Open(path string) (*Cassette, error) {
-	// The journals are read first. One that is folded meanwhile is then found in
-	// the file, and one that is found in both adds nothing.
-	folder := journal.FolderOf(path)
-	var recordings []*recording
-	for _, id := range folder.Journals() {
-		data, err := folder.Read(id)
-		if err != nil {
-			return nil, err
-		}
-		if r, ok := assemble(id, data); ok && !r.Snapshot {
-			recordings = append(recordings, r)
-		}
-	}
-	c, err := read(path, true)
-	switch {
-	case len(recordings) > 0 && isVacant(path, err):
-		c = &Cassette{}
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%w; check the name, or make it with `mcpreel record %s -- COMMAND`", err, path)
-	case err != nil:
-		return nil, err
-	}
-	if len(recordings) > 0 {
-		m := newMerger(c, nil)
-		for _, r := range recordings {
-			m.add(r, r.ended || !folder.Lives(r.id))
-		}
-	}
-	return c, nil
-}
 
 // CheckWritable returns an error if path holds something that a recorder must
 // not replace, or is a place where it cannot write. It creates path's folder.
@@ -60,13 +26,13 @@ func CheckWritable(path string) error {
 	if strings.HasPrefix(filepath.ToSlash(path), "~/") { // a host's configuration goes through no shell
 		return fmt.Errorf("%s: only a shell expands ~; give the absolute path", path)
 	}
-	if _, err := read(path, false); err != nil && !isVacant(path, err) {
+	if err := checkStored(path); err != nil {
 		return err
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
 		return fmt.Errorf("%s is read-only; make it writable, or record to another file", path)
 	}
-	dir := filepath.Dir(atomicfile.Resolve(path))
+	dir := filepath.Dir(atomicfile.Resolve(filepath.Clean(path)))
 	err := os.MkdirAll(dir, 0o777)
 	if err == nil {
 		var probe *os.File
@@ -82,6 +48,36 @@ func CheckWritable(path string) error {
 	return fmt.Errorf("cannot write %s in %s: %w; give the absolute path of a file in a folder that you can write to", filepath.Base(path), dir, err)
 }
 
+// checkStored returns an error if what path holds is no cassette. A large file is
+// left for the fold to judge, since a host is waiting for its server.
+func checkStored(path string) error {
+	if reel.Is(path) {
+		files, err := reel.Open(path)
+		if err == nil {
+			files.Close()
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	if reel.SizeOfFile(path) > reel.LargeFile && beginsAsCassette(path) {
+		return nil
+	}
+	if _, err := read(path, false); !isVacant(path, err) && !(errors.Is(err, textfile.ErrTooLarge) && beginsAsCassette(path)) {
+		return err
+	}
+	return nil
+}
+
+func beginsAsCassette(path string) bool {
+	start := make([]byte, 64)
+	textfile.Stream(path, func(text io.Reader) error {
+		_, err := io.ReadFull(text, start)
+		return err
+	})
+	return strings.HasPrefix(strings.Join(strings.Fields(string(start)), ""), `{"mcpreel":1,`)
+}
+
 // isVacant reports whether reading failed because there is nothing at path to
 // lose: no file, or one of no bytes, as mktemp leaves.
 func isVacant(path string, readErr error) bool {
@@ -94,31 +90,45 @@ func isVacant(path string, readErr error) bool {
 
 func read(path string, catalogs bool) (*Cassette, error) {
 	text, err := textfile.Read(path)
-	if err != nil {
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return nil, fmt.Errorf("%s holds %w; %s", path, textfile.ErrTooLarge, reel.Advice(path))
+	} else if err != nil {
 		return nil, err
 	}
 	return decode(path, text, catalogs)
 }
 
-// Save writes the cassette to path, atomically and over whatever is there. A
-// name that ends in .zst is compressed. To change a cassette that a recorder
-// may be writing to, use Update.
+// Save writes the cassette to path, over whatever is there, and each file
+// atomically. A name that ends in .zst is compressed, and one that ends in .reel
+// is a folder. To change a cassette that a recorder may be writing to, use Update.
 func (c *Cassette) Save(path string) error {
+	if reel.Is(path) {
+		return c.saveFolder(path)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return c.save(path, "")
+	return c.saveFile(path, "")
 }
 
-func (c *Cassette) save(path, scratch string) error {
+func (c *Cassette) saveFile(path, scratch string) error {
+	err := writeFile(path, scratch, c.encode)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return fmt.Errorf("%s would hold %w, so it was left as it is; %s", path, err, reel.Advice(path))
+	}
+	return err
+}
+
+// writeFile replaces a single file, unless no reader would take the result.
+func writeFile(path, scratch string, encode func(io.Writer) error) error {
 	return atomicfile.Stream(path, scratch, 0o666, func(w io.Writer) error {
 		if !strings.HasSuffix(path, ".zst") {
-			return c.encode(w)
+			return encode(&readable{w: w})
 		}
-		compressor, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		compressor, err := zstd.NewWriter(&readable{w: w}, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 		if err != nil {
 			return err
 		}
-		return errors.Join(c.encode(compressor), compressor.Close())
+		return cmp.Or(encode(&readable{w: compressor}), compressor.Close())
 	})
 }

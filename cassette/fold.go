@@ -1,12 +1,15 @@
 package cassette
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -43,7 +46,8 @@ const largeAnswer = 2 << 20
 func Fold(path string, options FoldOptions) (Folded, error) { return fold(path, options, nil) }
 
 // Update changes the cassette at path under its lock, after folding the journals
-// of recorders that have ended. If change fails, nothing is written.
+// of recorders that have ended. If change fails, nothing is written. In a folder,
+// it also removes the listings and blobs that no session refers to.
 func Update(path string, change func(*Cassette) error) error {
 	if _, err := Open(path); err != nil {
 		return err
@@ -52,64 +56,126 @@ func Update(path string, change func(*Cassette) error) error {
 	return err
 }
 
+// store is a cassette in either form, as a fold sees it.
+type store interface {
+	// load returns a cassette that has at least the sessions that are needed.
+	load(need) (*Cassette, error)
+	// save stores what has become of that cassette.
+	save(*Cassette) error
+}
+
+// singleFile is the store of one file, which is always read and written whole.
+type singleFile struct{ path, scratch string }
+
+func (f singleFile) load(need) (*Cassette, error) {
+	c, err := read(f.path, false)
+	if isVacant(f.path, err) {
+		return &Cassette{}, nil
+	}
+	return c, err
+}
+
+func (f singleFile) save(c *Cassette) error { return c.saveFile(f.path, f.scratch) }
+
 func fold(path string, options FoldOptions, change func(*Cassette) error) (Folded, error) {
-	folder := journal.FolderOf(path)
-	unlock, err := folder.Lock()
+	journals := journal.FolderOf(path)
+	unlock, err := journals.Lock()
 	if err != nil {
 		return Folded{}, err
 	}
 	defer unlock()
-	c, err := read(path, false)
-	if isVacant(path, err) {
-		c, err = &Cassette{}, nil
+	if !reel.Is(path) {
+		folded, err := foldInto(singleFile{path, string(journals)}, path, options, change)
+		if note := reel.LargeFileNote(path); note != "" && err == nil {
+			folded.Notes = append(folded.Notes, note)
+		}
+		return folded, err
 	}
+	f, err := openFolder(path)
+	defer f.close()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Folded{}, err
+	}
+	folded, err := foldInto(f, path, options, change)
+	folded.Notes = append(folded.Notes, f.notes...)
+	return folded, err
+}
+
+// foldInto needs the cassette's lock.
+func foldInto(stored store, path string, options FoldOptions, change func(*Cassette) error) (Folded, error) {
+	journals := journal.FolderOf(path)
+	w, err := gather(journals, options)
+	if err != nil {
+		return Folded{}, err
+	}
+	needed := need{all: change != nil, added: w.added}
+	if len(w.own) > 0 {
+		needed.replacing = w.own[0]
+	}
+	c, err := stored.load(needed)
 	if err != nil {
 		return Folded{}, err
 	}
 	m := newMerger(c, options.Normalizer)
-	done, others, err := m.foldJournals(folder, options)
-	if err == nil && change != nil {
+	m.fold(w, journals, options)
+	if change != nil {
 		m.changed, err = true, change(c)
 	}
 	// The ledger goes first: should we die next, it only spares too much.
-	if err == nil && others && len(m.ended) > 0 {
+	if err == nil && w.others && len(m.ended) > 0 {
 		ledger := journal.Ledger{}
 		for s, ended := range m.ended {
 			ledger.Note(s.digest(), ended)
 		}
-		err = folder.AddToLedger(ledger)
+		err = journals.AddToLedger(ledger)
 	}
 	if err == nil && m.changed {
-		err = c.save(path, string(folder))
+		err = stored.save(c)
 	}
 	if err != nil {
 		return Folded{}, err
 	}
-	for _, id := range done {
-		folder.Remove(id)
+	for _, id := range w.done {
+		journals.Remove(id)
 	}
-	if !others {
-		folder.ClearLedger()
+	if !w.others {
+		journals.ClearLedger()
 	}
-	return Folded{done, append(m.notes, m.sizeNotes(path)...)}, nil
+	return Folded{w.done, slices.Concat(w.notes, m.notes, m.sizeNotes(path))}, nil
 }
 
-// foldJournals returns the journals that are finished with, and whether any
-// recorder will fold after this one.
-func (m *merger) foldJournals(folder journal.Folder, options FoldOptions) (done []string, others bool, err error) {
+// work is what one fold finds in the journals.
+type work struct {
+	// added are to be added, and own to replace older sessions.
+	added, own []*recording
+	// ids names all journals, and done those that are finished with.
+	ids, done []string
+	living    map[string]bool
+	// others is set if any recorder will fold after this one.
+	others bool
+	notes  []string
+}
+
+func gather(journals journal.Folder, options FoldOptions) (*work, error) {
 	// A journal's lease is taken before the journal is made, so with the lists
 	// read in this order a living recorder is never taken for dead.
-	ids := folder.Journals()
-	living := folder.Living()
-	var own []*recording
-	for _, id := range ids {
+	w := &work{ids: journals.Journals()}
+	w.living = journals.Living()
+	for owner := range w.living {
+		w.others = w.others || owner != options.Owner || !options.Closing
+	}
+	for _, id := range w.ids {
 		mine := journal.OwnerOf(id) == options.Owner
-		if !mine && living[journal.OwnerOf(id)] {
+		if !mine && w.living[journal.OwnerOf(id)] {
 			continue
 		}
-		data, err := folder.Read(id)
+		data, err := journals.Read(id)
 		if err != nil {
-			return nil, false, err
+			return nil, err
+		}
+		if len(data) > reel.MaxSession {
+			w.notes = append(w.notes, fmt.Sprintf("a session is past the limit of 2 GiB, so it stays in its journal, in %s; readers still find it there", journals))
+			continue
 		}
 		r, ok := assemble(id, data)
 		finished := !mine || options.Closing || ok && r.ended && options.Replace.IsZero()
@@ -117,33 +183,36 @@ func (m *merger) foldJournals(folder journal.Folder, options FoldOptions) (done 
 		case !ok:
 			finished = finished && data != nil && !slices.Contains(data, '\n') // killed before its first line
 		case mine && options.Closing && !options.Replace.IsZero():
-			own = append(own, r)
+			w.own = append(w.own, r)
 		case !r.Snapshot: // a snapshot is stored whole or not at all
-			m.add(r, finished)
+			w.added = append(w.added, r)
 		}
 		if finished {
-			done = append(done, id)
+			w.done = append(w.done, id)
 		}
 	}
+	return w, nil
+}
+
+func (m *merger) fold(w *work, journals journal.Folder, options FoldOptions) {
+	for _, r := range w.added {
+		m.add(r, slices.Contains(w.done, r.id))
+	}
 	for _, s := range m.c.Sessions {
-		if s.journal != "" && !slices.Contains(ids, s.journal) && !living[journal.OwnerOf(s.journal)] {
+		if s.journal != "" && !slices.Contains(w.ids, s.journal) && !w.living[journal.OwnerOf(s.journal)] {
 			s.journal, m.changed = "", true // committed while open, and its journal is elsewhere
 		}
 	}
-	if len(own) > 0 {
-		m.replace(own, options.Replace, folder.Ledger())
+	if len(w.own) > 0 {
+		m.replace(w.own, options.Replace, journals.Ledger())
 	}
-	if options.Closing {
-		delete(living, options.Owner)
-	}
-	return done, len(living) > 0, nil
 }
 
 func (m *merger) sizeNotes(path string) []string {
 	var notes []string
 	for _, s := range m.added {
 		for i, e := range s.Exchanges {
-			if size := len(e.Request) + len(e.Response); size > largeAnswer && !strings.HasSuffix(path, ".zst") && len(notes) < 3 {
+			if size := len(e.Request) + len(e.Response); size > largeAnswer && !strings.HasSuffix(path, ".zst") && !reel.Is(path) && len(notes) < 3 {
 				notes = append(notes, fmt.Sprintf("exchange %d (%s) holds %.1f MB and is stored whole; a cassette whose name ends in .zst is compressed", i+1, e.title(), float64(size)/1e6))
 			}
 		}

@@ -11,15 +11,20 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
-// merger folds recordings into a cassette in memory.
+// merger folds recordings into a cassette in memory. Of a folder, that has only
+// the sessions which folder.choose picks.
 type merger struct {
 	c        *Cassette
 	n        *normalize.Normalizer
 	outlines map[*Session]*outline
-	changed  bool
+	traits   map[*Session]reel.Traits
+	// comparisons and comparedBytes count the work that has been done.
+	comparisons, comparedBytes int
+	changed                    bool
 	// ended holds the sessions that the finished recordings turned out to be.
 	ended map[*Session]time.Time
 	// added holds those that are new to the cassette.
@@ -28,7 +33,7 @@ type merger struct {
 }
 
 func newMerger(c *Cassette, n *normalize.Normalizer) *merger {
-	return &merger{c: c, n: cmp.Or(n, &normalize.Normalizer{}), outlines: map[*Session]*outline{}, ended: map[*Session]time.Time{}}
+	return &merger{c: c, n: cmp.Or(n, &normalize.Normalizer{}), outlines: map[*Session]*outline{}, traits: map[*Session]reel.Traits{}, ended: map[*Session]time.Time{}}
 }
 
 func (m *merger) outline(s *Session) *outline {
@@ -39,6 +44,8 @@ func (m *merger) outline(s *Session) *outline {
 }
 
 func (m *merger) compare(stored *Session, r *recording, whole bool) *comparison {
+	m.comparisons++
+	m.comparedBytes += stored.size() + r.size()
 	return compare(m.outline(stored), m.outline(r.Session), r, m.n, whole)
 }
 
@@ -56,17 +63,6 @@ func (m *merger) withdraw(r *recording) {
 // isEmpty reports whether a run has nothing to show, not even why it failed.
 func (r *recording) isEmpty() bool {
 	return len(r.Exchanges) == 0 && (r.End == nil || r.Stderr == "" && len(r.Before) == 0)
-}
-
-// peers returns the finished sessions that r can repeat, newest first.
-func (m *merger) peers(r *recording) []*Session {
-	var peers []*Session
-	for _, s := range slices.Backward(m.c.Sessions) {
-		if s.journal == "" && s.Name == r.Name && s.Snapshot == r.Snapshot {
-			peers = append(peers, s)
-		}
-	}
-	return peers
 }
 
 // add stores a recording, unless it repeats a stored session or the start of
@@ -246,7 +242,7 @@ func (m *merger) substitute(r *recording, old map[*Session]bool) {
 		m.c.Sessions = append(m.c.Sessions, s)
 	} else {
 		s = m.compare(m.c.Sessions[place], r, true).rerecorded()
-		m.c.Sessions[place] = s
+		s.file, m.c.Sessions[place] = m.c.Sessions[place].file, s
 	}
 	m.note(s, r)
 }

@@ -245,11 +245,11 @@ func TestFoldingTwiceChangesNothing(t *testing.T) {
 	play(&s.Stream, says(1, "last", "Z"))
 	data, _ := os.ReadFile(journal)
 	tape.finish(r)
-	want, _ := os.ReadFile(tape.path)
+	want := tape.text()
 
 	// As after a crash between the rename and the journal's removal.
 	os.WriteFile(journal, append(data, `{"server":{"jsonrpc":"2.0","id":`...), 0o600)
-	if got := tape.record(adding); got != string(want) || strings.Contains(got, `"recording"`) || len(journalsOf(tape)) > 0 {
+	if got := tape.record(adding); got != want || strings.Contains(got, `"recording"`) || len(journalsOf(tape)) > 0 {
 		t.Errorf("journals %v, cassette\n%s", journalsOf(tape), got)
 	}
 }

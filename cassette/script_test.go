@@ -2,8 +2,10 @@ package cassette_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,7 +44,13 @@ type tape struct {
 	warnings []string
 }
 
-func newTape(t *testing.T) *tape { return &tape{T: t, path: filepath.Join(t.TempDir(), "c.json")} }
+// newTape returns a single file, or under TestInAFolder a folder.
+func newTape(t *testing.T) *tape {
+	if strings.HasPrefix(t.Name(), "TestInAFolder/") {
+		return newFolderTape(t)
+	}
+	return &tape{T: t, path: filepath.Join(t.TempDir(), "c.json")}
+}
 
 func (t *tape) recorder(options proxy.RecordOptions) *proxy.Recorder {
 	t.Helper()
@@ -81,7 +89,16 @@ func (t *tape) finish(r *proxy.Recorder, scripts ...string) {
 func (t *tape) record(options proxy.RecordOptions, scripts ...string) string {
 	t.Helper()
 	t.finish(t.recorder(options), scripts...)
+	return t.text()
+}
+
+// text returns the file, or the text of all of a folder's files.
+func (t *tape) text() string {
 	data, _ := os.ReadFile(t.path)
+	files := t.files()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		data = append(data, files[name]...)
+	}
 	return string(data)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/normalize"
 )
@@ -63,6 +64,7 @@ type Recorder struct {
 	folded   bool         // the cassette may hold sessions that are still open
 	scrubbed atomic.Int64 // how many secrets were known at the last rewrite
 	entries  atomic.Int64
+	hosted   atomic.Bool // a host started us, and will not wait long for our exit
 	wake     chan struct{}
 	stop     chan struct{}
 	stopped  chan struct{}
@@ -70,8 +72,8 @@ type Recorder struct {
 }
 
 // NewRecorder prepares to record into the cassette at path, which it creates
-// with the first session. It fails if path is not writable, or holds a file that
-// is no readable cassette.
+// with the first session. It fails if path is not writable, or holds something
+// that is no cassette. One that is too large to read does not make it fail.
 func NewRecorder(path string, options RecordOptions) (*Recorder, error) {
 	options.Normalizer = cmp.Or(options.Normalizer, &normalize.Normalizer{})
 	if err := cassette.CheckWritable(path); err != nil {
@@ -89,6 +91,9 @@ func NewRecorder(path string, options RecordOptions) (*Recorder, error) {
 		}
 	})
 	r.scrubbed.Store(int64(options.Normalizer.Known()))
+	if note := reel.LargeFileNote(path); note != "" {
+		r.once(note, note)
+	}
 	r.stir() // checking the cassette took memory, and a dead recorder may have left a journal
 	go r.foldWhenIdle()
 	return r, nil
@@ -138,11 +143,11 @@ func (r *Recorder) foldWhenIdle() {
 				return
 			case <-time.After(quiet):
 			}
-			if r.hasLearned() {
-				r.chores.Lock()
+			r.chores.Lock()
+			if r.restore(); r.hasLearned() {
 				r.purge()
-				r.chores.Unlock()
 			}
+			r.chores.Unlock()
 		}
 		select {
 		case <-r.wake:
@@ -176,6 +181,7 @@ func (r *Recorder) afterLearning() {
 		size += s.size()
 	}
 	if size <= smallJournals {
+		r.restore()
 		r.purge()
 	}
 }
@@ -186,6 +192,35 @@ func (r *Recorder) afterLearning() {
 func (r *Recorder) purge() {
 	if changed, err := r.rescrub(); err == nil && changed && r.folded {
 		r.foldJournals(false)
+	}
+}
+
+// restore makes the journals again that someone has removed. It needs the chores lock.
+func (r *Recorder) restore() {
+	for _, s := range r.unfolded() {
+		restored, err := s.file.Restore()
+		if restored {
+			r.once("restored", fmt.Sprintf("the journal of %s was removed while it was in use, as by git clean; it was made again", r.path))
+		}
+		if errors.Is(err, journal.ErrRemoved) {
+			r.forget(s.file.ID)
+		}
+		if err != nil {
+			r.fail(err)
+		}
+	}
+}
+
+// forget lets go of a session whose journal is finished with.
+func (r *Recorder) forget(id string) {
+	r.mu.Lock()
+	s := r.sessions[id]
+	delete(r.sessions, id)
+	r.mu.Unlock()
+	if s != nil {
+		s.file.Lock()
+		s.file.Release()
+		s.file.Unlock()
 	}
 }
 
@@ -208,6 +243,7 @@ func (r *Recorder) rescrub() (changed bool, err error) {
 func (r *Recorder) fold(closing bool) error {
 	r.chores.Lock()
 	defer r.chores.Unlock()
+	r.restore()
 	for _, s := range r.unfolded() {
 		s.flush()
 	}
@@ -225,11 +261,9 @@ func (r *Recorder) foldJournals(closing bool) error {
 		options.Replace = r.began
 	}
 	folded, err := cassette.Fold(r.path, options)
-	r.mu.Lock()
 	for _, id := range folded.Done {
-		delete(r.sessions, id)
+		r.forget(id)
 	}
-	r.mu.Unlock()
 	for _, note := range folded.Notes {
 		r.once(note, note)
 	}
@@ -241,11 +275,15 @@ func (r *Recorder) foldJournals(closing bool) error {
 // recorded, or is still only in a journal; Warn has had that too.
 func (r *Recorder) Close() error {
 	r.closing.Do(func() {
-		r.halt()
-		if err := r.fold(true); err != nil {
-			r.fail(err)
+		if r.mustHurry() {
+			r.leaveJournals()
+		} else {
+			r.halt()
+			if err := r.fold(true); err != nil {
+				r.fail(err)
+			}
 		}
-		r.lease.Release()
+		r.release()
 		if summary := r.options.Normalizer.Summary(); summary != "" && r.options.Warn != nil {
 			r.options.Warn(summary)
 		}
@@ -256,6 +294,41 @@ func (r *Recorder) Close() error {
 		return errors.Join(ErrIncomplete, r.failure)
 	}
 	return nil
+}
+
+// slowFile is the size of a single file whose fold would take about the two seconds
+// that a host gives a server to exit.
+const slowFile = 64 << 20
+
+// mustHurry reports whether the last fold had better be left to the next recorder.
+// A replacement cannot be, and neither can a secret that is still in a journal.
+func (r *Recorder) mustHurry() bool {
+	return r.hosted.Load() && !r.options.Replace && !r.options.Snapshot && !r.hasLearned() && reel.SizeOfFile(r.path) > slowFile
+}
+
+// leaveJournals ends the sessions, and waits for no fold. One that is under way is
+// atomic, so it may be cut off.
+func (r *Recorder) leaveJournals() {
+	close(r.stop)
+	for _, s := range r.unfolded() {
+		s.End(nil)
+	}
+	if r.chores.TryLock() {
+		r.restore()
+		r.rescrub() // the end of stderr may have shown a secret
+		r.chores.Unlock()
+	}
+	r.mu.Lock()
+	r.failure = cmp.Or(r.failure, errors.New("the session is still in its journal"))
+	r.mu.Unlock()
+	r.once("left", r.path+" is too large to rewrite before the host ends us, so this session stays in its journal, where readers find it, until a recorder is idle")
+}
+
+func (r *Recorder) release() {
+	for _, s := range r.unfolded() {
+		r.forget(s.file.ID)
+	}
+	r.lease.Release()
 }
 
 // ErrIncomplete is wrapped by the error of Close.
@@ -269,7 +342,7 @@ func (r *Recorder) Discard() {
 		for _, s := range r.unfolded() {
 			r.lease.Folder.Remove(s.file.ID)
 		}
-		r.lease.Release()
+		r.release()
 	})
 }
 

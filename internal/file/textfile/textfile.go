@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -62,8 +63,35 @@ func ReadStream(name string, r io.Reader) ([]byte, error) {
 	return Decode(name, data)
 }
 
+// ErrTooLarge is wrapped by the error for a file past MaxSize.
+var ErrTooLarge = errors.New("more than the limit of 512 MiB")
+
 func tooLarge(name string) error {
-	return fmt.Errorf("%s holds more than the limit of %d MiB; split it into smaller files", name, MaxSize>>20)
+	return fmt.Errorf("%s holds %w; split it into smaller files", name, ErrTooLarge)
+}
+
+// Stream gives use the text of a file of any size, decoded as Decode does.
+func Stream(path string, use func(text io.Reader) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	var data io.Reader = buffered
+	if start, _ := buffered.Peek(4); IsCompressed(start) {
+		decoder, err := newDecoder(data)
+		if err != nil {
+			return err
+		}
+		defer decoder.Close()
+		data = decoder
+	}
+	return use(transform.NewReader(data, unicode.BOMOverride(transform.Nop)))
+}
+
+func newDecoder(r io.Reader) (*zstd.Decoder, error) {
+	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 }
 
 // IsCompressed reports whether data is in the zstd format.
@@ -94,7 +122,7 @@ func Decode(name string, data []byte) ([]byte, error) {
 // decompress measures the text first, so that a file that expands without end
 // is refused before any of it is kept.
 func decompress(name string, data []byte) ([]byte, error) {
-	decoder, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	decoder, err := newDecoder(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
@@ -116,13 +144,21 @@ func decompress(name string, data []byte) ([]byte, error) {
 // Conflict returns an error if text holds git's conflict markers. Call it to
 // explain text that did not parse.
 func Conflict(name string, text []byte) error {
+	if line := ConflictLine(text); line > 0 {
+		return fmt.Errorf("%s:%d: git conflict markers; resolve the merge, or take one side with `git checkout --theirs`", name, line)
+	}
+	return nil
+}
+
+// ConflictLine returns the line of the first conflict marker, or 0.
+func ConflictLine(text []byte) int {
 	number := 0
 	for line := range bytes.Lines(text) {
 		if number++; bytes.HasPrefix(line, []byte("<<<<<<<")) {
-			return fmt.Errorf("%s:%d: git conflict markers; resolve the merge, or take one side with `git checkout --theirs`", name, number)
+			return number
 		}
 	}
-	return nil
+	return 0
 }
 
 // ParseJSON parses the decoded text of a file. An error names the file, the

@@ -2,10 +2,13 @@ package journal
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"runtime"
 	"sync"
 
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
@@ -13,14 +16,15 @@ import (
 
 const rewriteSuffix = ".rewrite"
 
-// File is the journal of one session. Its lock must be held for Append, Size
-// and Close.
+// File is the journal of one session. Its lock must be held for Append, Size,
+// Close and Release.
 type File struct {
 	sync.Mutex
 	ID string
 
-	folder Folder
+	lease  *Lease
 	file   *os.File // nil once closed
+	ended  *os.File // the file after Close, held so that Restore can read it
 	size   int64
 	buffer []byte
 	memory []byte // all of a journal that is in no file
@@ -33,18 +37,22 @@ func (l *Lease) Create(header Header) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{ID: l.newID(header.Started), folder: l.Folder}
-	if f.file, err = os.OpenFile(f.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600); err != nil {
+	if err := l.renew(); err != nil {
+		return nil, err
+	}
+	f := &File{ID: l.newID(header.Started), lease: l}
+	if f.file, err = os.OpenFile(f.path(), os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600); err != nil {
 		return nil, err
 	}
 	if err := f.write(append(line, '\n')); err != nil {
+		f.Release()
 		l.Folder.Remove(f.ID)
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *File) path() string { return f.folder.path(f.ID + journalSuffix) }
+func (f *File) path() string { return f.lease.Folder.path(f.ID + journalSuffix) }
 
 // Append hands an entry to the system in one write, so it outlives our process.
 // After a failure the journal is closed, since a later entry could pair with
@@ -74,12 +82,89 @@ func (f *File) write(line []byte) error {
 // Size returns the journal's length in bytes.
 func (f *File) Size() int64 { return f.size }
 
+// maxKept is how many ended journals of one recorder stay open.
+const maxKept = 256
+
 // Close ends the writing, and leaves the file to be folded.
 func (f *File) Close() {
-	if f.file != nil {
-		f.file.Close()
-		f.file, f.buffer = nil, nil
+	if f.file == nil {
+		return
 	}
+	// On Windows an open file would keep the fold from removing it.
+	if runtime.GOOS != "windows" && f.lease.kept.Load() < maxKept {
+		f.ended = f.file
+		f.lease.kept.Add(1)
+	} else {
+		f.file.Close()
+	}
+	f.file, f.buffer = nil, nil
+}
+
+// Release lets go of the file for good.
+func (f *File) Release() {
+	if f.Close(); f.ended != nil {
+		f.ended.Close()
+		f.ended = nil
+		f.lease.kept.Add(-1)
+	}
+}
+
+// Restore makes the journal again if it was removed or replaced, as by git clean or
+// git stash, from the file that is still open. It reports whether it did. It takes
+// the lock itself, and must not run beside a Rewrite or a Remove.
+func (f *File) Restore() (restored bool, err error) {
+	f.Lock()
+	defer f.Unlock()
+	if err := f.lease.renew(); err != nil {
+		return false, err
+	}
+	there, missing := os.Stat(f.path())
+	held := cmp.Or(f.file, f.ended)
+	if held == nil {
+		if errors.Is(missing, fs.ErrNotExist) {
+			return false, ErrRemoved
+		}
+		return false, nil
+	}
+	if info, err := held.Stat(); err != nil || missing == nil && os.SameFile(info, there) {
+		return false, err
+	}
+	temp, err := f.createTemp()
+	if err != nil {
+		return false, err
+	}
+	defer os.Remove(temp.Name())
+	defer temp.Close()
+	if _, err := io.Copy(temp, io.NewSectionReader(held, 0, f.size)); err != nil {
+		return false, err
+	}
+	return true, f.replaceWith(temp)
+}
+
+// ErrRemoved is Restore's error for a journal that is lost.
+var ErrRemoved = errors.New("the journal of a session that had ended was removed before it was folded")
+
+func (f *File) createTemp() (*os.File, error) {
+	return os.OpenFile(f.lease.Folder.path(f.ID+rewriteSuffix), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+}
+
+// replaceWith puts what was written to temp in the journal's place. It needs the lock.
+func (f *File) replaceWith(temp *os.File) error {
+	size, err := temp.Seek(0, io.SeekCurrent)
+	if err = errors.Join(err, temp.Close()); err != nil {
+		return err
+	}
+	// Windows replaces no open file.
+	wasOpen := f.file != nil
+	f.Release()
+	if err = atomicfile.Rename(temp.Name(), f.path()); err == nil {
+		f.size = size
+	}
+	var openErr error
+	if f.file, openErr = os.OpenFile(f.path(), os.O_RDWR|os.O_APPEND, 0o600); !wasOpen {
+		f.Close()
+	}
+	return errors.Join(err, openErr)
 }
 
 // Rewrite passes each entry through edit, which reports whether it changed it,
@@ -94,7 +179,7 @@ func (f *File) Rewrite(edit func(*Entry) bool) (changed bool, err error) {
 		return changed, err
 	}
 	defer old.Close()
-	temp, err := os.OpenFile(f.folder.path(f.ID+rewriteSuffix), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	temp, err := f.createTemp()
 	if err != nil {
 		return changed, err
 	}
@@ -110,24 +195,8 @@ func (f *File) Rewrite(edit func(*Entry) bool) (changed bool, err error) {
 	if _, err := copyEdited(temp, old, edit); err != nil {
 		return changed, err
 	}
-	if size, err = temp.Seek(0, io.SeekCurrent); err != nil {
-		return changed, err
-	}
-	// Windows replaces no open file.
-	wasOpen := f.file != nil
-	f.Close()
-	if err = errors.Join(old.Close(), temp.Close()); err == nil {
-		err = atomicfile.Rename(temp.Name(), f.path())
-	}
-	if err == nil {
-		f.size = size
-	}
-	if wasOpen {
-		var openErr error
-		f.file, openErr = os.OpenFile(f.path(), os.O_WRONLY|os.O_APPEND, 0o600)
-		err = errors.Join(err, openErr)
-	}
-	return changed, err
+	old.Close()
+	return changed, f.replaceWith(temp)
 }
 
 func copyEdited(to io.Writer, from io.Reader, edit func(*Entry) bool) (changed bool, err error) {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +31,7 @@ const (
 
 // FolderOf returns the folder of the cassette at path. It may not exist yet.
 func FolderOf(path string) Folder {
-	path = atomicfile.Resolve(path)
+	path = atomicfile.Resolve(filepath.Clean(path))
 	return Folder(filepath.Join(filepath.Dir(path), ".mcpreel", filepath.Base(path)+".d"))
 }
 
@@ -119,34 +120,63 @@ func OwnerOf(id string) string {
 type Lease struct {
 	Folder  Folder
 	Name    string
-	lock    *flock.Flock
 	created atomic.Uint32 // journals
+	kept    atomic.Int32  // journals that have ended, and are still open
+
+	mu   sync.Mutex
+	lock *flock.Flock // nil once released
+	file fs.FileInfo  // the lock's
 }
 
 // Lease creates the folder, and takes a new lease in it.
 func (f Folder) Lease() (*Lease, error) {
-	if err := f.create(); err != nil {
-		return nil, err
+	l := &Lease{Folder: f, Name: strings.ToLower(rand.Text()[:10])}
+	return l, l.take()
+}
+
+func (l *Lease) take() error {
+	if err := l.Folder.create(); err != nil {
+		return err
 	}
 	for range 10 {
-		name := strings.ToLower(rand.Text()[:10])
-		lock := flock.New(f.path(name+leaseSuffix), flock.SetPermissions(0o666))
+		lock := flock.New(l.Folder.path(l.Name+leaseSuffix), flock.SetPermissions(0o666))
 		if err := lock.Lock(); err != nil {
-			return nil, err
+			return err
 		}
 		// Between its creation and its locking, Living may have swept it away.
-		if _, err := os.Stat(lock.Path()); err == nil {
-			return &Lease{Folder: f, Name: name, lock: lock}, nil
+		if info, err := os.Stat(lock.Path()); err == nil {
+			l.lock, l.file = lock, info
+			return nil
 		}
 		lock.Unlock()
 	}
-	return nil, fmt.Errorf("%s: lock files keep vanishing", f)
+	return fmt.Errorf("%s: lock files keep vanishing", l.Folder)
+}
+
+// renew takes the lease again if its file was removed, as git clean does.
+func (l *Lease) renew() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	old := l.lock
+	if old == nil {
+		return nil
+	}
+	if info, err := os.Stat(old.Path()); err == nil && os.SameFile(info, l.file) {
+		return nil
+	}
+	old.Unlock()
+	return l.take()
 }
 
 // Release gives the lease up. Its journals are then anyone's to fold.
 func (l *Lease) Release() {
-	l.lock.Unlock()
-	os.Remove(l.lock.Path())
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.lock != nil {
+		l.lock.Unlock()
+		os.Remove(l.lock.Path())
+		l.lock = nil
+	}
 }
 
 // Living returns the names of the leases that are held, and removes the others.
