@@ -3,6 +3,7 @@ package cassette
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
@@ -12,13 +13,25 @@ import (
 // ErrNotCassette is wrapped by the error for a JSON file of some other kind.
 var ErrNotCassette = errors.New("not a cassette")
 
-// catalogSession turns a catalog file, or a saved result of or response to a
-// list request, into the session that would have recorded it. It returns nil
-// for any other JSON. The session has a handshake only if the file describes
-// the server, and only the lists that the file has.
+// catalogSession turns a catalog file, a saved result of or response to a list
+// request, an array of tools or one tool into the session that would have
+// recorded it. It returns nil for any other JSON. The session has a handshake
+// only if the file describes the server, and only the lists that the file has.
 func catalogSession(root JSON, from *source) *Session {
 	if result := root.Get("result"); result.Kind() == ljson.Object {
 		root = result
+	}
+	// A copy of a copy goes first, so that Line finds its way back through both.
+	copies := func(copy, original JSON) { from.copies = slices.Insert(from.copies, 0, copied{copy, original}) }
+	if isTool(root) {
+		tools := ljson.NewArray(root)
+		copies(tools.Index(0), root)
+		root = tools
+	}
+	if slices.ContainsFunc(root.List(), isTool) { // lint judges the others
+		wrapped := ljson.NewObject(ljson.M("tools", root))
+		copies(wrapped.Get("tools"), root)
+		root = wrapped
 	}
 	s := &Session{Snapshot: true}
 	// add makes an exchange whose result has the file's values under keys.
@@ -28,7 +41,7 @@ func catalogSession(root JSON, from *source) *Session {
 		}
 		e := &Exchange{Request: jsonrpc.Call(method, params), Response: jsonrpc.Success(result)}
 		for _, key := range keys {
-			from.copies = append(from.copies, copied{e.Result().Get(key), root.Get(key)})
+			copies(e.Result().Get(key), root.Get(key))
 		}
 		s.Exchanges = append(s.Exchanges, e)
 	}
@@ -46,4 +59,10 @@ func catalogSession(root JSON, from *source) *Session {
 		return nil
 	}
 	return s
+}
+
+// isTool reports whether v has what sets a tool apart from a prompt, a resource
+// or a package.json.
+func isTool(v JSON) bool {
+	return v.Get("name").Kind() == ljson.String && v.Get("inputSchema").Exists()
 }
