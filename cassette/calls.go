@@ -94,7 +94,7 @@ func (c *Call) Answer() JSON {
 	for _, e := range slices.Backward(c.Task) {
 		if e.Method() == revision.TaskResult && e.Answered() {
 			return e.Response
-		} else if state := e.Result(); ljson.HasAny(state, "result", "error") {
+		} else if state := e.Result(); state.Get("result").Kind() > ljson.Null || state.Get("error").Kind() > ljson.Null {
 			return state
 		}
 	}

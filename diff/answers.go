@@ -8,6 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/normalize"
@@ -97,7 +98,7 @@ func asksInput(e *cassette.Exchange) bool { return revision.NeedsInput(e.Result(
 
 func failure(e *cassette.Exchange) string {
 	const shown = 200
-	if err := e.Response.Get("error"); err.Exists() {
+	if err := jsonrpc.Split(e.Response).Error; err.Exists() {
 		return term.Clip(err.Get("message").Str(), shown) + " (code " + err.Get("code").String() + ")"
 	}
 	return term.Clip(cmp.Or(e.Result().Get("content").Index(0).Get("text").Str(), "the result has isError"), shown)

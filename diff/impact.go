@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/check/subject"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
@@ -42,7 +43,7 @@ func argumentsIn(call *cassette.Exchange) ljson.Value {
 
 // succeeded reports whether the server took the request. A tool's own error shows
 // that the tool was there.
-func succeeded(call *cassette.Exchange) bool { return !call.Response.Get("error").Exists() }
+func succeeded(call *cassette.Exchange) bool { return !jsonrpc.Split(call.Response).Error.Exists() }
 
 // impactOf counts the calls that break, and is nil if none does.
 func impactOf(calls []*cassette.Exchange, breaks func(*cassette.Exchange) bool) *finding.Impact {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -131,6 +132,9 @@ func (st *Stream) frame(from journal.Kind, frame []byte, belongsTo ljson.Value) 
 	}
 	for _, m := range messages {
 		e := journal.Entry{Kind: from, Value: m.Raw, For: belongsTo}
+		if from == journal.Server {
+			e.Value = st.noteEncoding(frame, m.Raw, belongsTo.Exists())
+		}
 		switch {
 		case from == journal.Client && m.IsRequest():
 			e.Batch, requests = requests, 0
@@ -140,6 +144,24 @@ func (st *Stream) frame(from journal.Kind, frame []byte, belongsTo ljson.Value) 
 		}
 		st.append(&e)
 	}
+}
+
+// noteEncoding warns of a server's frame that is not plain UTF-8, and returns one
+// of its messages with any byte order mark noted in it. routed says that the
+// transport knew the frame's request, which a child process never does.
+func (st *Stream) noteEncoding(frame []byte, message ljson.Value, routed bool) ljson.Value {
+	r := st.session.recorder
+	if !utf8.Valid(message) {
+		r.once("encoding", "the server wrote a message that is not UTF-8; it is relayed, and replayed with the same bytes. Make the server write UTF-8 (Python: PYTHONUTF8=1; Java: -Dstdout.encoding=UTF-8)")
+	}
+	if !jsonrpc.HasBOM(frame) {
+		return message
+	}
+	r.once("bom", "the server starts a message with a byte order mark, which many clients cannot read; make it write UTF-8 without one")
+	if routed || st.number != 0 {
+		return jsonrpc.WithQuirk(message, jsonrpc.BodyBOM)
+	}
+	return jsonrpc.WithQuirk(message, jsonrpc.LineBOM)
 }
 
 // unparsed records a frame that is no message. Of the client's there is nothing

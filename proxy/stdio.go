@@ -150,7 +150,8 @@ func (p *pipes) supervise(grace time.Duration) {
 func (r *Recorder) Bridge(ctx context.Context, host Host, dial Dialer) error {
 	defer host.Out.Close()
 	conn, err := r.Tap(dial)(ctx, func(f Frame) {
-		host.Out.Write(append(f.Data[:len(f.Data):len(f.Data)], '\n')) // a host that has gone also closes its side
+		line := jsonrpc.Trim(f.Data)                             // as an HTTP client drops the byte order mark of a body
+		host.Out.Write(append(line[:len(line):len(line)], '\n')) // a host that has gone also closes its side
 	})
 	if err != nil {
 		return err

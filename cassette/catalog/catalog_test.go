@@ -33,6 +33,8 @@ func TestCatalogs(t *testing.T) {
 	const legacy, prompts = "2025-11-25", `{"request":{"method":"prompts/list"},"response":{"result":{"prompts":[{"name":"p"}]}}}`
 	old := session(legacy, "{}", page("null", "old", "null"), prompts)
 	for want, sessions := range map[string][]string{
+		"[stops] unknown":             {session(legacy, "{}", page("null", "stops", `""`), page("null", "later", "null"))},
+		"[refused] unknown":           {session(legacy, "{}", page("null", "refused", `""`), `{"request":{"method":"tools/list","params":{"cursor":""}},"response":{"error":{"code":-32602}}}`)},
 		"[a b] unknown":               {session(legacy, "{}", page("null", "a", `""`), page(`""`, "b", "null"), page("null", "later", "null"))},
 		"[a] unknown":                 {session(legacy, "{}", page("null", "a", `""`), page(`""`, "a", `""`))},
 		"[old] [p]":                   {old, session(legacy, "{}", page("null", "half", `"2"`))},

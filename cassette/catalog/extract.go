@@ -87,7 +87,11 @@ func OfSession(s *cassette.Session) *Catalog {
 			continue
 		}
 		for i, l := range revision.Listings {
-			if list := c.lists()[i]; l.Method == method && !list.Known && pages[i].Add(l, e.Params(), e.Response) {
+			list := c.lists()[i]
+			if l.Method != method || list.Known && !pages[i].Continues(e.Params()) {
+				continue
+			}
+			if *list = (List{}); pages[i].Add(l, e.Params(), e.Response) {
 				if asked := e.Params().Get("_meta", revision.MetaClientCapabilities); asked.Exists() && !c.listed() {
 					c.ClientCapabilities = asked
 				}

@@ -279,7 +279,7 @@ func newBatch(messages []jsonrpc.Message) *batch {
 // add takes an answer, or nothing for a request that gets none.
 func (b *batch) add(c *conn, answer ljson.Value) {
 	if answer.Exists() {
-		b.answers = append(b.answers, answer)
+		b.answers = append(b.answers, jsonrpc.Trim(answer))
 	}
 	if b.waiting--; b.waiting == 0 && len(b.answers) > 0 {
 		c.send(ljson.NewArray(b.answers...), b.first)

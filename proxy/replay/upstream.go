@@ -12,6 +12,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/proxy"
 )
@@ -202,13 +203,30 @@ func (u *upstream) receive(f proxy.Frame) {
 	messages, _, _ := jsonrpc.Parse(f.Data) // noise is for the recorder to report
 	u.do(func() {
 		for _, m := range messages {
-			if m.IsResponse() && string(m.ID) == handshakeID {
+			if m = u.understood(f, m); m.IsResponse() && string(m.ID) == handshakeID {
 				u.welcomed(m)
 			} else {
 				u.route(m, f.For)
 			}
 		}
 	})
+}
+
+// understood returns a response under the id of its call, though the server made
+// a string of it, and as -31003 if it says only that the call was not served.
+func (u *upstream) understood(f proxy.Frame, m jsonrpc.Message) jsonrpc.Message {
+	if !m.IsResponse() {
+		return m
+	}
+	if number := jsonrpc.Retyped(m.ID); number.Kind() == ljson.Number {
+		m.ID, m.Raw = number, jsonrpc.WithQuirk(m.Raw, jsonrpc.RetypedID)
+	}
+	if call := u.calls[jsonrpc.IDKey(m.ID)]; call != nil {
+		if cause := link.Unserved(call.take.Method(), f, m); cause != "" {
+			return jsonrpc.Split(jsonrpc.Encode(m.ID, jsonrpc.Failure(jsonrpc.CodeUnreachable, cause, nil)))
+		}
+	}
+	return m
 }
 
 // welcomed takes the answer to the handshake.

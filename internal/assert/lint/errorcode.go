@@ -1,7 +1,9 @@
 package lint
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
@@ -21,7 +23,6 @@ func (s *sessionLinter) checkErrorCode(e *cassette.Exchange, failure site) {
 	at := failure.get("code")
 	code, _ := at.value.Int()
 	says := strings.ToLower(failure.value.Get("message").Str())
-	notFound := strings.Contains(says, "not found") || strings.Contains(says, "unknown") || strings.Contains(says, "no such")
 	expect := func(rule string, want int64, section, what string) {
 		if code != want {
 			s.add(rule, at.citing(section), "%s gets the code %d in place of %d", what, code, want)
@@ -33,7 +34,7 @@ func (s *sessionLinter) checkErrorCode(e *cassette.Exchange, failure site) {
 		s.add(errorCode, at, "the code %d is reserved by JSON-RPC, and has no meaning", code)
 	case s.modern(e) && (code == jsonrpc.CodeResourceNotFound || code >= lowestOfServer && code < jsonrpc.CodeUnsupportedVersion):
 		s.add(errorCode, at, "the code %d is reserved, and a server of this revision must not send it", code)
-	case method == revision.ReadResource && notFound && code != jsonrpc.CodeMethodNotFound:
+	case method == revision.ReadResource && code != jsonrpc.CodeMethodNotFound && saysNoResource(says, at.name):
 		if s.modern(e) {
 			expect(errorCode, jsonrpc.CodeInvalidParams, "server/resources#error-handling", "a resource that does not exist")
 		} else if code != jsonrpc.CodeInvalidParams { // which the next revision asks for
@@ -46,6 +47,24 @@ func (s *sessionLinter) checkErrorCode(e *cassette.Exchange, failure site) {
 	case method != revision.CallTool && (strings.Contains(says, "method not found") || strings.Contains(says, "unknown method")):
 		expect(errorCode, jsonrpc.CodeMethodNotFound, "", "an unknown method")
 	}
+}
+
+// noResource matches the usual words for a resource that does not exist, once its
+// URI is replaced by "uri".
+var noResource = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(resource|uri)\W*( was| is)? (not found|does not exist)|(unknown|no such) (resource|uri)|(^|\d: )not found\W*(uri\W*)?$`)
+})
+
+// saysNoResource reports whether an error's message, in lower case, says that
+// the resource itself is missing. "Unknown error" and "database not found" don't.
+func saysNoResource(says, uri string) bool {
+	if strings.HasPrefix(uri, "file:") && (strings.Contains(says, "no such file") || strings.Contains(says, "file not found")) {
+		return true
+	}
+	if uri != "" {
+		says = strings.ReplaceAll(says, strings.ToLower(uri), "uri")
+	}
+	return noResource().MatchString(says)
 }
 
 // unlisted reports whether the server has tools (0) or prompts (1), and none of

@@ -88,7 +88,7 @@ func (s *sessionLinter) checkPage(i int, e *cassette.Exchange, result site) {
 		}
 		s.checkEntry(at)
 	}
-	if page.Kind() != ljson.Array || !state.Add(l, e.Params(), e.Response) {
+	if page.Kind() != ljson.Array || !state.Add(l, e.Params(), e.Response) || s.goesOn(e, state) {
 		return
 	}
 	if i < len(s.entries) { // resources come and go as a matter of course
@@ -99,6 +99,14 @@ func (s *sessionLinter) checkPage(i int, e *cassette.Exchange, result site) {
 		s.checkUnchanged(kinds[i], s.entries[i], page, e.Params().Get("_meta", revision.MetaClientCapabilities))
 	}
 	*state = listing{}
+}
+
+// goesOn reports whether a list that ended with an empty cursor is continued.
+func (s *sessionLinter) goesOn(last *cassette.Exchange, state *listing) bool {
+	return last.Result().Get("nextCursor").Is("") && !state.Continues(last.Params()) &&
+		slices.ContainsFunc(s.session.Exchanges, func(e *cassette.Exchange) bool {
+			return e.Method() == last.Method() && state.Continues(e.Params()) && e.Result().Exists()
+		})
 }
 
 // checkUnchanged compares a whole list with the last that this version of the

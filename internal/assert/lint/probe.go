@@ -42,6 +42,7 @@ type Endpoint struct {
 // the server has. It sends some twenty small requests, none of them tools/call,
 // to the endpoint's origin only, and ends the one session that it opens.
 func Probe(ctx context.Context, endpoint Endpoint, snapshot *cassette.Cassette) ([]finding.Finding, error) {
+	endpoint.Transport = httpclient.WithCookies(endpoint.Transport)
 	l := newLinter(Subject{Cassette: snapshot}, Options{})
 	for _, c := range l.catalogs {
 		p := &prober{linter: l, ctx: ctx, endpoint: endpoint, catalog: c}

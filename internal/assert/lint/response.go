@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/schema"
 )
@@ -16,6 +17,13 @@ func (s *sessionLinter) checkResponse(e *cassette.Exchange) {
 	at := s.about(e, e.Response)
 	s.checkEnvelope(at)
 	result, failure := at.get("result"), at.get("error")
+	if m := jsonrpc.Split(e.Response); m.Error.Exists() != failure.value.Exists() {
+		s.add(messageMalformed, at, `a response must have either "result" or "error", and has "error": null beside its result`)
+		failure.value = nil
+	} else if m.Result.Exists() != result.value.Exists() {
+		s.add(messageMalformed, at, `a response must have either "result" or "error", and has "result": null beside its error`)
+		result.value = nil
+	}
 	switch {
 	case result.value.Exists() == failure.value.Exists():
 		s.add(messageMalformed, at, `a response must have either "result" or "error"`)

@@ -35,6 +35,7 @@ const (
 	cacheFields          = "cache-fields"
 	resultType           = "result-type"
 	messageMalformed     = "message-malformed"
+	messageExtra         = "message-extra-member"
 	resultShape          = "result-shape"
 	stdoutNoise          = "stdout-noise"
 	errorCode            = "error-code"
@@ -114,7 +115,8 @@ func protocolRules() []Rule {
 		rule(listingFailed, finding.Error, "server/tools#capabilities", "The list of a declared capability is answered with an error."),
 		rule(cacheFields, finding.Error, "server/utilities/caching#cacheable-results", "A cacheable result lacks a valid `ttlMs` or `cacheScope`, or its pages differ in scope."),
 		rule(resultType, finding.Error, "basic#resulttype", "A result lacks its `resultType`, has an unknown one, or misuses `input_required`."),
-		rule(messageMalformed, finding.Error, "basic#responses", "A message is not well-formed JSON-RPC, or a result pairs with no request."),
+		rule(messageMalformed, finding.Error, "basic#responses", "A message is not well-formed JSON-RPC in UTF-8, or a response lacks the id of its request."),
+		rule(messageExtra, finding.Warning, messagesSection, "A message has a member that JSON-RPC does not define. The TypeScript SDK drops such a message."),
 		rule(resultShape, finding.Error, "server/tools#tool-result", "The result of a call, prompt, read or completion lacks a required field, or has bad content."),
 		rule(stdoutNoise, finding.Error, stdioSection, "The server wrote something other than an MCP message to stdout."),
 		rule(errorCode, finding.Error, errorCodesSection, "An error has a reserved code, or not the one that the specification demands."),

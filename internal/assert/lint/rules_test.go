@@ -179,6 +179,7 @@ func protocolCases() []ruleCase {
 		{resultShape, legacy().call(`{}`), legacy().call(`{"task":{"taskId":"a"}}`)},
 		{resultShape, block(`{"type":"json"}`), block(`{"type":"resource_link","uri":"a:b","name":"b"}`)},
 		{resultShape, block(`{"type":"image","mimeType":"image/png","data":"data:image/png;base64,AA=="}`), block(`{"type":"image","mimeType":"image/png","data":"AA=="}`)},
+		{messageExtra, legacy().set("response.took", "3"), legacy().set("response.result.took", "3")},
 		{resultShape, legacy().ask(revision.ReadResource, `{}`, `{"contents":[{"uri":"a:b"}]}`), legacy().ask(revision.ReadResource, `{}`, `{"contents":[{"uri":"a:b","text":""}]}`)},
 		{resultShape, legacy().ask(revision.GetPrompt, `{}`, `{"messages":[{"role":"system","content":{"type":"text","text":""}}]}`), legacy().ask(revision.GetPrompt, `{}`, `{"messages":[]}`)},
 		{stdoutNoise, legacy().during(`{"noise":"listening"}`), legacy().during()},

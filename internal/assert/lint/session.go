@@ -99,18 +99,6 @@ func (s *sessionLinter) checkEvents(e *cassette.Exchange, events []cassette.Even
 	}
 }
 
-// checkEnvelope checks what every JSON-RPC message has. A cassette stores
-// "jsonrpc" only where it is not "2.0".
-func (s *sessionLinter) checkEnvelope(at site) {
-	at = at.citing(messagesSection)
-	if version := at.get("jsonrpc"); version.value.Kind() == ljson.Null {
-		s.add(messageMalformed, version, `a message lacks "jsonrpc": "2.0"`)
-	} else if version.value.Exists() && !version.value.Is("2.0") {
-		s.add(messageMalformed, version, `"jsonrpc" must be "2.0", and is %s`, describe(version.value))
-	}
-	s.shape(messageMalformed, at, "a message", may("params", ljson.Object))
-}
-
 func (s *sessionLinter) checkNotification(at site) {
 	s.checkEnvelope(at)
 	if at.name != revision.LogMessage {

@@ -111,7 +111,8 @@ func (d *draft) callsOf(session *cassette.Session) (calls []*call) {
 		c := &call{method: first.Method(), params: first.Params().Without("_meta", "task", "inputResponses", "requestState"),
 			replies: map[string][]ljson.Value{}, asTask: revision.TaskOf(last.Result()).Exists()}
 		if answer := recorded.Answer(); answer.Exists() { // a task's last state has more members
-			c.answers = []ljson.Value{ljson.NewObject(ljson.M("result", answer.Get("result")), ljson.M("error", answer.Get("error")))}
+			m := jsonrpc.Split(answer)
+			c.answers = []ljson.Value{ljson.NewObject(ljson.M("result", m.Result), ljson.M("error", m.Error))}
 		}
 		for _, q := range recorded.Questions() {
 			if method := q.Ask.Get("method").Str(); method != revision.ListRoots {

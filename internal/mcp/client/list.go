@@ -30,9 +30,15 @@ func (c *Client) List(ctx context.Context, l revision.Listing) (jsonrpc.Message,
 	var pages revision.Pager
 	var params ljson.Value
 	seen, size := map[string]bool{}, 0
+	whole := func() jsonrpc.Message {
+		result := first.Result.Without("nextCursor").With(l.Field, ljson.NewArray(pages.Entries...))
+		return jsonrpc.Split(first.Raw.With("result", result))
+	}
 	for range MaxPages {
 		response, err := c.Send(ctx, l.Method, params)
-		if err != nil || response.Error.Exists() {
+		if response.Error.Exists() && pages.Continues(params) && !c.Modern() {
+			return whole(), nil // by "" this server meant that there is no more
+		} else if err != nil || response.Error.Exists() {
 			return response, err
 		}
 		page, cursor := response.Result.Get(l.Field), response.Result.Get("nextCursor")
@@ -43,9 +49,8 @@ func (c *Client) List(ctx context.Context, l revision.Listing) (jsonrpc.Message,
 			first = response
 		}
 		switch size += len(response.Raw); {
-		case pages.Add(l, params, response.Raw):
-			result := first.Result.Without("nextCursor").With(l.Field, ljson.NewArray(pages.Entries...))
-			return jsonrpc.Split(first.Raw.With("result", result)), nil
+		case pages.Add(l, params, response.Raw) && (!cursor.Is("") || seen[""]): // an empty cursor is tried once
+			return whole(), nil
 		case seen[cursor.Str()]:
 			return response, fmt.Errorf("%w: %s gives the cursor %s a second time, so it would never end; fix the server's paging",
 				ErrBadListing, l.Method, term.Clip(cursor.String(), 60))

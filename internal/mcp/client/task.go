@@ -2,7 +2,9 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -10,11 +12,13 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
-// Bounds on the pause between two polls of a task.
 const (
+	// The pause between two polls of a task is the one that the server asks for,
+	// but no less than shortestPoll.
 	shortestPoll = 10 * time.Millisecond
-	longestPoll  = 5 * time.Second
 	defaultPoll  = 250 * time.Millisecond
+	// cancelWait is how long a server has to confirm that a task is given up.
+	cancelWait = 2 * time.Second
 )
 
 // AsTask returns the params of a call that asks to run as a task. In the modern
@@ -44,8 +48,20 @@ func (c *Client) CallTool(ctx context.Context, definition, params ljson.Value) (
 }
 
 // Follow waits for a task, answering its questions, and returns the response
-// that its call would have had. The timeout covers the whole wait.
+// that its call would have had. The timeout covers the whole wait. A task that is
+// given up is cancelled, so that the server does not work on for nobody.
 func (c *Client) Follow(ctx context.Context, task ljson.Value) (jsonrpc.Message, error) {
+	response, err := c.follow(ctx, task)
+	cancellable := c.Modern() || c.handshake.Get("capabilities", "tasks", "cancel").Exists()
+	if err != nil && !errors.Is(err, errNoResult) && cancellable && !c.Ended() && !c.wire.options.Offline {
+		c.WithTimeout(cancelWait).Send(context.WithoutCancel(ctx), revision.CancelTask, taskParams(task)) // err says more than its answer
+	}
+	return response, err
+}
+
+var errNoResult = errors.New("with no result")
+
+func (c *Client) follow(ctx context.Context, task ljson.Value) (jsonrpc.Message, error) {
 	if !c.Modern() {
 		return c.Send(ctx, revision.TaskResult, taskParams(task))
 	}
@@ -56,12 +72,12 @@ func (c *Client) Follow(ctx context.Context, task ljson.Value) (jsonrpc.Message,
 	switch state := response.Result; {
 	case err != nil || response.Error.Exists():
 		return response, err
-	case state.Get("error").Exists():
+	case state.Get("error").Kind() > ljson.Null:
 		return jsonrpc.Split(ljson.NewObject(ljson.M("error", state.Get("error")))), nil
-	case state.Get("result").Exists():
+	case state.Get("result").Kind() > ljson.Null:
 		return jsonrpc.Split(jsonrpc.Success(state.Get("result"))), nil
 	default:
-		return response, fmt.Errorf("the task ended as %s, with no result", state.Get("status").Str())
+		return response, fmt.Errorf("the task ended as %s, %w", state.Get("status").Str(), errNoResult)
 	}
 }
 
@@ -77,8 +93,12 @@ func (c *Client) Cancel(ctx context.Context, task ljson.Value) (jsonrpc.Message,
 // poll asks for a task's state until it has ended, and shows each state before
 // that to running.
 func (c *Client) poll(ctx context.Context, task ljson.Value, running func(context.Context, ljson.Value) error) (jsonrpc.Message, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("%w with the end of the task within %s; raise --timeout", ErrTimeout, c.timeout))
+	late := fmt.Errorf("%w with the end of the task within %s", ErrTimeout, c.timeout)
+	// The margin is for a poll that is due just as the time is up.
+	deadline := time.Now().Add(c.timeout + c.timeout/20)
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, fmt.Errorf("%w; raise --timeout", late))
 	defer cancel()
+	pause := c.pause(task, defaultPoll)
 	for {
 		response, err := c.Send(ctx, revision.GetTask, taskParams(task))
 		if err != nil || response.Error.Exists() {
@@ -91,22 +111,26 @@ func (c *Client) poll(ctx context.Context, task ljson.Value, running func(contex
 		if err := running(ctx, response.Result.With("taskId", task.Get("taskId"))); err != nil {
 			return response, err
 		}
+		if pause = c.pause(response.Result, pause); pause > time.Until(deadline) {
+			return response, fmt.Errorf("%w, and asks for %s between polls; raise --timeout", late, pause)
+		}
 		select {
-		case <-time.After(c.pause(response.Result)):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return response, context.Cause(ctx)
 		}
 	}
 }
 
-func (c *Client) pause(state ljson.Value) time.Duration {
+// pause returns the one that a state of a task asks for, or else the former.
+func (c *Client) pause(state ljson.Value, former time.Duration) time.Duration {
 	if c.wire.options.Offline {
 		return time.Millisecond
 	}
 	if ms, ok := state.Get("pollIntervalMs").Int(); ok {
-		return max(shortestPoll, time.Duration(min(ms, longestPoll.Milliseconds()))*time.Millisecond)
+		return max(shortestPoll, time.Duration(min(ms, math.MaxInt32))*time.Millisecond)
 	}
-	return defaultPoll
+	return former
 }
 
 // updateTask answers the questions of a task that are new. A poll may still

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
@@ -24,19 +25,21 @@ const maxNoise = 64 << 10
 type sentFrame struct {
 	data       []byte
 	fromServer bool
+	overHTTP   bool
 }
 
 func (t *transcript) tap(dial link.Dialer) link.Dialer {
 	return func(ctx context.Context, receive link.Receiver) (link.Conn, error) {
 		conn, err := dial(ctx, func(frame link.Frame) {
-			t.add(frame.Data, true)
+			t.add(sentFrame{data: frame.Data, fromServer: true, overHTTP: frame.For.Exists()})
 			receive(frame)
 		})
 		return &tappedConn{conn, t}, err
 	}
 }
 
-func (t *transcript) add(data []byte, fromServer bool) {
+func (t *transcript) add(frame sentFrame) {
+	data, fromServer := frame.data, frame.fromServer
 	messages, _, err := jsonrpc.Parse(data)
 	if err == nil && messages[0].IsResponse() != fromServer {
 		return
@@ -47,7 +50,7 @@ func (t *transcript) add(data []byte, fromServer bool) {
 		t.noise += len(data) + 1
 	}
 	if !(t.stopped && fromServer) && (err == nil || t.noise <= maxNoise) {
-		t.frames = append(t.frames, sentFrame{data, fromServer})
+		t.frames = append(t.frames, frame)
 	}
 }
 
@@ -62,9 +65,12 @@ func (t *transcript) stop() {
 func (t *transcript) record(recorder *proxy.Recorder) {
 	session := recorder.NewSession()
 	for _, frame := range t.frames {
-		if frame.fromServer {
+		switch {
+		case frame.overHTTP:
+			session.NewStream(time.Time{}).FromServer(frame.data)
+		case frame.fromServer:
 			session.FromServer(frame.data)
-		} else {
+		default:
 			session.FromClient(frame.data)
 		}
 	}
@@ -77,6 +83,6 @@ type tappedConn struct {
 }
 
 func (c *tappedConn) Send(frame []byte) error {
-	c.transcript.add(frame, false) // the wire never reuses a frame
+	c.transcript.add(sentFrame{data: frame}) // the wire never reuses a frame
 	return c.Conn.Send(frame)
 }

@@ -44,8 +44,22 @@ type wire struct {
 
 	mu      sync.Mutex
 	lastID  int64
-	pending map[string]chan jsonrpc.Message
+	pending map[string]chan response
 	noise   int
+}
+
+// response is a message, and the frame that it came in.
+type response struct {
+	jsonrpc.Message
+	frame link.Frame
+}
+
+// unwrap returns the message, and an error if it says that the request was not served.
+func (r response) unwrap(method string) (jsonrpc.Message, error) {
+	if cause := link.Unserved(method, r.frame, r.Message); cause != "" {
+		return r.Message, &reworded{cause, ErrUnreachable}
+	}
+	return r.Message, nil
 }
 
 func openWire(ctx context.Context, dial link.Dialer, options Options) (*wire, error) {
@@ -54,7 +68,7 @@ func openWire(ctx context.Context, dial link.Dialer, options Options) (*wire, er
 		outbox:  make(chan ljson.Value, outboxSize),
 		flushed: make(chan struct{}),
 		broken:  make(chan struct{}),
-		pending: map[string]chan jsonrpc.Message{},
+		pending: map[string]chan response{},
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
@@ -116,11 +130,11 @@ func (w *wire) receive(frame link.Frame) {
 	for _, m := range messages {
 		switch {
 		case m.IsResponse():
-			w.deliver(m, frame.For)
+			w.deliver(m, frame)
 		case m.IsRequest():
 			w.post(jsonrpc.Encode(m.ID, w.options.reply(m.Body())))
 		case m.Method == revision.Acknowledged:
-			w.deliver(acknowledgement(m), nil)
+			w.deliver(acknowledgement(m), link.Frame{})
 		}
 		if m.IsNotification() && w.options.Notify != nil {
 			w.options.Notify(m.Body())
@@ -130,26 +144,29 @@ func (w *wire) receive(frame link.Frame) {
 
 // deliver hands a response to its request. An error with no id, which is how a
 // server refuses what it could not parse, goes to the one open request.
-func (w *wire) deliver(m jsonrpc.Message, belongsTo ljson.Value) {
+func (w *wire) deliver(m jsonrpc.Message, frame link.Frame) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	key := jsonrpc.IDKey(m.ID)
-	if m.ID.Kind() <= ljson.Null && m.Error.Exists() {
-		key = jsonrpc.IDKey(belongsTo)
-		if !belongsTo.Exists() && len(w.pending) == 1 {
-			for key = range w.pending {
-			}
+	switch {
+	case m.ID.Kind() == ljson.String: // ours are all numbers
+		key = jsonrpc.IDKey(jsonrpc.Retyped(m.ID))
+	case m.ID.Kind() > ljson.Null:
+	case frame.For.Exists():
+		key = jsonrpc.IDKey(frame.For)
+	case m.Error.Exists() && len(w.pending) == 1:
+		for key = range w.pending {
 		}
 	}
 	if answer, ok := w.pending[key]; ok {
 		delete(w.pending, key)
-		answer <- m
+		answer <- response{m, frame}
 	}
 }
 
 // start sends a request, and returns its id and where its response will be.
-func (w *wire) start(method string, params ljson.Value) (ljson.Value, <-chan jsonrpc.Message) {
-	answer := make(chan jsonrpc.Message, 1)
+func (w *wire) start(method string, params ljson.Value) (ljson.Value, <-chan response) {
+	answer := make(chan response, 1)
 	w.mu.Lock()
 	w.lastID++
 	id := ljson.NewInt(w.lastID)
@@ -176,12 +193,12 @@ func (w *wire) request(ctx context.Context, method string, params ljson.Value, t
 	return m, err
 }
 
-func (w *wire) await(ctx context.Context, answer <-chan jsonrpc.Message, method string, timeout time.Duration) (jsonrpc.Message, error) {
+func (w *wire) await(ctx context.Context, answer <-chan response, method string, timeout time.Duration) (jsonrpc.Message, error) {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
-	case m := <-answer:
-		return m, unreachable(m)
+	case r := <-answer:
+		return r.unwrap(method)
 	case <-timer.C:
 		return jsonrpc.Message{}, fmt.Errorf("%w %s within %s%s; check that it speaks MCP, or raise --timeout", ErrTimeout, method, timeout, w.noiseNote())
 	case <-ctx.Done():
@@ -191,8 +208,8 @@ func (w *wire) await(ctx context.Context, answer <-chan jsonrpc.Message, method 
 	case <-w.conn.Done():
 	}
 	select {
-	case m := <-answer:
-		return m, unreachable(m)
+	case r := <-answer:
+		return r.unwrap(method)
 	default:
 		return jsonrpc.Message{}, fmt.Errorf("%w before it answered %s%s%s; run it by itself to see why", ErrEnded, method, w.cause(), w.noiseNote())
 	}
@@ -239,10 +256,3 @@ type reworded struct {
 
 func (e *reworded) Error() string { return e.text }
 func (e *reworded) Unwrap() error { return e.cause }
-
-func unreachable(m jsonrpc.Message) error {
-	if Code(m) == jsonrpc.CodeUnreachable {
-		return &reworded{strings.TrimPrefix(m.Error.Get("message").Str(), "mcpreel: "), ErrUnreachable}
-	}
-	return nil
-}

@@ -11,7 +11,9 @@ import (
 func TestBodyAndEncode(t *testing.T) {
 	for frame, want := range map[string][2]string{
 		"\uFEFF" + `{"result":{"n":1.0},"x":1e2,"jsonrpc":"2.0","id":"0"}` + "\r": {`{"result":{"n":1.0},"x":1e2}`, `{"jsonrpc":"2.0","id":"0","result":{"n":1.0},"x":1e2}`},
-		`{"method":"m", "params":{"jsonrpc":1}}`:                                  {`{"method":"m","params":{"jsonrpc":1},"jsonrpc":null}`, `{"jsonrpc":"2.0","method":"m","params":{"jsonrpc":1}}`},
+		`{"method":"m", "params":{"jsonrpc":1}}`:                                  {`{"method":"m","params":{"jsonrpc":1},"jsonrpc":null}`, `{"method":"m","params":{"jsonrpc":1}}`},
+		`{"jsonrpc":"1.0","id":1,"result":{},"error":null}`:                       {`{"jsonrpc":"1.0","result":{},"error":null}`, `{"jsonrpc":"1.0","id":1,"result":{},"error":null}`},
+		`{"jsonrpc":"2.0","id":null,"method":"notifications/x"}`:                  {`{"method":"notifications/x","mcpreel:quirks":["id-null"]}`, `{"jsonrpc":"2.0","id":null,"method":"notifications/x"}`},
 	} {
 		messages, batch, err := Parse([]byte(frame))
 		if err != nil || batch {
@@ -63,6 +65,9 @@ func FuzzFraming(f *testing.F) {
 		for _, line := range got {
 			messages, _, _ := Parse(line)
 			for _, m := range messages {
+				if ljson.HasAny(m.Raw, QuirksKey) {
+					continue
+				}
 				again, _, err := Parse(Encode(m.ID, m.Body()))
 				if err != nil || again[0].Method != m.Method || !ljson.Equal(again[0].ID, m.ID) || !ljson.Equal(again[0].Result, m.Result) {
 					t.Fatalf("%s came back as %v (%v)", line, again, err)

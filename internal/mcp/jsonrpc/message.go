@@ -5,6 +5,7 @@ package jsonrpc
 import (
 	"bytes"
 	"errors"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
@@ -70,7 +71,8 @@ func Parse(frame []byte) (messages []Message, batch bool, err error) {
 	return messages, batch, nil
 }
 
-// Split finds the fields of a message, or of a body.
+// Split finds the fields of a message, or of a body. Some servers write null for
+// each field that a message does not use. Such a field counts as missing.
 func Split(v ljson.Value) Message {
 	m := Message{Raw: v}
 	for key, value := range ljson.RawMembers(v) {
@@ -87,6 +89,15 @@ func Split(v ljson.Value) Message {
 			m.Error = value
 		}
 	}
+	switch {
+	case m.Error.Kind() == ljson.Null && m.Result.Exists():
+		m.Error = nil
+	case m.Result.Kind() == ljson.Null && m.Error.Exists():
+		m.Result = nil
+	}
+	if m.ID.Kind() == ljson.Null && strings.HasPrefix(m.Method, "notifications/") {
+		m.ID = nil
+	}
 	return m
 }
 
@@ -98,31 +109,32 @@ func IDKey(id ljson.Value) string { return string(id.Canonical()) }
 // "2.0". Any other version stays, and a missing one becomes null, so that the
 // fault can still be seen.
 func (m Message) Body() ljson.Value {
-	switch version := m.Raw.Get("jsonrpc"); {
-	case version.Is("2.0"):
-		return m.Raw.Without("id", "jsonrpc")
-	case version.Exists():
-		return m.Raw.Without("id")
+	raw := m.Raw
+	if m.IsNotification() && ljson.HasAny(raw, "id") {
+		raw = WithQuirk(raw, NullID)
 	}
-	return m.Raw.Without("id").With("jsonrpc", ljson.Value("null"))
+	switch version := raw.Get("jsonrpc"); {
+	case version.Is("2.0"):
+		return raw.Without("id", "jsonrpc")
+	case version.Exists():
+		return raw.Without("id")
+	}
+	return raw.Without("id").With("jsonrpc", ljson.Value("null"))
 }
 
-// Encode is the reverse of Body: it returns the message, on one line and with
-// no line end. A missing id makes a notification.
+// Encode is the reverse of Body: it returns the message, with the faults that
+// the body tells of, on one line and with no line end. A missing id makes a
+// notification.
 func Encode(id, body ljson.Value) ljson.Value {
-	if bytes.Contains(body, []byte(`"jsonrpc"`)) {
-		body = body.Without("jsonrpc")
+	out, body := opening(id, body)
+	// The body's opening brace takes the place of the start's last byte.
+	end := len(out) - 1
+	last := out[end]
+	if out = ljson.AppendCompact(out[:end], body); len(out)-end > len("{}") {
+		out[end] = last
+		return out
 	}
-	out := append(make([]byte, 0, len(id)+len(body)+32), `{"jsonrpc":"2.0"`...)
-	if id.Exists() {
-		out = ljson.AppendCompact(append(out, `,"id":`...), id)
-	}
-	open := len(out)
-	if out = ljson.AppendCompact(out, body); len(out)-open <= len("{}") {
-		return append(out[:open], '}')
-	}
-	out[open] = ','
-	return out
+	return append(bytes.TrimSuffix(append(out[:end], last), []byte(",")), '}')
 }
 
 // Call returns the body of a request or notification.

@@ -43,6 +43,10 @@ type Pager struct {
 // reports whether the list is now whole. A request with no cursor starts afresh,
 // and a page that does not follow the last is passed over. A server that does not
 // know the method has an empty list.
+//
+// Only the modern era says that "" is a cursor like any other. Before it, many
+// servers end a list with it, so the list is whole unless a page follows: see
+// Continues.
 func (p *Pager) Add(l Listing, params, response ljson.Value) (whole bool) {
 	cursor := params.Get("cursor")
 	if cursor.Kind() != ljson.String {
@@ -55,8 +59,9 @@ func (p *Pager) Add(l Listing, params, response ljson.Value) (whole bool) {
 	}
 	result := response.Get("result")
 	page := result.Get(l.Field)
+	legacy := !IsModern(Of(params))
 	if page.Kind() != ljson.Array && page.Kind() != ljson.Null {
-		return false
+		return legacy && cursor.Is("")
 	}
 	if !p.first.Exists() {
 		p.first = page
@@ -64,5 +69,11 @@ func (p *Pager) Add(l Listing, params, response ljson.Value) (whole bool) {
 		return true // to this server, an empty cursor means that there is no more
 	}
 	p.Entries, p.next = append(p.Entries, page.List()...), result.Get("nextCursor")
-	return p.next.Kind() != ljson.String
+	return p.next.Kind() != ljson.String || legacy && p.next.Is("")
+}
+
+// Continues reports whether a request follows the empty cursor of the last page.
+// Add must get it, even if it has called the list whole.
+func (p *Pager) Continues(params ljson.Value) bool {
+	return p.next.Is("") && params.Get("cursor").Is("")
 }

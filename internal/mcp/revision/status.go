@@ -21,3 +21,22 @@ func Status(modern bool, response ljson.Value) int {
 	}
 	return http.StatusOK
 }
+
+// WrongEra reports whether an HTTP status is one that a server gives to a request
+// of an era or transport that it lacks.
+func WrongEra(status int) bool {
+	return status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
+}
+
+// ChoosesEra reports whether an HTTP error, with that JSON-RPC code in its body,
+// is one by which a client finds the era and revision that the server speaks.
+func ChoosesEra(status int, method string, code int64) bool {
+	return WrongEra(status) && (code != 0 && IsHandshake(method) ||
+		code == jsonrpc.CodeHeaderMismatch || code == jsonrpc.CodeUnsupportedVersion || code == jsonrpc.CodeInvalidParams)
+}
+
+// SendsAgain reports whether an HTTP status makes every client send the same
+// message to another address. After a 301 or a 302, most send a GET.
+func SendsAgain(status int) bool {
+	return status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+}

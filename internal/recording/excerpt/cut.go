@@ -72,6 +72,9 @@ func openings(s *cassette.Session) map[opening][]int {
 	for i, e := range s.Exchanges {
 		part := opening{e.Method(), revision.IsModern(s.Protocol)}
 		list := slices.IndexFunc(revision.Listings[:], func(l revision.Listing) bool { return l.Method == part.method })
+		if list >= 0 && e.Answered() && pagers[list].Continues(e.Params()) {
+			delete(whole, part)
+		}
 		if !revision.IsHandshake(part.method) && list < 0 || !e.Answered() || whole[part] != nil {
 			continue
 		}

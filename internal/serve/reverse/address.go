@@ -2,6 +2,7 @@ package reverse
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
@@ -43,6 +44,19 @@ func sameServer(u, upstream *url.URL) bool {
 	}
 	local := listen.IsLoopback(u.Hostname()) || u.Hostname() == "0.0.0.0"
 	return local && listen.IsLoopback(upstream.Hostname()) && u.Scheme == upstream.Scheme && u.Port() == upstream.Port()
+}
+
+// forListener returns a Set-Cookie value less the attributes for which a client
+// would not send the cookie to the listener, which has another name than the
+// server, and no TLS.
+func forListener(cookie string) string {
+	parts := strings.Split(cookie, ";")
+	attributes := slices.DeleteFunc(parts[1:], func(attribute string) bool {
+		attribute = strings.ToLower(strings.TrimSpace(attribute))
+		// The last two are valid only beside Secure.
+		return strings.HasPrefix(attribute, "domain=") || attribute == "secure" || attribute == "samesite=none" || attribute == "partitioned"
+	})
+	return strings.Join(parts[:1+len(attributes)], ";")
 }
 
 // follow takes an address that the server gave in a redirect or an endpoint

@@ -17,6 +17,11 @@ import (
 func (c *call) respond(resp *http.Response) {
 	c.upload.closeIfUnread(resp.Header)
 	c.keepOnProxy(resp)
+	if !c.proxy.transparent() {
+		for i, cookie := range resp.Header["Set-Cookie"] {
+			resp.Header["Set-Cookie"][i] = forListener(cookie)
+		}
+	}
 	if c.mayOpenLegacy() && resp.StatusCode == http.StatusOK && sse.IsStream(resp.Header) && httpclient.Coding(resp.Header) == "" {
 		resp.Header.Del("Content-Length")
 		resp.Body = newOpeningBody(resp.Body, c.parser(), c.open)
@@ -37,6 +42,9 @@ func (c *call) respond(resp *http.Response) {
 		return
 	}
 	switch {
+	case revision.SendsAgain(resp.StatusCode):
+		c.waiting = false
+		c.stream.Status(resp.StatusCode, nil, true)
 	case resp.StatusCode < 300 && sse.IsStream(resp.Header):
 		c.tapEvents(resp)
 	case c.frame != nil:

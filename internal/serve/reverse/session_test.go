@@ -125,6 +125,17 @@ func TestARedirectKeepsTheClientOnTheProxy(t *testing.T) {
 	}
 }
 
+func TestACookieIsGivenInAFormThatComesBackToTheListener(t *testing.T) {
+	r := newRig(t, "/mcp", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header()["Set-Cookie"] = []string{"lb=secure; Domain=example.com; Path=/; Secure; SameSite=None; HttpOnly", "plain=1;path=/"}
+		send(w, "application/json", answer)
+	})
+	resp, _ := r.do("POST", "/mcp", modernCall("a"))
+	if got := strings.Join(resp.Header["Set-Cookie"], " | "); got != "lb=secure; Path=/; HttpOnly | plain=1;path=/" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestARedirectToAnotherOriginPassesWithAWarning(t *testing.T) {
 	other := newRig(t, "/mcp", sessionServer())
 	r := newRig(t, "/mcp", http.RedirectHandler(other.upstream+"/mcp", http.StatusTemporaryRedirect).ServeHTTP)

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -46,17 +47,19 @@ type Server struct {
 // Dial is a link.Dialer. It makes no request: the first message shows which
 // era the client speaks, and the answer which transport the server has.
 //
-// A request that HTTP cannot carry is answered with a JSON-RPC error that names
-// the cause, in a frame marked as refused. The connection lasts through that,
-// except for a 401, which ends it.
+// A request that HTTP cannot carry is answered with the server's own JSON-RPC
+// error, or else with one that names the cause, in a frame marked as refused. The
+// connection lasts through that and through restarts of the server. A 401 ends it.
 func (s *Server) Dial(_ context.Context, receive link.Receiver) (link.Conn, error) {
 	c := &conn{
-		server:  s,
-		receive: receive,
-		queue:   make(chan *post, maxQueued),
-		done:    make(chan struct{}),
-		idle:    make(chan struct{}, 1),
-		pending: map[string][]*post{},
+		server:    s,
+		transport: WithCookies(s.Transport),
+		receive:   receive,
+		renewing:  make(chan struct{}, 1),
+		queue:     make(chan *post, maxQueued),
+		done:      make(chan struct{}),
+		idle:      make(chan struct{}, 1),
+		pending:   map[string][]*post{},
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	go c.run()
@@ -64,35 +67,39 @@ func (s *Server) Dial(_ context.Context, receive link.Receiver) (link.Conn, erro
 }
 
 type conn struct {
-	server *Server
-	ctx    context.Context // ends every request and stream
-	stop   context.CancelFunc
-	queue  chan *post
-	done   chan struct{}
-	idle   chan struct{} // signalled when busy falls to 0
-	work   sync.WaitGroup
+	server    *Server
+	transport http.RoundTripper
+	ctx       context.Context // ends every request and stream
+	stop      context.CancelFunc
+	queue     chan *post
+	done      chan struct{}
+	idle      chan struct{} // signalled when busy falls to 0
+	work      sync.WaitGroup
 
 	delivering sync.Mutex
 	receive    link.Receiver
 
-	renewing sync.Mutex // held while a lost session is replaced
+	renewing chan struct{} // full while a lost session is replaced
+	ownPosts atomic.Int64
 	tools    toolHeaders
 
-	mu        sync.Mutex
-	closing   bool
-	busy      int                // posts that Close should wait for
-	pending   map[string][]*post // by the id of each unanswered request, which a careless client repeats
-	session   session
-	handshake []byte   // the client's initialize, to open a new session with
-	endpoint  *url.URL // where to post, once HTTP+SSE has been fallen back to
-	reached   bool     // the server has accepted or answered something
-	trouble   error    // the latest failure to reach it
-	fatal     error    // what ended the connection early
+	mu           sync.Mutex
+	closing      bool
+	busy         int                // posts that Close should wait for
+	pending      map[string][]*post // by the id of each unanswered request, which a careless client repeats
+	session      session
+	sessions     int         // how many have been opened
+	handshake    ljson.Value // the body of the client's initialize, to open a new session with
+	reached      bool        // the server has accepted or answered something
+	patienceEnds time.Time   // set while the server is away
+	trouble      error       // the latest failure to reach it
+	fatal        error       // what ended the connection early
 }
 
 // post is one frame of the client, on its way.
 type post struct {
 	data     []byte
+	batch    bool
 	first    jsonrpc.Message   // the zero Message if data is not JSON-RPC
 	requests []jsonrpc.Message // those of its messages that expect an answer
 	version  string            // the revision that the client had named when it sent this
@@ -100,6 +107,9 @@ type post struct {
 	cancel   context.CancelFunc
 	passed   chan struct{} // closed when the next post may go
 	pass     func()
+	own      chan jsonrpc.Message // takes the answer, if the post is not the client's but ours
+
+	acknowledged atomic.Bool // it is a subscription, and the client knows that it stands
 
 	// Guarded by conn.mu:
 	unanswered int
@@ -108,9 +118,9 @@ type post struct {
 
 func (p *post) modern() bool { return revision.IsModern(revision.Of(p.first.Params)) }
 
-// id returns the id of the request that all of the response belongs to.
+// id returns the id of the client's request that all of the response belongs to.
 func (p *post) id() ljson.Value {
-	if p == nil || len(p.requests) != 1 {
+	if p == nil || p.own != nil || len(p.requests) != 1 {
 		return nil
 	}
 	return p.requests[0].ID
@@ -119,8 +129,8 @@ func (p *post) id() ljson.Value {
 func (c *conn) newPost(frame []byte) *post {
 	p := &post{data: frame, version: c.current().version, passed: make(chan struct{})}
 	p.pass = sync.OnceFunc(func() { close(p.passed) })
-	p.ctx, p.cancel = context.WithCancel(c.ctx)
-	messages, _, _ := jsonrpc.Parse(frame) // what is not JSON-RPC is for the server to refuse
+	messages, batch, _ := jsonrpc.Parse(frame) // what is not JSON-RPC is for the server to refuse
+	p.batch = batch
 	for i, m := range messages {
 		if i == 0 {
 			p.first = m
@@ -139,6 +149,7 @@ func (c *conn) Send(frame []byte) error {
 		return nil
 	}
 	p := c.newPost(bytes.Clone(frame))
+	p.ctx, p.cancel = context.WithCancel(c.ctx)
 	if !c.admit(p) {
 		p.cancel()
 		return errClosed
@@ -164,12 +175,17 @@ func (c *conn) admit(p *post) bool {
 	}
 	c.work.Add(1)
 	c.busy++
+	c.expect(p)
+	return true
+}
+
+// expect notes that a post's requests are unanswered. It needs c.mu.
+func (c *conn) expect(p *post) {
 	for _, request := range p.requests {
 		key := jsonrpc.IDKey(request.ID)
 		c.pending[key] = append(c.pending[key], p)
 		p.unanswered++
 	}
-	return true
 }
 
 // release fails what is still unanswered of a post, and is done with it.
@@ -187,7 +203,7 @@ func (c *conn) release(p *post, cause error) {
 func (c *conn) settle(p *post) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if p.settled {
+	if p.settled || p.own != nil {
 		return
 	}
 	p.settled = true
@@ -255,6 +271,12 @@ func (c *conn) drained() bool {
 	defer c.mu.Unlock()
 	c.closing = true
 	return c.busy == 0 || c.ctx.Err() != nil
+}
+
+func (c *conn) isClosing() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.closing
 }
 
 // Done implements link.Conn.

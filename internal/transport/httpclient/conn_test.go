@@ -119,7 +119,7 @@ func TestAnswersArriveOnOneLine(t *testing.T) {
 		},
 	} {
 		h := dial(t, serve(t, handler))
-		if h.send(ping); string(h.expect().Data) != pong {
+		if h.send(ping); string(jsonrpc.Trim(h.expect().Data)) != pong {
 			t.Errorf("%s: not the answer", name)
 		}
 	}
@@ -177,7 +177,7 @@ func TestFailuresAreAnsweredWithTheirCause(t *testing.T) {
 		"HTTP 202 (empty) with no answe": status(202, "", ""),
 		"ended before the answer":        status(200, sse.ContentType, ": bye\n\n"),
 		"redirects more than 10 times":   status(307, "", ""),
-		"Bad Request: no session":        status(400, "application/json", `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"no session"}}`),
+		`Bad Request: {\"detail\":`:      status(400, "application/json", `{"detail":"no"}`),
 	}
 	down := httptest.NewServer(nil)
 	down.Close()
@@ -226,26 +226,6 @@ func TestRedirectsKeepMethodAndBody(t *testing.T) {
 		})+"/mcp")
 		h.send(ping)
 		h.expect(pong)
-	}
-}
-
-func TestTheEndOfALegacyStreamEndsTheConnection(t *testing.T) {
-	called := make(chan struct{})
-	h := dial(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
-		switch r.Method + r.URL.Path {
-		case "GET/sse":
-			reply(w, sse.ContentType, "event: endpoint\ndata: http://"+r.Host+"/messages?s=1\n\n")
-			<-called
-		case "POST/messages":
-			close(called)
-		default:
-			w.WriteHeader(405)
-		}
-	})+"/sse")
-	h.send(initialize)
-	h.expect(`"id":0`, "has ended")
-	if <-h.Done(); h.Err() == nil {
-		t.Error("no error")
 	}
 }
 

@@ -21,27 +21,41 @@ const linger = time.Second
 // deliver gives the client a message or batch of the server. from is the post
 // whose response held it, or nil. status is 0 unless it was an HTTP error.
 func (c *conn) deliver(from *post, data []byte, status int) {
-	data = jsonrpc.Trim(data)
-	messages, _, err := jsonrpc.Parse(data)
+	messages, batch, err := jsonrpc.Parse(data)
 	if _, bad := errors.AsType[*ljson.SyntaxError](err); bad {
 		c.warn(fmt.Sprintf("left out a message from %s that is not JSON: %v", Origin(c.server.URL), err))
 		return
 	}
-	if bytes.ContainsAny(data, "\r\n") {
+	if data = bytes.TrimSpace(data); bytes.ContainsAny(data, "\r\n") {
 		data = ljson.Value(data).Compact()
 	}
 	frame := link.Frame{Data: data, For: from.id(), Status: status}
 	var finished []*post
 	for _, m := range messages {
+		if m.Method == revision.Acknowledged && from != nil && from.acknowledged.Swap(true) {
+			return // of a subscription that was made again
+		}
 		if !m.IsResponse() {
 			continue
 		}
-		if p, last := c.claim(m.ID, from); p != nil {
-			c.learn(p, m)
-			frame.For, frame.Refused = p.id(), Refused(status, p.version, p.first, m)
-			if last {
-				finished = append(finished, p)
+		p, last := c.claimFor(m, from)
+		if p == nil && !batch && m.Error.Exists() && from != nil && len(from.requests) == 1 {
+			// Only HTTP says whose error this is, and a stdio client has no HTTP.
+			if p, last = c.claim(from.requests[0].ID, from); p != nil {
+				frame.Data = m.Raw.With("id", from.requests[0].ID).Compact()
 			}
+		}
+		if p == nil {
+			continue
+		}
+		if c.learn(p, m); p.own != nil {
+			p.own <- m
+			p.cancel()
+			return
+		}
+		frame.For, frame.Refused = p.id(), Refused(status, p.version, p.first, m)
+		if last {
+			finished = append(finished, p)
 		}
 	}
 	c.emit(frame)
@@ -57,6 +71,20 @@ func (c *conn) deliver(from *post, data []byte, status int) {
 	if from != nil && from.first.Method == revision.Listen {
 		c.settle(from) // acknowledged; it has no answer to wait for
 	}
+}
+
+// claimFor claims the request that a response answers. A server may give 1 back
+// as "1", or answer on the stream of another request.
+func (c *conn) claimFor(response jsonrpc.Message, from *post) (p *post, last bool) {
+	for _, of := range []*post{from, nil} {
+		if p, last = c.claim(response.ID, of); p == nil {
+			p, last = c.claim(jsonrpc.Retyped(response.ID), of)
+		}
+		if p != nil {
+			break
+		}
+	}
+	return p, last
 }
 
 func (c *conn) emit(frame link.Frame) {
@@ -95,7 +123,7 @@ func (c *conn) learn(p *post, answer jsonrpc.Message) {
 	switch {
 	case p.first.Method == revision.Initialize && answer.Result.Exists():
 		c.mu.Lock()
-		c.session.version, c.handshake = answer.Result.Get("protocolVersion").Str(), p.data
+		c.session.version, c.handshake = answer.Result.Get("protocolVersion").Str(), p.first.Body()
 		c.mu.Unlock()
 	case p.first.Method == revision.ListTools && p.modern():
 		c.tools.learn(answer.Result)
@@ -105,8 +133,10 @@ func (c *conn) learn(p *post, answer jsonrpc.Message) {
 // statusError is an HTTP error that holds no answer to its request.
 type statusError struct {
 	status int
-	body   ljson.Value // the body of a JSON-RPC error that the server gave, if any
+	body   ljson.Value // of the JSON-RPC error to answer with, if that is not -31003
 	text   string
+	// choosesEra is set on an error that tells the client which era to speak.
+	choosesEra bool
 }
 
 func (e *statusError) Error() string { return e.text }
@@ -133,7 +163,7 @@ func (c *conn) fail(p *post, cause error) {
 		}
 	}
 	switch {
-	case len(answers) > 0 && p.data[0] == '[':
+	case len(answers) > 0 && p.batch:
 		frame.Data = ljson.NewArray(answers...)
 	case len(answers) > 0:
 		frame.Data = answers[0]
@@ -160,7 +190,7 @@ func (c *conn) note(cause error) {
 	if denied, ok := errors.AsType[*AuthError](cause); ok && c.server.Denied != nil {
 		c.server.Denied(denied)
 	}
-	if refusal, ok := errors.AsType[*statusError](cause); !ok || !refusal.body.Exists() {
+	if refusal, ok := errors.AsType[*statusError](cause); !ok || !refusal.choosesEra {
 		c.mu.Lock()
 		c.trouble = cause
 		c.mu.Unlock()

@@ -1,7 +1,6 @@
 package httpclient
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -65,9 +64,9 @@ func (t *toolHeaders) learn(page ljson.Value) {
 		t.tools = map[string]*mcp.Tool{}
 	}
 	for _, tool := range page.Get("tools").Elements() {
-		name, schema := tool.Get("name").Str(), tool.Get("inputSchema")
-		if delete(t.tools, name); bytes.Contains(schema, []byte("x-mcp-header")) {
-			t.tools[name] = &mcp.Tool{Name: name, RawInputSchema: json.RawMessage(bytes.Clone(schema))}
+		name, marks := tool.Get("name").Str(), revision.HeaderMarks(tool.Get("inputSchema"))
+		if delete(t.tools, name); marks.Exists() {
+			t.tools[name] = &mcp.Tool{Name: name, RawInputSchema: json.RawMessage(marks)}
 		}
 	}
 }
@@ -88,11 +87,9 @@ func (c *conn) relist(call *post) bool {
 	before := c.tools.forCall(call.first.Params)
 	params := ljson.NewObject(ljson.M("_meta", call.first.Params.Get("_meta").Without(revision.MetaProgressToken)))
 	for range maxPages {
-		request := jsonrpc.Encode(ljson.NewString("mcpreel-tools"), jsonrpc.Call(revision.ListTools, params))
-		page, _, err := c.ask(call.ctx, request, c.sessionFor(call))
-		c.tools.learn(page.Result)
-		next := page.Result.Get("nextCursor")
-		if err != nil || next.Kind() != ljson.String {
+		page, err := c.ask(call.ctx, jsonrpc.Call(revision.ListTools, params))
+		next := page.Get("nextCursor")
+		if err != nil || next.Kind() != ljson.String || ljson.Equal(next, params.Get("cursor")) {
 			break
 		}
 		params = params.With("cursor", next)

@@ -45,9 +45,13 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 }
 
 func dial(t *testing.T, address string) *host {
+	transport, _ := NewTransport("")
+	return dialWith(t, address, transport)
+}
+
+func dialWith(t *testing.T, address string, transport http.RoundTripper) *host {
 	h := &host{t: t, frames: make(chan link.Frame, 100), warnings: make(chan string, 100), denied: make(chan *AuthError, 100)}
 	u, _ := url.Parse(address)
-	transport, _ := NewTransport("")
 	server := &Server{URL: u, Transport: transport, Warn: func(m string) { h.warnings <- m }, Denied: func(e *AuthError) { h.denied <- e }}
 	h.Conn, _ = server.Dial(t.Context(), func(f link.Frame) { h.frames <- f })
 	t.Cleanup(func() { h.Close() })
@@ -93,7 +97,7 @@ func sdkServer() (*sdk.Server, func(*http.Request) *sdk.Server) {
 	text := func(s string) *sdk.CallToolResult {
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: s}}}
 	}
-	schema := map[string]any{"type": "object", "properties": map[string]any{"region": map[string]any{"type": "string", "x-mcp-header": "Region"}}}
+	schema := map[string]any{"type": "object", "properties": map[string]any{"any": true, "region": map[string]any{"type": "string", "x-mcp-header": "Region"}}}
 	server.AddTool(&sdk.Tool{Name: "echo", InputSchema: schema}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		return text("echo " + string(r.Params.Arguments)), nil
 	})

@@ -23,52 +23,49 @@ import (
 // endpointTimeout is how long a stream may take to send its endpoint event.
 const endpointTimeout = 10 * time.Second
 
-var errNoEndpoint = errors.New("the stream does not open with an endpoint event")
+var (
+	errNoEndpoint  = errors.New("the stream does not open with an endpoint event")
+	errSessionOver = errors.New("the stream of its session has ended")
+)
 
-func (c *conn) legacyEndpoint() *url.URL {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.endpoint
+// feed is the stream of an HTTP+SSE session, which ends with it.
+type feed struct {
+	endpoint *url.URL        // where to post
+	ctx      context.Context // ends with the stream, for a cause
+	end      context.CancelCauseFunc
 }
 
 // mayBeLegacy reports whether a refusal is the cue to try HTTP+SSE. See
 // https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#backward-compatibility
 func (c *conn) mayBeLegacy(p *post, r *refusal) bool {
 	understood := r.answer.IsResponse() && jsonrpc.IDKey(r.answer.ID) == jsonrpc.IDKey(p.first.ID)
-	return p.first.Method == revision.Initialize && r.wrongEra() && !understood
+	return p.first.Method == revision.Initialize && revision.WrongEra(r.status) && !understood
 }
 
-// openLegacy opens the stream, and returns the endpoint that it names.
-func (c *conn) openLegacy() (*url.URL, error) {
-	ctx, cancel := context.WithCancel(c.ctx)
-	deadline := time.AfterFunc(endpointTimeout, cancel)
+// openFeed opens the stream, and waits for the endpoint that it names.
+func (c *conn) openFeed() (*feed, error) {
+	f := &feed{}
+	f.ctx, f.end = context.WithCancelCause(c.ctx)
+	deadline := time.AfterFunc(endpointTimeout, func() { f.end(errNoEndpoint) })
 	defer deadline.Stop()
-	resp, err := c.get(ctx, session{}, "")
+	resp, err := c.get(f.ctx, session{}, "")
 	if err != nil {
-		cancel()
+		f.end(err)
 		return nil, err
 	}
 	first := make(chan sse.Event, 1)
-	ended := make(chan error, 1)
-	c.work.Go(func() { ended <- c.followLegacy(resp, first) })
+	c.work.Go(func() { f.end(cmp.Or(c.followFeed(f, resp, first), io.EOF)) })
 	event := <-first
-	endpoint, err := resp.Request.URL.Parse(strings.TrimSpace(string(event.Data)))
+	f.endpoint, err = resp.Request.URL.Parse(strings.TrimSpace(string(event.Data)))
 	if event.Name != sse.Endpoint || err != nil {
-		cancel()
+		f.end(errNoEndpoint)
 		return nil, errNoEndpoint
 	}
-	c.mu.Lock()
-	c.endpoint, c.reached = endpoint, true
-	c.mu.Unlock()
-	c.work.Go(func() {
-		defer cancel()
-		c.abort(fmt.Errorf("the stream from %s has ended, and its session with it: %w", Origin(c.server.URL), cmp.Or(<-ended, io.EOF)))
-	})
-	return endpoint, nil
+	return f, nil
 }
 
-// followLegacy hands over a stream's first event, and delivers the rest.
-func (c *conn) followLegacy(resp *http.Response, first chan<- sse.Event) error {
+// followFeed hands over a stream's first event, and delivers the rest.
+func (c *conn) followFeed(f *feed, resp *http.Response, first chan<- sse.Event) error {
 	defer close(first)
 	opened := false
 	return readEvents(resp, &sse.Parser{
@@ -76,34 +73,44 @@ func (c *conn) followLegacy(resp *http.Response, first chan<- sse.Event) error {
 			if !opened {
 				opened = true
 				first <- e
-			} else if e.IsMessage() {
+			} else if e.IsMessage() && f.ctx.Err() == nil {
 				c.deliver(nil, e.Data, 0)
 			}
 		},
 		// There is no telling whose answer it was, so all must be told.
-		TooLong: func() { c.abort(fmt.Errorf("%s sent a message %w", Origin(c.server.URL), ErrTooLarge)) },
+		TooLong: func() { f.end(fmt.Errorf("a message was %w", ErrTooLarge)) },
 	})
 }
 
 // postLegacy posts p, and waits until the stream has brought its answers.
-func (c *conn) postLegacy(p *post, endpoint *url.URL) error {
-	s := c.sessionFor(p)
+func (c *conn) postLegacy(p *post, s session) (*refusal, error) {
+	f := s.feed
+	if f.ctx.Err() != nil {
+		return nil, errSessionOver
+	}
 	// The answer may overtake the response to the POST, which is then still read.
-	resp, err := c.do(c.ctx, http.MethodPost, endpoint, c.headers(p.first, s), p.data, s)
-	if err != nil {
-		return err
+	resp, err := c.do(f.ctx, http.MethodPost, f.endpoint, c.headers(p.first, s), p.data, s)
+	switch {
+	case err != nil && f.ctx.Err() == nil:
+		return nil, err
+	case err == nil && resp.StatusCode >= 300:
+		return readRefusal(resp), nil
+	case err == nil:
+		io.Copy(io.Discard, io.LimitReader(resp.Body, maxErrorBody))
+		resp.Body.Close()
+		c.accepted()
 	}
-	if resp.StatusCode >= 300 {
-		return c.refuse(p, readRefusal(resp))
-	}
-	io.Copy(io.Discard, io.LimitReader(resp.Body, maxErrorBody))
-	resp.Body.Close()
 	if len(p.requests) == 0 {
-		return nil
+		return nil, err
 	}
 	if p.first.Method != revision.Initialize {
 		p.pass()
 	}
-	<-p.ctx.Done()
-	return errClosed // for what is unanswered, if anything is
+	// An error counts only for what is unanswered, if anything is.
+	select {
+	case <-p.ctx.Done():
+		return nil, c.brokeOff(p, context.Cause(p.ctx))
+	case <-f.ctx.Done():
+		return nil, c.brokeOff(p, context.Cause(f.ctx))
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -18,12 +17,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/transport/sse"
 )
 
-const (
-	// MaxRedirects is how many redirects one request follows.
-	MaxRedirects = 10
-	// maxErrorBody is how much of the body of an HTTP error is read.
-	maxErrorBody = 1 << 20
-)
+// MaxRedirects is how many redirects one request follows.
+const MaxRedirects = 10
 
 // carry takes a post to the server, and its response to the client.
 func (c *conn) carry(p *post) {
@@ -36,30 +31,41 @@ func (c *conn) carry(p *post) {
 			return
 		}
 	}
-	c.release(p, c.exchange(p))
+	if p.first.Method == revision.Listen {
+		c.release(p, c.keepListening(p))
+	} else {
+		c.release(p, c.persist(p))
+	}
 }
 
 // exchange posts p, once more if the cause of a refusal can be put right.
 func (c *conn) exchange(p *post) error {
-	if endpoint := c.legacyEndpoint(); endpoint != nil && !p.modern() {
-		return c.postLegacy(p, endpoint)
+	// A new session is opened for a request of the client, but not for the one
+	// that opens a session itself.
+	mayRenew := p.own == nil && len(p.requests) > 0 && p.first.Method != revision.Initialize
+	if mayRenew && !c.holdRequests(p.ctx) {
+		return errClosed
 	}
 	used := c.sessionFor(p)
+	if mayRenew {
+		c.resumeRequests()
+	}
 	refusal, err := c.post(p, used)
 	switch {
-	case refusal == nil:
-		return err
-	case c.mayBeLegacy(p, refusal):
-		if endpoint, err := c.openLegacy(); err == nil {
-			return c.postLegacy(p, endpoint)
-		} else if isAuthError(err) {
-			return err
-		}
-	case refusal.status == http.StatusNotFound && used.id != "" && len(p.requests) > 0 && !refusal.answers(p):
+	case mayRenew && c.shookHands() && (errors.Is(err, errSessionOver) || refusal != nil && c.isLost(p, used, refusal)):
 		if err := c.renew(used); err != nil {
 			return err
 		}
 		refusal, err = c.post(p, c.current())
+	case refusal == nil:
+	case used.feed == nil && c.mayBeLegacy(p, refusal):
+		f, failure := c.openFeed()
+		if _, away := errors.AsType[*outage](failure); away || isAuthError(failure) {
+			return failure
+		}
+		if failure == nil {
+			refusal, err = c.post(p, c.begin(session{feed: f}))
+		}
 	case refusal.code() == jsonrpc.CodeHeaderMismatch && p.first.Method == revision.CallTool && c.relist(p):
 		refusal, err = c.post(p, used)
 	}
@@ -69,8 +75,11 @@ func (c *conn) exchange(p *post) error {
 	return c.refuse(p, refusal)
 }
 
-// post makes one Streamable HTTP request, and delivers a successful response.
+// post makes one HTTP request, and delivers the answers if it succeeds.
 func (c *conn) post(p *post, s session) (*refusal, error) {
+	if s.feed != nil {
+		return c.postLegacy(p, s)
+	}
 	ctx := p.ctx
 	if len(p.requests) > 0 && p.first.Method != revision.Initialize {
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { p.pass() }})
@@ -82,8 +91,10 @@ func (c *conn) post(p *post, s session) (*refusal, error) {
 	if resp.StatusCode >= 300 {
 		return readRefusal(resp), nil
 	}
-	c.accepted(p, resp)
-	if err := c.readAnswers(p, resp); err != nil {
+	if c.accepted(); p.first.Method == revision.Initialize {
+		s = c.begin(session{id: resp.Header.Get(revision.HeaderSession), origin: Origin(resp.Request.URL)})
+	}
+	if err := c.readAnswers(p, s, resp); err != nil {
 		return nil, err
 	}
 	if p.first.Method == revision.Initialized {
@@ -93,9 +104,9 @@ func (c *conn) post(p *post, s session) (*refusal, error) {
 }
 
 // readAnswers delivers the body of a successful response, and closes it.
-func (c *conn) readAnswers(p *post, resp *http.Response) error {
+func (c *conn) readAnswers(p *post, s session, resp *http.Response) error {
 	if sse.IsStream(resp.Header) && len(p.requests) > 0 {
-		return c.followAnswers(p, resp)
+		return c.followAnswers(p, s, resp)
 	}
 	defer resp.Body.Close()
 	if len(p.requests) == 0 && (resp.StatusCode == http.StatusAccepted || sse.IsStream(resp.Header)) {
@@ -136,9 +147,11 @@ func (c *conn) do(ctx context.Context, method string, to *url.URL, header http.H
 		if s.id != "" && s.origin == Origin(to) {
 			req.Header.Set(revision.HeaderSession, s.id)
 		}
-		resp, err := c.server.Transport.RoundTrip(req)
-		if err != nil {
-			return nil, Unreachable(to, err)
+		resp, err := c.transport.RoundTrip(req)
+		if _, denied := errors.AsType[*AuthError](err); denied {
+			return nil, err
+		} else if err != nil {
+			return nil, &outage{error: Unreachable(to, err), unsent: neverSent(err)}
 		}
 		resp.Request = req
 		next, err := resp.Location()
@@ -162,85 +175,4 @@ func IsRedirect(status int) bool {
 		return true
 	}
 	return false
-}
-
-// refusal is a response whose status is no success.
-type refusal struct {
-	status int
-	from   *url.URL
-	header http.Header
-	body   []byte
-	answer jsonrpc.Message // the body, if it is a JSON-RPC response
-}
-
-func readRefusal(resp *http.Response) *refusal {
-	defer resp.Body.Close()
-	r := &refusal{status: resp.StatusCode, from: resp.Request.URL, header: resp.Header}
-	r.body, _ = ReadAll(io.LimitReader(resp.Body, maxErrorBody), Coding(resp.Header)) // the status says enough
-	r.answer = AnswerIn(r.body)
-	return r
-}
-
-func (r *refusal) code() int64 {
-	code, _ := r.answer.Error.Get("code").Int()
-	return code
-}
-
-// answers reports whether the server read the request and answered it.
-func (r *refusal) answers(p *post) bool { return !Refused(r.status, p.version, p.first, r.answer) }
-
-// wrongEra reports whether the status is one that a server gives to a request
-// of an era or transport that it lacks.
-func (r *refusal) wrongEra() bool {
-	return r.status == http.StatusBadRequest || r.status == http.StatusNotFound || r.status == http.StatusMethodNotAllowed
-}
-
-// refuse delivers the answer in a refusal, or returns the error to answer with.
-func (c *conn) refuse(p *post, r *refusal) error {
-	if r.answers(p) {
-		if Derivable(r.status, p.first, r.answer) {
-			r.status = 0
-		}
-		c.deliver(p, r.body, r.status)
-		return nil
-	}
-	if !p.first.Raw.Exists() && r.answer.IsResponse() { // its complaint about a line that is no message
-		c.deliver(p, r.body, 0)
-		return nil
-	}
-	err := r.err()
-	refused, _ := errors.AsType[*statusError](err)
-	// Clients choose their era by these errors, so they must not look like ours.
-	switch code := r.code(); {
-	case !r.wrongEra():
-	case code == jsonrpc.CodeHeaderMismatch, code == jsonrpc.CodeUnsupportedVersion, code == jsonrpc.CodeInvalidParams,
-		code != 0 && revision.IsHandshake(p.first.Method):
-		refused.body = r.answer.Body()
-	case p.first.Method == revision.Discover:
-		refused.body = jsonrpc.Failure(jsonrpc.CodeMethodNotFound, "mcpreel: "+err.Error(), nil)
-	}
-	return err
-}
-
-// err words a refusal. It is, or wraps, a *statusError.
-func (r *refusal) err() error {
-	e := &statusError{status: r.status, text: fmt.Sprintf("%s answered HTTP %d %s", Origin(r.from), r.status, http.StatusText(r.status))}
-	switch {
-	case r.status == http.StatusUnauthorized:
-		e.text += ": the credentials are missing or have expired; run `mcpreel login URL`, or give them with --bearer-env or --header"
-		return &AuthError{Cause: e}
-	case r.status == http.StatusForbidden && r.header.Get("Www-Authenticate") != "":
-		e.text += ": the credentials do not allow this; run `mcpreel login URL` with the scope that it needs"
-		return &AuthError{Cause: e}
-	case r.answer.Error.Exists():
-		e.text += ": " + term.Clip(r.answer.Error.Get("message").Str(), 200)
-	case bodyKind(r.header, r.body) == "text/plain":
-		e.text += ": " + term.Clip(strings.Join(strings.Fields(string(r.body)), " "), 200)
-	}
-	if wait := r.header.Get("Retry-After"); wait != "" {
-		e.text += "; Retry-After: " + term.Clip(wait, 40)
-	} else if r.status == http.StatusNotFound || r.status == http.StatusMethodNotAllowed {
-		e.text += "; check the path of the URL"
-	}
-	return e
 }

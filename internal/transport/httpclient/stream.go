@@ -16,10 +16,6 @@ import (
 const (
 	// MaxResumes is how often in a row an answer's stream is resumed in vain.
 	MaxResumes = 5
-	// retryDelay is the wait before a stream is opened again, unless the server
-	// names one. For the GET stream it doubles, up to maxRetryDelay.
-	retryDelay    = 500 * time.Millisecond
-	maxRetryDelay = 30 * time.Second
 	// streamWait is how long the GET stream may hold up the next message. Some
 	// servers send no headers until they have an event.
 	streamWait = 250 * time.Millisecond
@@ -39,8 +35,9 @@ func readEvents(resp *http.Response, parser *sse.Parser) error {
 
 // position is where a stream got to.
 type position struct {
-	lastID string
-	retry  time.Duration
+	lastID   string
+	retry    time.Duration
+	messages int // how many it has brought
 }
 
 // follow delivers the messages of a stream until it ends.
@@ -49,6 +46,7 @@ func (c *conn) follow(from *post, resp *http.Response, at *position) error {
 	parser := &sse.Parser{LastID: at.lastID, Retry: at.retry}
 	parser.Event = func(e sse.Event) {
 		if e.IsMessage() {
+			at.messages++
 			c.deliver(from, e.Data, 0)
 		}
 	}
@@ -57,22 +55,25 @@ func (c *conn) follow(from *post, resp *http.Response, at *position) error {
 		c.warn(fmt.Sprintf("left out a message from %s that is %v", Origin(c.server.URL), tooLong))
 	}
 	err := readEvents(resp, parser)
-	*at = position{parser.LastID, parser.Retry}
+	at.lastID, at.retry = parser.LastID, parser.Retry
 	return cmp.Or(tooLong, err)
 }
 
 // followAnswers delivers the stream that answers a post. In the legacy era a
 // server may end it early, for the client to resume. See
 // https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#resumability-and-redelivery
-func (c *conn) followAnswers(p *post, resp *http.Response) error {
+func (c *conn) followAnswers(p *post, s session, resp *http.Response) error {
 	var at position
+	var pause backoff
 	err := c.follow(p, resp, &at)
 	for vain := 0; !c.answered(p); vain++ {
-		if at.lastID == "" || p.modern() || vain == MaxResumes || errors.Is(err, ErrTooLarge) || isAuthError(err) || !sleep(p.ctx, cmp.Or(at.retry, retryDelay)) {
-			return fmt.Errorf("the stream from %s ended before the answer to %s: %w", Origin(c.server.URL), p.first.Method, cmp.Or(err, io.ErrUnexpectedEOF))
+		// In a later session, the event's id would name some other stream.
+		if at.lastID == "" || p.modern() || vain == MaxResumes || !mayPass(err) ||
+			!sleep(p.ctx, at.wait(&pause, vain == 0)) || c.current().number != s.number {
+			return c.brokeOff(p, cmp.Or(err, io.ErrUnexpectedEOF))
 		}
 		before := at.lastID
-		if resp, err = c.get(p.ctx, c.current(), before); err == nil {
+		if resp, err = c.get(p.ctx, s, before); err == nil {
 			err = c.follow(p, resp, &at)
 		}
 		if at.lastID != before {
@@ -80,6 +81,28 @@ func (c *conn) followAnswers(p *post, resp *http.Response) error {
 		}
 	}
 	return nil
+}
+
+// wait returns the pause before a stream is opened again. After a try that went
+// well it is the one that the server asks for; after each other, it grows.
+func (at *position) wait(pause *backoff, wentWell bool) time.Duration {
+	if wentWell {
+		*pause = backoff{}
+		return cmp.Or(at.retry, pause.next())
+	}
+	return max(at.retry, pause.next())
+}
+
+// errBrokeOff is wrapped by the error of a request whose stream ended first.
+var errBrokeOff = errors.New("ended before the answer")
+
+func (c *conn) brokeOff(p *post, cause error) error {
+	const text = "the stream from %s %w to %s: "
+	if isAuthError(cause) {
+		return fmt.Errorf(text+"%w", Origin(c.server.URL), errBrokeOff, p.first.Method, cause)
+	}
+	// The cause is not wrapped: it is that of a GET, and says nothing of whether p arrived.
+	return fmt.Errorf(text+"%v", Origin(c.server.URL), errBrokeOff, p.first.Method, cause)
 }
 
 // errNoStream is the error for a successful GET that is no event stream.
@@ -121,36 +144,35 @@ func (c *conn) openStream() {
 // the server has none.
 func (c *conn) keepStream(s session, tried func()) {
 	var at position
-	for delay := retryDelay; c.current() == s; delay = min(2*delay, maxRetryDelay) {
+	var pause backoff
+	for c.current() == s {
 		resp, err := c.get(c.ctx, s, at.lastID)
 		tried()
+		wentWell := false
 		refused, _ := errors.AsType[*statusError](err)
 		switch {
 		case err == nil:
+			opened, before := time.Now(), at.messages
 			c.follow(nil, resp, &at) // however it ends, it is opened again
-			delay = cmp.Or(at.retry, retryDelay)
+			// A server that wants to be polled says how often.
+			wentWell = time.Since(opened) >= steadyStream || at.retry > 0 && at.messages > before
 		case refused != nil && refused.status == http.StatusBadRequest && at.lastID != "":
 			at.lastID = "" // too old to resume from
-		case refused != nil && !passing(refused.status), errors.Is(err, errNoStream), isAuthError(err):
+		case !mayPass(err):
 			return
 		}
-		if !sleep(c.ctx, delay) {
+		if !sleep(c.ctx, at.wait(&pause, wentWell)) {
 			return
 		}
 	}
 }
 
-// passing reports whether a status may be gone at the next try.
-func passing(status int) bool {
-	return status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return ctx.Err() == nil
+// mayPass reports whether what ended a stream, or kept it from opening, may be
+// gone at the next try.
+func mayPass(err error) bool {
+	if refused, ok := errors.AsType[*statusError](err); ok {
+		status := refused.status
+		return status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
 	}
+	return !errors.Is(err, errNoStream) && !errors.Is(err, ErrTooLarge) && !isAuthError(err)
 }

@@ -71,7 +71,12 @@ func restore(c *call, m jsonrpc.Message) ljson.Value {
 	}
 	switch {
 	case m.IsResponse():
-		out = out.With("id", c.request.ID)
+		switch quirk := jsonrpc.IDQuirk(c.id, m.ID); {
+		case quirk == jsonrpc.RetypedID && c.request.ID.Kind() == ljson.Number:
+			out = out.With("id", jsonrpc.Retyped(c.request.ID))
+		case quirk == "", quirk == jsonrpc.RetypedID:
+			out = out.With("id", c.request.ID)
+		}
 		if c.request.Method == revision.Listen {
 			swap(c.request.ID, "result", "_meta", revision.MetaSubscriptionID)
 		}

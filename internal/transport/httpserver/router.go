@@ -162,7 +162,7 @@ func (r *router) receive(frame link.Frame) {
 	}
 	for _, m := range messages {
 		if m.IsResponse() {
-			r.answer(m)
+			r.answer(m, frame.For)
 		} else {
 			r.forward(m, r.owner(m, frame.For))
 		}
@@ -176,11 +176,17 @@ func (r *router) find(id ljson.Value) *call {
 	return r.byID[jsonrpc.IDKey(id)]
 }
 
-func (r *router) answer(m jsonrpc.Message) {
+// answer gives a response to its call, also if the server has got the id wrong
+// and there is no doubt. hint is the frame's For.
+func (r *router) answer(m jsonrpc.Message, hint ljson.Value) {
 	c := r.find(m.ID)
-	unaddressed := m.Error.Exists() && (!m.ID.Exists() || m.ID.Kind() == ljson.Null)
-	if unaddressed && !r.shared && r.calls.Len() == 1 {
-		c = r.calls.Front().Value.(*call)
+	if c == nil {
+		c = r.find(jsonrpc.Retyped(m.ID))
+	}
+	if c == nil && m.ID.Kind() <= ljson.Null {
+		if c = r.find(hint); !hint.Exists() && m.Error.Exists() && !r.shared && r.calls.Len() == 1 {
+			c = r.calls.Front().Value.(*call)
+		}
 	}
 	if c != nil {
 		c.stream.push(r.itemFor(c, m))

@@ -1,7 +1,6 @@
 package httpserver
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -108,10 +107,11 @@ func (p *paramHeaders) learn(result ljson.Value) {
 }
 
 func bindingsOf(schema ljson.Value) []mcp.ParamHeaderBinding {
-	if !bytes.Contains(schema, []byte("x-mcp-header")) {
+	marks := revision.HeaderMarks(schema)
+	if !marks.Exists() {
 		return nil
 	}
-	return mcp.ExtractParamHeaderBindings(&mcp.Tool{RawInputSchema: json.RawMessage(schema)})
+	return mcp.ExtractParamHeaderBindings(&mcp.Tool{RawInputSchema: json.RawMessage(marks)})
 }
 
 func (p *paramHeaders) bindings(tool string) []mcp.ParamHeaderBinding {

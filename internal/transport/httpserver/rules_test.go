@@ -17,7 +17,7 @@ const version = revision.HeaderVersion
 func failing(code int) string { return fmt.Sprintf(`{"error":{"code":%d,"message":"no"}}`, code) }
 
 func TestModernRules(t *testing.T) {
-	const schema = `{"properties":{"to":{"type":"string","x-mcp-header":"To"},"n":{"type":"integer","x-mcp-header":"N"}}}`
+	const schema = `{"properties":{"any":true,"old":{"properties":[]},"to":{"type":"string","x-mcp-header":"To"},"n":{"type":"integer","x-mcp-header":"N"}}}`
 	r := newRig(t, Options{
 		InputSchema: func(tool string) ljson.Value { return map[string]ljson.Value{"send": ljson.Value(schema)}[tool] },
 		Status:      func(request, _ jsonrpc.Message) int { return map[string]int{"recorded": 422}[request.Method] },

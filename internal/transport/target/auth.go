@@ -3,6 +3,8 @@ package target
 import (
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/internal/transport/oauth"
@@ -34,9 +36,12 @@ func (c *credentials) RoundTrip(r *http.Request) (*http.Response, error) {
 	if len(c.target.header) > 0 && httpclient.Origin(r.URL) == c.origin {
 		r = r.Clone(r.Context())
 		for name, values := range c.target.header {
-			if name == "Host" {
+			switch name {
+			case "Host":
 				r.Host = values[0]
-			} else {
+			case "Cookie":
+				addCookies(r, values)
+			default:
 				r.Header[name] = values
 			}
 		}
@@ -55,6 +60,19 @@ func (c *credentials) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 	}
 	return resp, err
+}
+
+// addCookies adds the user's cookies to a request, but for those that the server
+// has since given another value.
+func addCookies(r *http.Request, lines []string) {
+	pairs := slices.Clone(r.Header["Cookie"])
+	for pair := range strings.SplitSeq(strings.Join(lines, ";"), ";") {
+		pair = strings.TrimSpace(pair)
+		if name, _, _ := strings.Cut(pair, "="); pair != "" && len(r.CookiesNamed(name)) == 0 {
+			pairs = append(pairs, pair)
+		}
+	}
+	r.Header.Set("Cookie", strings.Join(pairs, "; "))
 }
 
 func (t *Target) deny(err *httpclient.AuthError) { t.denied.CompareAndSwap(nil, err) }

@@ -137,3 +137,11 @@ func TestCAFile(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheUsersCookiesGoBesideTheServers(t *testing.T) {
+	r, _ := http.NewRequest("POST", "http://localhost/", nil)
+	r.Header.Set("Cookie", "lb=b; sid=new")
+	if addCookies(r, []string{"sid=old; lang=en", "x=1"}); r.Header.Get("Cookie") != "lb=b; sid=new; lang=en; x=1" {
+		t.Errorf("sent %q", r.Header["Cookie"])
+	}
+}
