@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/hosts"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
-	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 func init() { verbs["hosts"] = newHosts }
@@ -84,121 +82,6 @@ If a file does not parse, the rest is listed and the exit status is 2.`,
 			return exitCouldNotRun
 		}
 		return nil
-	}
-	return cmd
-}
-
-// entryEdit is what wrap and unwrap share.
-type entryEdit struct {
-	where  *hosts.Where
-	dryRun bool
-}
-
-func addEntryFlags(cmd *cobra.Command) *entryEdit {
-	e := &entryEdit{where: addWhereFlags(cmd)}
-	cmd.Flags().BoolVar(&e.dryRun, "dry-run", false, "say what would change, and write nothing")
-	cmd.Args = ownArgs(1, 1)
-	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		found, err := scanHosts(*e.where)
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveError
-		}
-		return found.Names(), cobra.ShellCompDirectiveNoFileComp
-	}
-	return e
-}
-
-func (e *entryEdit) find(name string, by func(*hosts.Inventory, string) (*hosts.Entry, error)) (*hosts.Entry, error) {
-	found, err := scanHosts(*e.where)
-	if err != nil {
-		return nil, err
-	}
-	entry, err := by(found, name)
-	if err == nil {
-		warnUnreadable(found)
-	}
-	return entry, err
-}
-
-// save writes the edited entry, and says so with the verb's past tense.
-func (e *entryEdit) save(out io.Writer, edited *hosts.Entry, done string, details []string) error {
-	headline, last := fmt.Sprintf("%s %q in %s.", done, edited.Name, edited.Place()), "Restart "+edited.HostTitle()+" for this to take effect."
-	if e.dryRun {
-		headline, last = "Would have "+strings.ToLower(done)+strings.TrimPrefix(headline, done), "This was a dry run: nothing was written."
-	} else if err := edited.Save(); err != nil {
-		return err
-	}
-	return sayLines(out, append(append([]string{headline}, details...), last)...)
-}
-
-func sayLines(out io.Writer, lines ...string) error {
-	_, err := fmt.Fprintln(out, term.Safe(strings.Join(lines, "\n")))
-	return err
-}
-
-func newHostsWrap() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "wrap NAME",
-		Short: "Make a host start a server through mcpreel",
-		Long: `Rewrites one entry of a host's configuration so that mcpreel records the
-server, or with --replay answers in its place. Every other byte of the file
-stays. Where several entries have the NAME, write HOST:NAME or HOST:SCOPE:NAME.`,
-		Example: `  mcpreel hosts wrap memory
-  mcpreel hosts wrap memory --host cursor --cassette memory.json
-  mcpreel hosts wrap memory --replay`,
-	}
-	edit := addEntryFlags(cmd)
-	var how hosts.Wrapping
-	cmd.Flags().StringVar(&how.Cassette, "cassette", "", "the cassette `FILE` (default: the entry's own, else one under ~/.mcpreel/cassettes)")
-	cmd.Flags().BoolVar(&how.Replay, "replay", false, "answer from the cassette, and never start the server")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		entry, err := edit.find(args[0], func(v *hosts.Inventory, name string) (*hosts.Entry, error) { return v.Find(name) })
-		if err != nil {
-			return err
-		}
-		if how.Binary, err = hosts.Binary(); err != nil {
-			return err
-		}
-		wrapped, remarks, err := entry.Wrap(how)
-		if err == nil {
-			err = wrapped.Prepare(edit.dryRun)
-		}
-		if err != nil {
-			return err
-		}
-		details := []string{"  starts    " + wrapped.CommandLine(), "  cassette  " + wrapped.Cassette()}
-		if wrapped.Same(entry) {
-			return sayLines(cmd.OutOrStdout(), append([]string{fmt.Sprintf("%q in %s is already wrapped; nothing changed.", entry.Name, entry.Place())}, details...)...)
-		}
-		if !how.Replay {
-			details = append(details, "  watch     "+term.Command("mcpreel", "show", "--follow", wrapped.Cassette()))
-		}
-		return edit.save(cmd.OutOrStdout(), wrapped, "Wrapped", append(details, remarks...))
-	}
-	return cmd
-}
-
-func newHostsUnwrap() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "unwrap NAME",
-		Short:   "Give a wrapped entry its own command or URL back",
-		Long:    "Restores the entry byte for byte, and keeps any edits made since. The cassette stays.",
-		Example: "  mcpreel hosts unwrap memory",
-	}
-	edit := addEntryFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		entry, err := edit.find(args[0], (*hosts.Inventory).FindWrapped)
-		if err != nil {
-			return err
-		}
-		restored, remarks, err := entry.Unwrap()
-		if err != nil {
-			return err
-		}
-		if restored.Same(entry) {
-			return sayLines(cmd.OutOrStdout(), fmt.Sprintf("%q in %s is not wrapped; nothing changed.", entry.Name, entry.Place()))
-		}
-		return edit.save(cmd.OutOrStdout(), restored, "Unwrapped", append([]string{"  cassette  " + entry.Cassette() + " (kept)"}, remarks...))
 	}
 	return cmd
 }

@@ -84,6 +84,7 @@ func hostsUserFile(host string) string {
 		"claude-desktop": app + "/Claude/claude_desktop_config.json", "claude-code": ".claude.json", "cursor": ".cursor/mcp.json",
 		"vscode": app + "/Code/User/mcp.json", "windsurf": ".codeium/windsurf/mcp_config.json", "zed": config + "/zed/settings.json",
 		"gemini": ".gemini/settings.json", "codex": ".codex/config.toml",
+		"opencode": ".config/opencode/opencode.jsonc", "copilot": ".copilot/mcp-config.json",
 	}[host]
 }
 

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/mcpreel/mcpreel/internal/hosts"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
@@ -51,6 +53,11 @@ file that MCPREEL_TOKEN_FILE names.`,
 			return err
 		}
 		f.caFile = cmp.Or(f.caFile, server.CAFile)
+		if name, _ := cmd.Flags().GetString("server"); name != "" && !f.check {
+			if err := f.useClientOf(name, server.URL); err != nil {
+				return err
+			}
+		}
 		return f.run(cmd, server.URL)
 	}
 	flags := cmd.Flags()
@@ -61,11 +68,62 @@ file that MCPREEL_TOKEN_FILE names.`,
 	flags.StringArrayVar(&f.options.Scopes, "scope", nil, "ask for `SCOPE`, not for those that the server suggests (repeatable)")
 	flags.StringVar(&f.options.Issuer, "issuer", "", "use only the authorization server at `URL`")
 	flags.StringVar(&f.options.RedirectURI, "redirect-uri", "", "the client's registered loopback `URL` (default: a free port)")
+	flags.BoolVar(&f.options.AssumePKCE, "assume-pkce", false, "go on if the authorization server's metadata says nothing of PKCE, as Microsoft Entra's")
 	flags.StringVar(&f.caFile, "ca-file", "", "also trust the certificates in the PEM `FILE`")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "give up after `DURATION`")
 	flags.BoolVar(&f.check, "check", false, "do not log in: report the server's flows and what is wrong in its metadata")
 	f.report = addReportFlags(cmd)
 	return cmd
+}
+
+// useClientOf takes from a host's entry for the server what no flag has given.
+func (f *loginFlags) useClientOf(name, serverURL string) error {
+	found, err := scanHosts(hosts.Where{})
+	if err != nil {
+		return nil // the name is a profile's
+	}
+	entry, err := found.Find(name)
+	if err != nil {
+		return nil
+	}
+	if server, _ := entry.Server(); server.URL != serverURL {
+		return nil
+	}
+	o := &f.options
+	if o.ClientID != "" { // the entry's secret and address belong to its own client
+		return nil
+	}
+	client, err := entry.Client()
+	if err != nil {
+		return fmt.Errorf("%w, or give --client-id and --client-secret-env", err)
+	}
+	o.ClientID, o.ClientSecret, o.RedirectURI = client.ID, client.Secret, cmp.Or(o.RedirectURI, client.RedirectURI)
+	o.ClientCredentials = o.ClientCredentials || client.Credentials
+	if len(o.Scopes) == 0 {
+		o.Scopes = client.Scopes
+	}
+	if client.ID != "" {
+		warn(fmt.Sprintf("using the client %q of %s", client.ID, entry.Place()))
+	}
+	if client.ID != "" && o.RedirectURI == "" && !o.ClientCredentials {
+		warn("if the sign-in page refuses the redirect, give the client's registered loopback address with --redirect-uri")
+	}
+	return nil
+}
+
+// repeatable returns the flags that another login to the server would need.
+func repeatable(cmd *cobra.Command) (args []string) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch value := flag.Value.String(); flag.Name {
+		case "server", "client-id", "client-secret-env", "issuer", "redirect-uri", "ca-file":
+			args = append(args, "--"+flag.Name, value)
+		case "client-credentials", "assume-pkce":
+			if value == "true" {
+				args = append(args, "--"+flag.Name)
+			}
+		}
+	})
+	return args
 }
 
 func (f *loginFlags) run(cmd *cobra.Command, serverURL string) error {
@@ -82,6 +140,7 @@ func (f *loginFlags) run(cmd *cobra.Command, serverURL string) error {
 		fmt.Errorf("the login was not done within %s; try again, or raise --timeout", f.timeout))
 	defer cancel()
 	if !f.check {
+		f.options.Flags = repeatable(cmd)
 		return f.login(ctx, transport, serverURL)
 	}
 	findings, err := oauth.Check(ctx, transport, serverURL)

@@ -178,3 +178,46 @@ func TestLoginBadInput(t *testing.T) {
 		}
 	}
 }
+
+func TestLoginToAnIssuerThatSaysNothingOfPKCE(t *testing.T) {
+	s, _ := loginServer(t)
+	s.Change(func() { s.Metadata["code_challenge_methods_supported"] = []string{"plain"} })
+	mcpreel(t, 2, "login", s.URL, "--assume-pkce")
+	s.Change(func() { delete(s.Metadata, "code_challenge_methods_supported") })
+	if got := mcpreel(t, 2, "login", s.URL); !strings.Contains(got.stderr, "--assume-pkce") {
+		t.Errorf("the way through is not named: %s", got.stderr)
+	}
+	mcpreel(t, 0, "login", s.URL, "--assume-pkce") // the issuer checks the verifier
+	s.Revoke(true)
+	if got := mcpreel(t, 2, "lint", "--url", s.URL); !strings.Contains(got.stderr, "`mcpreel login "+s.URL+" --assume-pkce --scope read`") {
+		t.Errorf("the command to log in again is not whole: %s", got.stderr)
+	}
+}
+
+func TestLoginAsksForConsentWithOfflineAccess(t *testing.T) {
+	for _, c := range []struct{ offered, scope, prompt string }{
+		{"read", "read", ""}, {"offline_access", "read", "consent"}, {"read", "offline_access", "consent"},
+	} {
+		s, _ := loginServer(t)
+		s.Change(func() { s.Metadata["scopes_supported"] = []string{c.offered} })
+		if mcpreel(t, 0, "login", s.URL, "--scope", c.scope); s.Requests()[0].Get("prompt") != c.prompt {
+			t.Errorf("%+v: asked with %v", c, s.Requests()[0])
+		}
+	}
+}
+
+// The sample's token has expired, so the store is read, renewed and rewritten.
+func TestLoginOfRelease9950762(t *testing.T) {
+	s, home := loginServer(t)
+	sample := string(replayMust(os.ReadFile("testdata/hosts/tokens-9950762.json"))(t))
+	store := filepath.Join(home, "tokens.json")
+	ports := strings.NewReplacer("http://127.0.0.1:1/mcp", s.URL, "http://127.0.0.1:2", strings.TrimSuffix(s.Issuer, "/tenant"))
+	if err := os.WriteFile(store, []byte(ports.Replace(sample)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv(oauth.EnvTokenFile, store)
+	mcpreel(t, 0, "snapshot", filepath.Join(home, "c.json"), "--url", s.URL)
+	if stored, _ := os.ReadFile(store); !bytes.Contains(stored, []byte(s.Issued()[0])) {
+		t.Errorf("the store has %s", stored)
+	}
+}

@@ -46,14 +46,41 @@ func (e *Entry) apply(edit *configfile.Edit) (*Entry, error) {
 
 func (e *Entry) node() *configfile.Node { return e.file.Root.Get(e.keys...) }
 
+// FullName names the entry among those of all hosts.
+func (e *Entry) FullName() string { return e.host.name + ":" + e.scope + ":" + e.Name }
+
+// Reread returns the entry as its file has it now.
+func (e *Entry) Reread() (*Entry, error) {
+	file, err := configfile.Read(e.path)
+	if err != nil {
+		return nil, err
+	}
+	if file.Root.Get(e.keys...).Kind() != configfile.Object {
+		return nil, fmt.Errorf("%s: %w", e.path, configfile.ErrChanged)
+	}
+	now := *e
+	now.file = file
+	return &now, nil
+}
+
+// isOpenCode reports whether the entry has OpenCode's form, in which "command"
+// is a list that holds the arguments too.
+func (e *Entry) isOpenCode() bool {
+	kind := text(e.node().Get("type"))
+	return e.node().Get("command").Kind() == configfile.Array || e.keys[0] == "mcp" && kind == "remote"
+}
+
 // process returns the object that holds the command, its args and its env, and
 // the command. Older versions of Zed nest them.
 func (e *Entry) process() (object, command *configfile.Node) {
 	object = e.node()
-	if nested := object.Get("command"); nested.Kind() == configfile.Object {
-		return nested, nested.Get("path")
+	switch command = object.Get("command"); {
+	case command.Kind() == configfile.Object:
+		return command, command.Get("path")
+	case len(command.Children()) > 0:
+		return object, command.Children()[0]
 	}
-	return object, object.Get("command")
+	return object, command
 }
 
 func (e *Entry) command() string {
@@ -61,9 +88,36 @@ func (e *Entry) command() string {
 	return text(command)
 }
 
-func (e *Entry) args() *configfile.Node {
+// argList returns the list that holds the arguments, and the position of the
+// first in it.
+func (e *Entry) argList() (list *configfile.Node, first int) {
 	object, _ := e.process()
-	return object.Get("args")
+	if list := object.Get("command"); list.Kind() == configfile.Array && len(list.Children()) > 0 {
+		return list, 1
+	}
+	return object.Get("args"), 0
+}
+
+func (e *Entry) args() []*configfile.Node {
+	list, first := e.argList()
+	return list.Children()[first:]
+}
+
+func (e *Entry) argTexts() []string {
+	list, first := e.argList()
+	return list.Texts()[first:]
+}
+
+func (e *Entry) envKey() string {
+	if e.isOpenCode() {
+		return "environment"
+	}
+	return "env"
+}
+
+func (e *Entry) env() *configfile.Node {
+	object, _ := e.process()
+	return object.Get(e.envKey())
 }
 
 // urlKeys are the hosts' names for the address, the one that wins first.
@@ -116,7 +170,7 @@ func nested(n *configfile.Node) bool {
 // check returns an error if the entry is no server that can be started or
 // reached.
 func (e *Entry) check() error {
-	args := e.args()
+	args, _ := e.argList()
 	switch {
 	case e.url() != nil:
 		headers := e.node().Get(e.headersKey())
@@ -126,7 +180,7 @@ func (e *Entry) check() error {
 	case e.command() == "":
 		return e.errorf("has neither a command nor a URL; if an extension provides it, configure it by its command instead")
 	case args.Kind() != configfile.Missing && args.Kind() != configfile.Array || slices.ContainsFunc(args.Children(), nested):
-		return e.errorf(`has "args" that are not a list of strings; fix the entry`)
+		return e.errorf("has %q that are not a list of strings; fix the entry", args.Key)
 	}
 	return nil
 }

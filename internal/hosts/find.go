@@ -16,7 +16,11 @@ import (
 
 // Where narrows a search to one host, or to one file. Its zero value searches
 // every host.
-type Where struct{ Host, File string }
+type Where struct {
+	Host, File string
+	// EveryProject takes in what a user's file holds for other projects.
+	EveryProject bool
+}
 
 // Inventory is what a search found.
 type Inventory struct {
@@ -32,7 +36,7 @@ func (m Machine) Scan(where Where) (*Inventory, error) {
 		return nil, errors.New("--host and --file each say where to look; keep one")
 	}
 	if where.File != "" {
-		return m.scanFile(where.File)
+		return m.scanFile(where)
 	}
 	if where.Host != "" && !slices.Contains(Names(), where.Host) {
 		return nil, fmt.Errorf("unknown host %q (the hosts are %s)%s", where.Host, strings.Join(Names(), ", "), suggest.Hint(where.Host, Names()))
@@ -45,7 +49,7 @@ func (m Machine) Scan(where Where) (*Inventory, error) {
 		for _, l := range m.locations(h) {
 			file, err := configfile.Read(l.path)
 			if err == nil {
-				found.Entries = append(found.Entries, m.entries(l, file, []string{h.key})...)
+				found.Entries = append(found.Entries, m.entries(l, file, where, h.key)...)
 			} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 				found.Unreadable = append(found.Unreadable, err)
 			}
@@ -54,48 +58,78 @@ func (m Machine) Scan(where Where) (*Inventory, error) {
 	return found, nil
 }
 
-func (m Machine) scanFile(path string) (*Inventory, error) {
-	path = m.absolute(m.Dir, path)
+func (m Machine) scanFile(where Where) (*Inventory, error) {
+	path := m.absolute(m.Dir, where.File)
 	file, err := configfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: no such file; `mcpreel hosts list` shows the files that hosts read", path)
 	} else if err != nil {
 		return nil, err
 	}
-	return &Inventory{Entries: m.anyEntries(file)}, nil
+	l := m.locate(path)
+	entries := m.entries(l, file, where, serverKeys...)
+	// A host's general settings need not mention servers at all.
+	onlyForServers := l.scope == fileScope || strings.Contains(filepath.Base(path), "mcp")
+	hasTable := slices.ContainsFunc(serverKeys, func(key string) bool { return file.Root.Get(key).Kind() == configfile.Object })
+	if len(entries) == 0 && onlyForServers && !hasTable && len(file.Root.Children()) > 0 {
+		return nil, fmt.Errorf("%s: unknown layout: mcpreel looks for servers by name under %s, or at the top of the file",
+			path, strings.Join(serverKeys, ", "))
+	}
+	return &Inventory{Entries: entries}, nil
 }
 
-// anyEntries returns the servers under every key that some host uses.
-func (m Machine) anyEntries(file *configfile.File) []*Entry {
-	return m.entries(m.locate(file.Path), file,
-		[]string{"mcpServers"}, []string{"servers"}, []string{"mcp", "servers"}, []string{"context_servers"}, []string{"mcp_servers"})
-}
+// serverKeys are the keys under which one host or another keeps its servers.
+var serverKeys = []string{"mcpServers", "servers", "mcp", "context_servers", "mcp_servers"}
 
 // entries returns the servers under the given keys of a file, and those that
 // it holds for the current project.
-func (m Machine) entries(l location, file *configfile.File, tables ...[]string) []*Entry {
+func (m Machine) entries(l location, file *configfile.File, where Where, keys ...string) []*Entry {
 	var entries []*Entry
 	add := func(l location, table ...string) {
 		servers := file.Root.Get(table...)
 		for _, n := range servers.Children() {
-			if n.Kind() == configfile.Object && servers.Get(n.Key) == n {
+			// OpenCode and VS Code keep settings under "mcp" too.
+			setting := slices.Equal(table, []string{"mcp"}) && !isServer(n) && n.Get("enabled") == nil
+			if n.Kind() == configfile.Object && servers.Get(n.Key) == n && !setting {
 				entries = append(entries, &Entry{Name: n.Key, location: l, machine: m, file: file, keys: append(slices.Clip(table), n.Key)})
 			}
 		}
 	}
-	for _, table := range tables {
-		add(l, table...)
+	for _, key := range keys {
+		if add(l, key); key == "mcp" && !isServer(file.Root.Get(key, "servers")) {
+			add(l, key, "servers")
+		}
+	}
+	// A plugin's .mcp.json may have nothing but its servers.
+	notServer := func(n *configfile.Node) bool { return !isServer(n) && !isComment(n.Key) }
+	if len(entries) == 0 && (where.File != "" || l.scope == projectScope && l.host.key == "mcpServers") && !slices.ContainsFunc(file.Root.Children(), notServer) {
+		add(l)
 	}
 	projects := file.Root.Get("projects")
-	for _, dir := range m.projectDirs() {
-		real, _ := filepath.EvalSymlinks(dir)
-		for _, n := range projects.Children() {
-			if key := filepath.Clean(n.Key); (key == dir || key == real) && projects.Get(n.Key) == n {
-				add(location{l.host, localScope, l.path, dir}, "projects", n.Key, "mcpServers")
-			}
+	for _, n := range projects.Children() {
+		if dir, ok := m.projectAt(n.Key); (ok || where.EveryProject) && projects.Get(n.Key) == n {
+			add(location{l.host, localScope, l.path, dir}, "projects", n.Key, "mcpServers")
 		}
 	}
 	return entries
+}
+
+func isServer(n *configfile.Node) bool {
+	command := n.Get("command")
+	return text(command) != "" || command.Kind() == configfile.Array ||
+		slices.ContainsFunc(urlKeys, func(key string) bool { return text(n.Get(key)) != "" })
+}
+
+// projectAt reports whether a path is one of the current project's folders, and
+// returns it as the project spells it.
+func (m Machine) projectAt(path string) (dir string, ok bool) {
+	path = filepath.Clean(path)
+	for _, dir := range m.projectDirs() {
+		if real, _ := filepath.EvalSymlinks(dir); path == dir || path == real {
+			return dir, true
+		}
+	}
+	return path, false
 }
 
 // Names returns the name of each entry.
@@ -109,7 +143,7 @@ func (v *Inventory) Names() []string {
 
 // spellings are the names that an entry answers to, the shortest first.
 func (e *Entry) spellings() []string {
-	return []string{e.Name, e.host.name + ":" + e.Name, e.host.name + ":" + e.scope + ":" + e.Name, e.path + ":" + e.Name}
+	return []string{e.Name, e.host.name + ":" + e.Name, e.FullName(), e.path + ":" + e.Name}
 }
 
 func (e *Entry) answersTo(name string) bool {

@@ -37,6 +37,10 @@ func put(t testing.TB, path, text string) {
 	}
 }
 
+func anyEntries(m Machine, file *configfile.File) []*Entry {
+	return m.entries(m.locate(file.Path), file, Where{File: file.Path}, serverKeys...)
+}
+
 // entryIn returns the entry called "s" of a file that exists only in memory.
 func entryIn(t testing.TB, m Machine, name, text string) *Entry {
 	t.Helper()
@@ -44,7 +48,7 @@ func entryIn(t testing.TB, m Machine, name, text string) *Entry {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e, err := (&Inventory{Entries: m.anyEntries(file)}).Find("s")
+	e, err := (&Inventory{Entries: anyEntries(m, file)}).Find("s")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,6 +116,21 @@ var layouts = []struct{ name, file, before, after string }{
 	{"remote with unused keys", "c.json",
 		`{"mcpServers":{"s":{"env":{},"args":[],"serverUrl":"https://h","headers":{"A":"1"}}}}`,
 		`{"mcpServers":{"s":{"mcpreel_env":{},"mcpreel_args":[],"command":BIN, "args":["record", "${C}", "--wrapped=from:serverUrl", FLAGS, "--url", "https://h", "--header-env", "A=MCPREEL_HEADER_A"],"env":{"MCPREEL_HEADER_A":"1"}}}}`},
+	{"a plugin's bare servers", ".mcp.json",
+		`{"s":{"command":"x","args":[]}}`,
+		`{"s":{"command":BIN,"args":["record", "${C}", FLAGS, "--", "x"]}}`},
+	{"OpenCode", "opencode.json",
+		`{"mcp":{"s":{"type":"local","command":["npx", "-y"],"environment":{"A":"{env:A}"}}}}`,
+		`{"mcp":{"s":{"type":"local","command":[BIN, "record", "${C}", FLAGS, "--", "npx", "-y"],"environment":{"A":"{env:A}"}}}}`},
+	{"OpenCode remote", "opencode.json",
+		`{"mcp":{"servers":{"s":{"type":"remote","url":"https://h?k={env:K}","oauth":false,"headers":{"A":"1"}}}}}`,
+		`{"mcp":{"servers":{"s":{"type":"local","command":[BIN, "record", "${C}", "--wrapped=from:url,type:remote", FLAGS, "--url", "env:MCPREEL_URL", "--header-env", "A=MCPREEL_HEADER_A"],"mcpreel_oauth":false,"environment":{"MCPREEL_HEADER_A":"1", "MCPREEL_URL":"https://h?k={env:K}"}}}}}`},
+	{"Codex's sign-in", "c.toml",
+		"[mcp_servers.s]\nurl = 'https://h'\nauth = 'oauth'\n[mcp_servers.s.oauth]\nclient_id = 'c'\n",
+		"[mcp_servers.s]\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", 'https://h']\nmcpreel_auth = 'oauth'\n[mcp_servers.s.mcpreel_oauth]\nclient_id = 'c'\n"},
+	{"Gemini's sign-in", ".gemini/settings.json",
+		`{"mcpServers":{"s":{"httpUrl":"https://h","oauth":{"enabled":true}}}}`,
+		`{"mcpServers":{"s":{"command":BIN, "args":["record", "${C}", "--wrapped=from:httpUrl", FLAGS, "--url", "https://h"],"oauth":{"enabled":true}}}}`},
 	{"TOML table", "c.toml",
 		"[mcp_servers.s]\r\n  command = 'C:\\x.exe' # why",
 		"[mcp_servers.s]\r\n  command = BIN # why\r\n  args = [\"record\", \"${C}\", \"--wrapped=no-args\", FLAGS, \"--\", 'C:\\x.exe']"},
@@ -119,11 +138,11 @@ var layouts = []struct{ name, file, before, after string }{
 		"mcp_servers.\"s\".command='x'\nother = 1\n",
 		"mcp_servers.\"s\".command=BIN\nmcp_servers.\"s\".args=[\"record\", \"${C}\", \"--wrapped=no-args\", FLAGS, \"--\", 'x']\nother = 1\n"},
 	{"TOML inline", "c.toml",
-		"[mcp_servers]\ns = { env = { A = \"]\" }, n = [[1], []], args = ['a'], command = 'x' }\n",
-		"[mcp_servers]\ns = { env = { A = \"]\" }, n = [[1], []], args = [\"record\", \"${C}\", FLAGS, \"--\", 'x', 'a'], command = BIN }\n"},
+		"[mcp_servers]\ns = { env = { A = \"]\" }, _n = [[1], []], args = ['a'], command = 'x' }\n",
+		"[mcp_servers]\ns = { env = { A = \"]\" }, _n = [[1], []], args = [\"record\", \"${C}\", FLAGS, \"--\", 'x', 'a'], command = BIN }\n"},
 	{"TOML remote", "c.toml",
 		"[mcp_servers.s]\nurl = 'https://h'\nbearer_token_env_var = 'T'\nenv_http_headers.B = 'V'\n[mcp_servers.s.http_headers]\nX-A = '1'\n",
-		"[mcp_servers.s]\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", 'https://h', \"--header-env\", \"X-A=MCPREEL_HEADER_X_A\", \"--bearer-env\", \"T\", \"--header-env\", \"B=V\"]\nenv_vars = [\"T\", \"V\"]\nmcpreel_bearer_token_env_var = 'T'\nmcpreel_env_http_headers.B = 'V'\n[mcp_servers.s.env]\nMCPREEL_HEADER_X_A = '1'\n"},
+		"[mcp_servers.s]\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url,optional-headers\", FLAGS, \"--url\", 'https://h', \"--header-env\", \"X-A=MCPREEL_HEADER_X_A\", \"--bearer-env\", \"T\", \"--header-env\", \"B=V\"]\nenv_vars = [\"T\", \"V\"]\nmcpreel_bearer_token_env_var = 'T'\nmcpreel_env_http_headers.B = 'V'\n[mcp_servers.s.env]\nMCPREEL_HEADER_X_A = '1'\n"},
 }
 
 func TestLayouts(t *testing.T) {
@@ -146,7 +165,7 @@ func checkModes(t *testing.T, plain, recording *Entry) {
 	for _, from := range []*Entry{recording, replaying} {
 		for _, to := range []*Entry{recording, replaying} {
 			got := mustWrap(t, from, to == replaying)
-			if !slices.Equal(got.args().Texts(), to.args().Texts()) || from == to && !got.Same(to) {
+			if !slices.Equal(got.argTexts(), to.argTexts()) || from == to && !got.Same(to) {
 				t.Errorf("wrapped again:\n%s\nwant:\n%s", got.file.Text(), to.file.Text())
 			}
 			if text := mustUnwrap(t, got); text != plain.file.Text() {
@@ -170,7 +189,7 @@ func FuzzWrap(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, e := range m.anyEntries(file) {
+		for _, e := range anyEntries(m, file) {
 			e.Listing()
 			wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: "${C}"})
 			if err != nil {
@@ -196,13 +215,13 @@ func FuzzUnwrap(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, e := range m.anyEntries(file) {
+		for _, e := range anyEntries(m, file) {
 			for _, replay := range []bool{false, true} {
 				if wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Replay: replay}); err == nil {
 					wrapped.CommandLine()
 				}
 			}
-			if restored, _, err := e.Unwrap(); err == nil && len(m.anyEntries(restored.file)) != len(m.anyEntries(file)) {
+			if restored, _, err := e.Unwrap(); err == nil && len(anyEntries(m, restored.file)) != len(anyEntries(m, file)) {
 				t.Errorf("unwrapping changed the number of entries:\n%s", restored.file.Text())
 			}
 		}
@@ -291,8 +310,7 @@ func TestRefusals(t *testing.T) {
 		{wrap, `"command":"x","args":"-y"`, "not a list of strings"},
 		{wrap, `"command":"npx -y server"`, "a whole command line"},
 		{wrap, `"url":"https://h","headers":["A"]`, "not names with strings"},
-		{wrap, `"url":"https://h","headers":{"A":""}`, "an empty header"},
-		{wrap, `"url":"wss://h","type":"ws"`, "WebSockets"},
+		{wrap, `"type":"ws","url":"wss://h"`, "WebSockets"},
 		{wrap, `"url":"https://h","headersHelper":"x"`, "only the host runs"},
 		{wrap, `"\u0075rl":"https://h"`, "could not restore"},
 		{wrap, `"command":"mcpreel","args":["replay","c.json"]`, "wrapped by hand"},
@@ -306,21 +324,6 @@ func TestRefusals(t *testing.T) {
 		_, _, err := c.do(entryIn(t, testMachine(t, "linux"), "c.json", `{"servers":{"s":{`+c.entry+`}}}`))
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "c.json:1: ") {
 			t.Errorf("%s: error %v, want one with the line and %q", c.entry, err, c.want)
-		}
-	}
-}
-
-func TestActiveArgs(t *testing.T) {
-	for given, want := range map[string]string{
-		"replay c --strict --wrapped --timing -- npx x": "replay c --strict",
-		"record c --wrapped=no-args --timing -- x":      "record c --timing -- x",
-		"record c -- x --wrapped":                       "record c -- x --wrapped",
-		"record c --wrapped --url env:MCPREEL_URL":      "record c --url ${MCPREEL_URL}",
-		"show --wrapped":                                "show --wrapped",
-		"":                                              "",
-	} {
-		if got := strings.Join(ActiveArgs(strings.Fields(given)), " "); got != want {
-			t.Errorf("ActiveArgs(%s) = %s, want %s", given, got, want)
 		}
 	}
 }
@@ -352,8 +355,16 @@ func TestLocations(t *testing.T) {
 		{"linux", "", ".codex/config.toml", "codex user"},
 		{"linux", "CODEX_HOME=~/c", "c/config.toml", "codex user"},
 		{"linux", "", "project/.codex/config.toml", "codex project"},
+		{"windows", "", ".config/opencode/opencode.json", "opencode user"},
+		{"darwin", "XDG_CONFIG_HOME=~/x", "x/opencode/opencode.jsonc", "opencode user"},
+		{"linux", "OPENCODE_CONFIG=~/own.json", "own.json", "opencode user"},
+		{"linux", "", "project/opencode.json", "opencode project"},
+		{"linux", "", "project/.opencode/opencode.jsonc", "opencode project"},
+		{"linux", "", ".copilot/mcp-config.json", "copilot user"},
+		{"linux", "COPILOT_HOME=~/c", "c/mcp-config.json", "copilot user"},
+		{"linux", "", "project/.github/mcp.json", "copilot project"},
 	} {
-		m, text := testMachine(t, c.goos, c.env), `{"mcpServers":{"s":{}},"servers":{"s":{}},"context_servers":{"s":{}}}`
+		m, text := testMachine(t, c.goos, c.env), `{"mcpServers":{"s":{}},"servers":{"s":{}},"context_servers":{"s":{}},"mcp":{"s":{"enabled":true},"timeout":{"startup":1}}}`
 		if strings.HasSuffix(c.path, ".toml") {
 			text = "[mcp_servers.s]"
 		}
@@ -414,6 +425,10 @@ func TestServer(t *testing.T) {
 		{file: ".zed/settings.json", text: `{"context_servers":{"s":{"command":"${V}"}}}`, want: Server{Command: []string{"${V}"}, Dir: m.Dir}},
 		{file: ".codex/config.toml", text: "[mcp_servers.s]\nurl='https://h'\nbearer_token_env_var='V'\nhttp_headers={A='1'}\nenv_http_headers={B='V',C='U'}",
 			want: Server{URL: "https://h", Headers: http.Header{"Authorization": {"Bearer val"}, "A": {"1"}, "B": {"val"}}}},
+		{file: "opencode.json", text: `{"mcp":{"s":{"type":"local","command":["x","{env:V}","${V}"],"environment":{"K":"{file:../key}"}}}}`,
+			want: Server{Command: []string{"x", "val", "${V}"}, Env: []string{"K=k"}, Dir: m.Dir}},
+		{file: "other.json", text: `{"mcp":{"s":{"type":"remote","url":"https://h/{env:V}","headers":{"A":"{env:V}"}}}}`,
+			want: Server{URL: "https://h/val", Headers: http.Header{"A": {"val"}}}},
 		{file: ".mcp.json", text: `{"mcpServers":{"s":{"command":"${U}"}}}`, failure: "needs the variable U"},
 		{file: ".vscode/mcp.json", text: `{"servers":{"s":{"command":"x","env":{"K":"${input:k}"}}}}`, failure: "only VS Code knows"},
 	} {

@@ -42,6 +42,13 @@ func (e *Entry) Listing() Listing {
 			l.Problems = append(l.Problems, fmt.Sprintf("the wrapper's binary is gone (%s not found); wrap it again, or unwrap it", e.command()))
 		}
 	}
+	if fatal := e.fatalToCodex(); len(fatal) > 0 && e.command() != "" {
+		problem := fmt.Sprintf("Codex loads no configuration while %q stands beside a command", fatal[0].Key)
+		if l.Wrapped {
+			problem += "; unwrap it, and wrap it again"
+		}
+		l.Problems = append(l.Problems, problem)
+	}
 	plain, _, err := e.Unwrap()
 	switch {
 	case err != nil:

@@ -24,17 +24,32 @@ type host struct {
 	// project lists its files below a project's folder.
 	project   []string
 	variables dialect
+	// passesEnvironment is set if a server gets the host's own variables.
+	passesEnvironment  bool
+	warnsOfUnknownKeys bool
 }
 
 var known = []host{
-	{"claude-desktop", "Claude Desktop", "mcpServers", claudeDesktopFiles, nil, noVariables},
-	{"claude-code", "Claude Code", "mcpServers", claudeCodeFiles, []string{".mcp.json"}, bracedVariables},
-	{"cursor", "Cursor", "mcpServers", cursorFiles, []string{".cursor/mcp.json"}, editorVariables},
-	{"vscode", "VS Code", "servers", vscodeFiles, []string{".vscode/mcp.json"}, editorVariables},
-	{"windsurf", "Windsurf", "mcpServers", windsurfFiles, []string{".devin/mcp_config.json"}, editorVariables},
-	{"zed", "Zed", "context_servers", zedFiles, []string{".zed/settings.json"}, noVariables},
-	{"gemini", "Gemini CLI", "mcpServers", geminiFiles, []string{".gemini/settings.json"}, shellVariables},
-	{"codex", "Codex CLI", "mcp_servers", codexFiles, []string{".codex/config.toml"}, noVariables},
+	{name: "claude-desktop", title: "Claude Desktop", key: "mcpServers", user: claudeDesktopFiles},
+	{name: "claude-code", title: "Claude Code", key: "mcpServers", user: claudeCodeFiles,
+		project: []string{".mcp.json"}, variables: bracedVariables, passesEnvironment: true},
+	{name: "cursor", title: "Cursor", key: "mcpServers", user: cursorFiles,
+		project: []string{".cursor/mcp.json"}, variables: editorVariables},
+	{name: "vscode", title: "VS Code", key: "servers", user: vscodeFiles,
+		project: []string{".vscode/mcp.json"}, variables: editorVariables},
+	{name: "windsurf", title: "Windsurf", key: "mcpServers", user: windsurfFiles,
+		project: []string{".devin/mcp_config.json"}, variables: editorVariables},
+	{name: "zed", title: "Zed", key: "context_servers", user: zedFiles,
+		project: []string{".zed/settings.json"}},
+	{name: "gemini", title: "Gemini CLI", key: "mcpServers", user: geminiFiles,
+		project: []string{".gemini/settings.json"}, variables: shellVariables, passesEnvironment: true, warnsOfUnknownKeys: true},
+	{name: "codex", title: "Codex CLI", key: "mcp_servers", user: codexFiles,
+		project: []string{".codex/config.toml"}},
+	{name: "opencode", title: "OpenCode", key: "mcp", user: openCodeFiles,
+		project:   []string{".opencode/opencode.json", ".opencode/opencode.jsonc", "opencode.json", "opencode.jsonc"},
+		variables: openCodeVariables, passesEnvironment: true},
+	{name: "copilot", title: "Copilot CLI", key: "mcpServers", user: copilotFiles,
+		project: []string{".github/mcp.json"}, variables: shellVariables, passesEnvironment: true},
 }
 
 // unknownHost stands for the reader of a file in no known place.
@@ -147,6 +162,20 @@ func geminiFiles(m Machine) []string {
 
 func codexFiles(m Machine) []string {
 	return []string{filepath.Join(m.folder("CODEX_HOME", ".codex"), "config.toml")}
+}
+
+// openCodeFiles are in ~/.config on every system.
+func openCodeFiles(m Machine) []string {
+	dir := filepath.Join(m.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+	files := []string{filepath.Join(dir, "config.json"), filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc")}
+	if named, _ := m.LookupEnv("OPENCODE_CONFIG"); named != "" && !slices.Contains(files, named) {
+		files = append(files, m.absolute(m.Dir, named))
+	}
+	return files
+}
+
+func copilotFiles(m Machine) []string {
+	return []string{filepath.Join(m.folder("COPILOT_HOME", ".copilot"), "mcp-config.json")}
 }
 
 // projectDirs returns the working directory and, inside a git repository, the

@@ -46,9 +46,8 @@ func isTemporary(path string) bool {
 func (e *Entry) canStart(command string) bool {
 	r := resolver{Entry: e}
 	command = r.fill(command)
-	object, _ := e.process()
 	path, _ := e.machine.LookupEnv("PATH")
-	folders := filepath.SplitList(r.fill(text(object.Get("env", "PATH"))) + string(filepath.ListSeparator) + path)
+	folders := filepath.SplitList(r.fill(text(e.env().Get("PATH"))) + string(filepath.ListSeparator) + path)
 	switch {
 	case filepath.IsAbs(command):
 		folders = []string{""}

@@ -15,6 +15,7 @@ const (
 	urlFlag      = "--url"
 	headerFlag   = "--header-env"
 	bearerFlag   = "--bearer-env"
+	caFlag       = "--ca-file"
 	headerPrefix = "MCPREEL_HEADER_"
 )
 
@@ -22,40 +23,43 @@ const (
 var transportKeys = []string{"type", "transport"}
 
 func (e *Entry) wrapRemote(edit *configfile.Edit, how Wrapping) error {
-	entry, url := e.node(), e.url()
-	if entry.Get("headersHelper") != nil {
-		return e.errorf(`gets its headers from "headersHelper", which only the host runs; put them in "headers" first`)
+	if err := e.checkLayers(); err != nil {
+		return err
 	}
-	for _, header := range entry.Get(e.headersKey()).Children() {
-		if header.Text() == "" {
-			return e.errorf("has an empty header, %s, which %s would refuse; fill it in or remove it", header.Key, headerFlag)
-		}
+	url, local := e.url(), "stdio"
+	if e.isOpenCode() {
+		local = "local"
 	}
 	notes := []string{noteURL + ":" + url.Key}
-	for _, key := range transportKeys {
-		if n := entry.Get(key); n.Text() == "ws" {
-			return e.errorf("uses WebSockets, and mcpreel speaks only stdio, Streamable HTTP and SSE")
-		} else if text(n) != "" {
-			notes = append(notes, key+":"+n.Text())
-			edit.SetWord(n, "stdio")
+	for _, n := range e.members(transportKeys...) {
+		if text(n) != "" {
+			notes = append(notes, n.Key+":"+n.Text())
+			edit.SetWord(n, local)
 		}
 	}
-	for _, key := range slices.Concat(urlKeys, []string{"command", "args"}) {
-		if key != url.Key {
-			setAside(edit, entry.Get(key))
+	for _, n := range append(e.members(append([]string{"command", "args"}, urlKeys...)...), e.inTheWay()...) {
+		if n != url {
+			setAside(edit, n)
 		}
 	}
 	flags := e.wrapHeaders(edit)
 	var passed []string
 	if e.isCodex() {
-		var more []string
-		more, passed = e.wrapCodexHeaders(edit)
-		flags = append(flags, more...)
+		more, variables := e.codexVariables()
+		if slices.Contains(more, headerFlag) {
+			notes = append(notes, noteOptional)
+		}
+		flags, passed = append(flags, more...), append(variables, e.machine.namedForCodex()...)
 	}
+	binary := configfile.Quote(how.Binary)
+	args := slices.Concat(how.head(notes), []configfile.Literal{configfile.Quote(urlFlag), e.file.Literal(url)}, configfile.QuoteAll(flags...))
 	edit.Rename(url, "command")
-	edit.Set(url, configfile.Quote(how.Binary))
-	server := []configfile.Literal{configfile.Quote(urlFlag), e.file.Literal(url)}
-	edit.AddAfter(url, "args", configfile.List(slices.Concat(how.head(notes), server, configfile.QuoteAll(flags...))...))
+	if e.isOpenCode() {
+		edit.Set(url, configfile.List(slices.Insert(args, 0, binary)...))
+		return nil
+	}
+	edit.Set(url, binary)
+	edit.AddAfter(url, "args", configfile.List(args...))
 	if len(passed) > 0 {
 		edit.AddAfter(url, codexPassed, configfile.List(configfile.QuoteAll(passed...)...))
 	}
@@ -72,8 +76,8 @@ func (e *Entry) wrapHeaders(edit *configfile.Edit) (flags []string) {
 		}
 		return nil
 	}
-	setAside(edit, e.node().Get("env"))
-	edit.Rename(headers, "env")
+	setAside(edit, e.env())
+	edit.Rename(headers, e.envKey())
 	taken := map[string]bool{}
 	for _, header := range headers.Children() {
 		variable := headerPrefix + strings.ToUpper(strings.ReplaceAll(fileName(header.Key), "-", "_"))
@@ -87,9 +91,9 @@ func (e *Entry) wrapHeaders(edit *configfile.Edit) (flags []string) {
 	return flags
 }
 
-// wrapCodexHeaders handles the headers that Codex takes from its environment.
-// It refuses their keys beside a command, and ignores keys it does not know.
-func (e *Entry) wrapCodexHeaders(edit *configfile.Edit) (flags, variables []string) {
+// codexVariables returns the flags for the headers that Codex takes from its
+// environment, and the variables that it must pass on for them.
+func (e *Entry) codexVariables() (flags, variables []string) {
 	entry := e.node()
 	if variable := text(entry.Get(codexBearer)); variable != "" {
 		flags, variables = []string{bearerFlag, variable}, []string{variable}
@@ -97,16 +101,13 @@ func (e *Entry) wrapCodexHeaders(edit *configfile.Edit) (flags, variables []stri
 	for _, header := range entry.Get(codexEnvHeaders).Children() {
 		flags, variables = append(flags, headerFlag, header.Key+"="+header.Text()), append(variables, header.Text())
 	}
-	for _, key := range []string{codexBearer, codexEnvHeaders, codexPassed, "oauth", "oauth_resource"} {
-		setAside(edit, entry.Get(key))
-	}
 	return flags, variables
 }
 
 func (e *Entry) unwrapRemote(edit *configfile.Edit, w *wrapper) error {
 	entry, address := e.node(), w.values(urlFlag)
 	urlKey, _ := w.note(noteURL)
-	if len(address) != 1 || !slices.Contains(urlKeys, urlKey) || text(entry.Get("command")) == "" {
+	if len(address) != 1 || !slices.Contains(urlKeys, urlKey) || entry.Get("command").Kind() == configfile.Object {
 		return e.errorf("no longer has the one %s that it was wrapped with, so it cannot be restored; edit the entry", urlFlag)
 	}
 	if slices.Contains(addedFlags(w.args), "--header") {
@@ -118,8 +119,10 @@ func (e *Entry) unwrapRemote(edit *configfile.Edit, w *wrapper) error {
 		}
 	}
 	edit.Rename(entry.Get("command"), urlKey)
-	edit.Set(entry.Get("command"), e.file.Literal(e.args().Children()[address[0]]))
-	edit.Remove(e.args())
+	edit.Set(entry.Get("command"), e.file.Literal(e.args()[address[0]]))
+	if list, first := e.argList(); first == 0 {
+		edit.Remove(list)
+	}
 	if passed := entry.Get(codexPassed); e.isCodex() && passed.Kind() == configfile.Array {
 		edit.Remove(passed)
 	}
@@ -127,7 +130,7 @@ func (e *Entry) unwrapRemote(edit *configfile.Edit, w *wrapper) error {
 }
 
 func (e *Entry) unwrapHeaders(edit *configfile.Edit, w *wrapper) error {
-	env := e.node().Get("env")
+	env := e.env()
 	names := map[string]string{}
 	for _, i := range w.values(headerFlag) {
 		if name, variable, _ := strings.Cut(w.args[i], "="); env.Get(variable) != nil {

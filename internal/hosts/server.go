@@ -63,7 +63,7 @@ func (r *resolver) fill(text string) string {
 func (r *resolver) local() Server {
 	object, _ := r.process()
 	s := Server{Command: []string{r.fill(r.command())}, Dir: r.dir()}
-	for _, arg := range r.args().Texts() {
+	for _, arg := range r.argTexts() {
 		s.Command = append(s.Command, r.fill(arg))
 	}
 	if file := text(object.Get("envFile")); file != "" {
@@ -73,7 +73,7 @@ func (r *resolver) local() Server {
 		}
 		s.Env = dotenv(string(data))
 	}
-	for _, variable := range object.Get("env").Children() {
+	for _, variable := range r.env().Children() {
 		if variable.Kind() != configfile.Missing { // null
 			s.Env = append(s.Env, variable.Key+"="+r.fill(variable.Text()))
 		}

@@ -14,23 +14,37 @@ import (
 type dialect uint8
 
 const (
-	noVariables     dialect = iota
-	bracedVariables         // ${V} and ${V:-default}
-	shellVariables          // those and $V
-	editorVariables         // ${env:V}, ${workspaceFolder} and their like
+	noVariables       dialect = iota
+	bracedVariables           // ${V} and ${V:-default}
+	shellVariables            // those and $V
+	editorVariables           // ${env:V}, ${workspaceFolder} and their like
+	openCodeVariables         // {env:V} and {file:PATH}
 )
+
+func (e *Entry) dialect() dialect {
+	if e.isOpenCode() {
+		return openCodeVariables
+	}
+	return e.host.variables
+}
+
+var openCodePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(env|file):[^}]+\}`) })
 
 var variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]+\}|\$[A-Za-z_]\w*`) })
 
 // expand fills in the variables in text as the entry's host would. It fails on
 // one whose value it cannot know.
 func (e *Entry) expand(text string) (string, error) {
-	if e.host.variables == noVariables || !strings.Contains(text, "$") {
+	if e.dialect() == noVariables || !strings.ContainsAny(text, "${") {
 		return text, nil
 	}
+	pattern, variable := variablePattern, e.variable
+	if e.dialect() == openCodeVariables {
+		pattern, variable = openCodePattern, e.openCodeVariable
+	}
 	var failure error
-	expanded := variablePattern().ReplaceAllStringFunc(text, func(spelled string) string {
-		value, err := e.variable(spelled)
+	expanded := pattern().ReplaceAllStringFunc(text, func(spelled string) string {
+		value, err := variable(spelled)
 		failure = cmp.Or(failure, err)
 		return value
 	})
@@ -76,16 +90,29 @@ func (e *Entry) editorVariable(name string) (string, error) {
 	case "pathSeparator", "/":
 		return string(filepath.Separator), nil
 	case "file":
-		data, err := os.ReadFile(e.absolute(rest))
-		if err != nil {
-			return "", fmt.Errorf("needs a file: %w", err)
-		}
-		return strings.TrimSpace(string(data)), nil
+		return contents(e.absolute(rest))
 	case "input", "config", "command":
 		return "", fmt.Errorf("needs ${%s}, which only %s knows; describe the server under servers: in mcpreel.yaml", name, e.host.title)
 	}
 	// The host leaves any other for the server, as in mcp-remote's --header.
 	return "${" + name + "}", nil
+}
+
+// openCodeVariable takes a file's path from the folder of the configuration.
+func (e *Entry) openCodeVariable(spelled string) (string, error) {
+	kind, name, _ := strings.Cut(strings.Trim(spelled, "{}"), ":")
+	if kind == "env" {
+		return e.environment(name)
+	}
+	return contents(e.machine.absolute(filepath.Dir(e.path), name))
+}
+
+func contents(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("needs a file: %w", err)
+	}
+	return strings.TrimSpace(string(data)), nil
 }
 
 // absolute takes a path in the entry from the home folder or the project's.

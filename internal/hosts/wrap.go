@@ -3,6 +3,7 @@ package hosts
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/hosts/configfile"
@@ -15,6 +16,8 @@ type Wrapping struct {
 	// Cassette may be "", for the entry's present cassette or else a default.
 	Cassette string
 	Replay   bool
+	// KeepKeys are keys of the entry that may stay although they are not known.
+	KeepKeys []string
 }
 
 func (w Wrapping) verb() string {
@@ -40,8 +43,8 @@ func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error)
 	if err := e.check(); err != nil {
 		return nil, nil, err
 	}
-	switch variable := strings.HasPrefix(how.Cassette, "${"); {
-	case variable && e.host.variables == noVariables:
+	switch variable := strings.HasPrefix(how.Cassette, "${") || strings.HasPrefix(how.Cassette, "{env:"); {
+	case variable && e.dialect() == noVariables:
 		return nil, nil, fmt.Errorf("--cassette starts with a variable, and %s fills in none; give a path", e.host.title)
 	case !variable && how.Cassette != "":
 		how.Cassette = e.machine.absolute(e.machine.Dir, how.Cassette)
@@ -49,28 +52,30 @@ func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error)
 	if e.disabled() {
 		remarks = append(remarks, "The server is disabled; enable it in "+e.host.title+".")
 	}
-	if w := e.wrapper(); w != nil {
-		wrapped, more, err := e.rewrap(w, how)
-		return wrapped, append(remarks, more...), err
+	var more []string
+	w := e.wrapper()
+	if w == nil {
+		wrapped, err = e.wrapPlain(how)
+	} else {
+		wrapped, more, err = e.rewrap(w, how)
 	}
-	how.Cassette = cmp.Or(how.Cassette, e.defaultCassette())
-	edit := e.file.Edit()
-	if e.url() == nil {
-		err = e.wrapCommand(edit, how)
-	} else if err = e.wrapRemote(edit, how); !how.Replay {
-		remarks = append(remarks, "If the server uses OAuth, the host's sign-in does not carry over; run `mcpreel login` with its URL, or with --server and its name.")
-	}
-	if err == nil {
-		wrapped, err = e.apply(edit)
-	}
-	if err == nil {
-		wrapped, err = wrapped.hideURL()
+	if remarks = append(remarks, more...); err == nil {
+		wrapped, more, err = wrapped.carry()
 	}
 	if err != nil {
 		return nil, nil, err
 	}
+	if remarks = append(remarks, more...); w != nil {
+		return wrapped, remarks, nil
+	}
 	if restored, _, err := wrapped.Unwrap(); err != nil || !restored.Same(e) {
 		return nil, nil, e.errorf("is spelled in a way that unwrap could not restore; look for repeated keys, escapes in keys, and keys that start with %q", asidePrefix)
+	}
+	if err := wrapped.checkWrapped(); err != nil {
+		return nil, nil, err
+	}
+	if e.isCodex() && slices.ContainsFunc(wrapped.node().Children(), isAside) {
+		remarks = append(remarks, "Codex will say that it ignores the keys that start with "+asidePrefix+"; they are kept for unwrap.")
 	}
 	if e.scope == projectScope {
 		remarks = append(remarks, "This file belongs to the project, and now holds paths of this machine; unwrap before you commit it.")
@@ -78,25 +83,53 @@ func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error)
 	return wrapped, remarks, nil
 }
 
+func (e *Entry) wrapPlain(how Wrapping) (*Entry, error) {
+	if err := e.checkKeys(how.KeepKeys); err != nil {
+		return nil, err
+	}
+	how.Cassette = cmp.Or(how.Cassette, e.defaultCassette())
+	edit, wrap := e.file.Edit(), e.wrapCommand
+	if e.url() != nil {
+		wrap = e.wrapRemote
+	}
+	if err := wrap(edit, how); err != nil {
+		return nil, err
+	}
+	wrapped, err := e.apply(edit)
+	if err != nil {
+		return nil, err
+	}
+	if wrapped.wrapper() == nil {
+		return nil, e.errorf("has a key twice; remove one")
+	}
+	return wrapped.hideURL()
+}
+
 func (e *Entry) wrapCommand(edit *configfile.Edit, how Wrapping) error {
 	if e.isCommandLine() {
 		return e.errorf(`has a whole command line as its command; move the arguments to "args" first`)
 	}
 	_, command := e.process()
-	server := []configfile.Literal{configfile.Quote("--"), e.file.Literal(command)}
-	edit.Set(command, configfile.Quote(how.Binary))
-	if args := e.args(); args.Kind() == configfile.Array {
-		edit.Insert(args, 0, append(how.head(nil), server...)...)
+	binary, dash := configfile.Quote(how.Binary), configfile.Quote("--")
+	list, first := e.argList()
+	if first > 0 {
+		edit.Insert(list, 0, slices.Concat([]configfile.Literal{binary}, how.head(nil), []configfile.Literal{dash})...)
 		return nil
 	}
-	setAside(edit, e.args())
-	edit.AddAfter(command, "args", configfile.List(append(how.head([]string{noteNoArgs}), server...)...))
+	edit.Set(command, binary)
+	if list.Kind() == configfile.Array {
+		edit.Insert(list, 0, append(how.head(nil), dash, e.file.Literal(command))...)
+		return nil
+	}
+	setAside(edit, list)
+	edit.AddAfter(command, "args", configfile.List(append(how.head([]string{noteNoArgs}), dash, e.file.Literal(command))...))
 	return nil
 }
 
 // rewrap changes only the words that differ, so flags added by hand stay.
 func (e *Entry) rewrap(w *wrapper, how Wrapping) (*Entry, []string, error) {
 	edit, args := e.file.Edit(), e.args()
+	list, first := e.argList()
 	set := func(n *configfile.Node, value string) {
 		if value != "" && n.Text() != value {
 			edit.Set(n, configfile.Quote(value))
@@ -104,8 +137,8 @@ func (e *Entry) rewrap(w *wrapper, how Wrapping) (*Entry, []string, error) {
 	}
 	_, command := e.process()
 	set(command, how.Binary)
-	set(args.Children()[w.cassette], how.Cassette)
-	set(args.Children()[0], how.verb())
+	set(args[w.cassette], how.Cassette)
+	set(args[0], how.verb())
 	next, switched := w.cassette+1, w.args[0] != how.verb()
 	var remarks []string
 	switch {
@@ -118,13 +151,13 @@ func (e *Entry) rewrap(w *wrapper, how Wrapping) (*Entry, []string, error) {
 	case switched:
 		remarks = dropped(w.args[next:w.mark])
 		if w.args[w.mark] == markFlag && isOurs(how.Binary) {
-			edit.Drop(args, next, w.mark+1)
+			edit.Drop(list, first+next, first+w.mark+1)
 		} else {
-			edit.Drop(args, next, w.mark)
+			edit.Drop(list, first+next, first+w.mark)
 		}
 	}
 	if w.mark < 0 && next < len(w.args) && (switched || !how.Replay && !isOurs(how.Binary)) {
-		edit.Insert(args, next, configfile.Quote(markFlag))
+		edit.Insert(list, first+next, configfile.Quote(markFlag))
 	}
 	wrapped, err := e.apply(edit)
 	if err == nil && wrapped.wrapper() == nil {
@@ -147,7 +180,10 @@ func (e *Entry) Unwrap() (restored *Entry, remarks []string, err error) {
 	if w == nil {
 		return e, nil, nil
 	}
-	if e, err = e.revealURL(); err != nil {
+	if e, err = e.dropCarried(); err == nil {
+		e, err = e.revealURL()
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	edit := e.file.Edit()
@@ -170,18 +206,24 @@ func (e *Entry) unwrapCommand(edit *configfile.Edit, w *wrapper) error {
 		return e.errorf("was wrapped by hand and has no command after --, so it cannot be restored; edit the entry")
 	}
 	_, command := e.process()
-	args := e.args()
-	edit.Set(command, e.file.Literal(args.Children()[w.dash+1]))
+	list, first := e.argList()
+	if first > 0 {
+		edit.Drop(list, 0, first+w.dash+1)
+		return nil
+	}
+	edit.Set(command, e.file.Literal(e.args()[w.dash+1]))
 	if _, had := w.note(noteNoArgs); had && w.dash+2 == len(w.args) {
-		edit.Remove(args)
+		edit.Remove(list)
 	} else {
-		edit.Drop(args, 0, w.dash+2)
+		edit.Drop(list, 0, w.dash+2)
 	}
 	return nil
 }
 
 // asidePrefix goes before a key that would be in a wrapped entry's way.
 const asidePrefix = "mcpreel_"
+
+func isAside(n *configfile.Node) bool { return strings.HasPrefix(n.Key, asidePrefix) }
 
 func setAside(edit *configfile.Edit, members ...*configfile.Node) {
 	for _, n := range members {

@@ -18,27 +18,11 @@ const (
 	verbReplay = "replay"
 	markFlag   = "--wrapped"
 
-	noteNoArgs = "no-args" // the entry had no "args"
-	noteURL    = "from"    // from:KEY is the key that held the address
+	noteNoArgs   = "no-args"          // the entry had no "args"
+	noteURL      = "from"             // from:KEY is the key that held the address
+	noteCarried  = "env"              // env:A+B are the variables that were added
+	noteOptional = "optional-headers" // a header is left out if its variable is not set
 )
-
-// ActiveArgs returns the program's arguments less the mark of a wrapped entry
-// and what lies dormant behind it, and with a URL in its env as a variable. Any
-// other arguments come back unchanged.
-func ActiveArgs(args []string) []string {
-	switch mark := markIn(args); {
-	case mark < 0:
-		return args
-	case args[0] == verbReplay:
-		return args[:mark]
-	default:
-		args = slices.Concat(args[:mark], args[mark+1:])
-		if i := slices.Index(args[:dashIn(args)], urlInEnv); i > 0 && args[i-1] == urlFlag {
-			args[i] = "${" + urlVariable + "}"
-		}
-		return args
-	}
-}
 
 // markIn returns the position of the mark, or -1.
 func markIn(args []string) int {
@@ -72,7 +56,7 @@ type wrapper struct {
 
 // wrapper returns nil unless the entry is wrapped, by us or by hand.
 func (e *Entry) wrapper() *wrapper {
-	args := e.args().Texts()
+	args := e.argTexts()
 	if e.command() == "" || e.check() != nil || len(args) < 2 || !slices.Contains([]string{verbRecord, verbReplay, "run"}, args[0]) {
 		return nil
 	}
@@ -105,6 +89,24 @@ func (w *wrapper) note(name string) (value string, found bool) {
 		}
 	}
 	return "", false
+}
+
+// markWith returns the mark with a note set to a value.
+func (w *wrapper) markWith(name, value string) string {
+	_, notes, _ := strings.Cut(w.args[w.mark], "=")
+	others := slices.DeleteFunc(strings.Split(notes, ","), func(note string) bool { return strings.HasPrefix(note, name+":") })
+	return mark(append(others, name+":"+value))
+}
+
+// Wrapped reports whether the entry starts mcpreel, and whether it was made to
+// by hand.
+func (e *Entry) Wrapped() (wrapped, byHand bool) {
+	w := e.wrapper()
+	if w == nil {
+		return false, false
+	}
+	flags := w.args[:w.dash]
+	return true, w.mark < 0 && !(w.args[0] == verbRecord && slices.Contains(flags, "--timing") && slices.Contains(flags, "--stderr"))
 }
 
 // values returns the positions of the values that follow a flag.

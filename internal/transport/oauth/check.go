@@ -27,6 +27,7 @@ var (
 	ruleIssuerMismatch     = rule{"auth-issuer-mismatch", finding.Error, "RFC 8414, 3.3 forbids using such metadata"}
 	ruleEndpointMissing    = rule{"auth-endpoint-missing", finding.Error, "RFC 8414, 2 requires it"}
 	ruleNoPKCE             = rule{"auth-pkce-missing", finding.Error, "MCP clients must refuse such a server"}
+	ruleSilentOnPKCE       = rule{ruleNoPKCE.id, finding.Error, "if you know that it does, as Microsoft Entra does, log in with --assume-pkce"}
 	ruleResourceMissing    = rule{"auth-resource-metadata-missing", finding.Warning, "required since revision 2025-06-18; trying the server's own origin as the issuer"}
 	ruleNoChallenge        = rule{"auth-challenge-missing", finding.Warning, "RFC 6750, 3 requires it"}
 	ruleIssuerSlash        = rule{"auth-issuer-slash", finding.Warning, "strict clients refuse this; spell both alike"}

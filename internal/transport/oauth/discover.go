@@ -48,13 +48,14 @@ func (m *issuerMetadata) offers(grant string) bool {
 // discovery is what a server says about its authorization, and what is wrong in
 // that. Logging in and checking share it, so they cannot disagree.
 type discovery struct {
-	client    *http.Client
-	server    address
-	local     bool
-	protected bool              // a request with no token got 401
-	challenge map[string]string // of that 401
-	resource  resourceMetadata
-	findings  []finding.Finding
+	client     *http.Client
+	server     address
+	local      bool
+	protected  bool              // a request with no token got 401
+	challenge  map[string]string // of that 401
+	resource   resourceMetadata
+	findings   []finding.Finding
+	assumePKCE bool
 }
 
 // discover asks the server for its resource metadata. An error means that it
@@ -201,6 +202,10 @@ func (d *discovery) checkCodeFlow(m *issuerMetadata) bool {
 	switch {
 	case m.AuthorizationEndpoint == "":
 		d.note(ruleEndpointMissing, "the metadata of %s has no authorization_endpoint", m.Issuer)
+	case len(m.ChallengeMethods) == 0 && d.assumePKCE:
+		return true
+	case len(m.ChallengeMethods) == 0:
+		d.note(ruleSilentOnPKCE, "%s has no code_challenge_methods_supported, so it may not check PKCE", m.Issuer)
 	case !slices.Contains(m.ChallengeMethods, "S256"):
 		d.note(ruleNoPKCE, "%s does not list S256 in code_challenge_methods_supported, so it may not check PKCE", m.Issuer)
 	default:

@@ -24,6 +24,11 @@ type Options struct {
 	Issuer string
 	// RedirectURI is where the browser returns to; "" means any free port.
 	RedirectURI string
+	// AssumePKCE goes on with an issuer whose metadata says nothing of PKCE.
+	AssumePKCE bool
+	// Flags are stored, for a message that asks to log in again. They hold no
+	// secret and no scope.
+	Flags []string
 	// Show gets the address that the user must visit.
 	Show func(address string)
 }
@@ -48,6 +53,7 @@ func Login(ctx context.Context, transport http.RoundTripper, serverURL string, o
 	if err != nil {
 		return Result{}, err
 	}
+	d.assumePKCE = o.AssumePKCE
 	m, err := d.chooseIssuer(ctx, o.Issuer)
 	if err != nil {
 		return Result{}, err
@@ -55,7 +61,7 @@ func Login(ctx context.Context, transport http.RoundTripper, serverURL string, o
 	l := login{
 		Resource: d.resource.Resource, Issuer: m.Issuer, TokenEndpoint: m.TokenEndpoint,
 		ClientID: o.ClientID, ClientSecret: o.ClientSecret, AuthMethod: m.authMethod(o.ClientSecret),
-		Scopes: strings.Fields(strings.Join(o.Scopes, " ")),
+		Scopes: strings.Fields(strings.Join(o.Scopes, " ")), Flags: o.Flags,
 	}
 	if len(l.Scopes) == 0 {
 		l.Scopes = d.defaultScopes()

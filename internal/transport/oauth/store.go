@@ -40,6 +40,8 @@ type login struct {
 	AccessToken   string    `json:"accessToken"`
 	RefreshToken  string    `json:"refreshToken,omitempty"`
 	Expiry        time.Time `json:"expiry,omitzero"`
+	// Flags are those of the login command that would be needed again.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // logins are keyed by the canonical address of the server that was logged in to.

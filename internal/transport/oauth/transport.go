@@ -171,5 +171,7 @@ func (t *transport) token(ctx context.Context, refused string) (string, error) {
 }
 
 func (t *transport) expired(reason string) error {
-	return fmt.Errorf("the login to %s has %w: %s; run `%s`", t.key, ErrExpired, reason, loginCommand(t.key))
+	_, l, _ := stored(t.key)
+	again := l.command(t.key)
+	return fmt.Errorf("the login to %s has %w: %s; run `%s`", t.key, ErrExpired, reason, again)
 }
