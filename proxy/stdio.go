@@ -34,7 +34,7 @@ const chunkSize = 64 << 10
 func (r *Recorder) Relay(host Host, command Command) (int, error) {
 	s := r.NewSession()
 	command.Stderr = s.Stderr(command.Stderr)
-	server, err := child.Start(command)
+	server, err := child.Start(child.Command(command))
 	if err != nil {
 		s.End(nil)
 		return 0, err

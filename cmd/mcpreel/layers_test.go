@@ -16,7 +16,7 @@ const modulePath = "github.com/mcpreel/mcpreel/"
 // layerOf returns a public package's row, the lowest first, and -1 for an
 // internal one, which sits just above what it imports.
 func layerOf(pkg string) int {
-	if pkg == "diff/finding" {
+	if pkg == "diff/finding" || pkg == "cassette/rawjson" {
 		return 0
 	}
 	top, _, _ := strings.Cut(pkg, "/")

@@ -16,7 +16,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/transport/child"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 func TestRecordAndReplayUnderTheInspector(t *testing.T) {
@@ -82,7 +82,7 @@ func recordScript(t *testing.T, server, path, dir string, flags ...string) {
 	t.Helper()
 	os.RemoveAll(dir)
 	os.MkdirAll(dir, 0o777)
-	command := child.Command{Env: []string{"MEMORY_FILE_PATH=" + filepath.Join(dir, "memory.jsonl")},
+	command := proxy.Command{Env: []string{"MEMORY_FILE_PATH=" + filepath.Join(dir, "memory.jsonl")},
 		Args: slices.Concat([]string{"mcpreel", "record", path}, flags, []string{"--", testkit.NodeProgram(t, "mcp-server-"+server)})}
 	if server == "filesystem" {
 		command.Args = append(command.Args, dir)

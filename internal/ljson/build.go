@@ -1,10 +1,9 @@
 package ljson
 
 import (
-	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mcpreel/mcpreel/internal/ljson/scan"
 )
 
 // Member is one key and value of an object under construction.
@@ -17,7 +16,7 @@ type Member struct {
 func M(key string, value Value) Member { return Member{key, value} }
 
 // NewString returns s as a JSON string. Invalid UTF-8 becomes U+FFFD.
-func NewString(s string) Value { return appendString(make([]byte, 0, len(s)+2), s) }
+func NewString(s string) Value { return scan.AppendString(make([]byte, 0, len(s)+2), s) }
 
 // Optional is NewString, but missing for "".
 func Optional(s string) Value {
@@ -25,11 +24,6 @@ func Optional(s string) Value {
 		return nil
 	}
 	return NewString(s)
-}
-
-func appendString(dst []byte, s string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, s) // fails only on invalid UTF-8, which it replaces
-	return dst
 }
 
 // NewInt returns n as a JSON number.
@@ -47,7 +41,7 @@ func NewArray(values ...Value) Value {
 	out := append(make([]byte, 0, size), '[')
 	for _, v := range values {
 		if v.Exists() {
-			out = append(separate(out), v...)
+			out = append(scan.Separate(out), v...)
 		}
 	}
 	return append(out, ']')
@@ -57,7 +51,7 @@ func NewArray(values ...Value) Value {
 func NewStrings(list []string) Value {
 	out := []byte{'['}
 	for _, s := range list {
-		out = appendString(separate(out), s)
+		out = scan.AppendString(scan.Separate(out), s)
 	}
 	return append(out, ']')
 }
@@ -73,66 +67,7 @@ func NewObject(members ...Member) Value {
 	out := append(make([]byte, 0, size), '{')
 	for _, m := range members {
 		if m.Value.Exists() {
-			out = append(append(appendString(separate(out), m.Key), ':'), m.Value...)
-		}
-	}
-	return append(out, '}')
-}
-
-// separate adds a comma, unless out holds just its opening bracket.
-func separate(out []byte) []byte {
-	if len(out) > 1 {
-		return append(out, ',')
-	}
-	return out
-}
-
-func appendMember(out []byte, key, value Value) []byte {
-	return append(append(append(separate(out), key...), ':'), value...)
-}
-
-// With returns the object v with key set to value, in its old place or else at
-// the end. A missing value removes the key. A v that is no object counts as {}.
-func (v Value) With(key string, value Value) Value {
-	if !value.Exists() {
-		return v.Without(key)
-	}
-	out := append(make([]byte, 0, len(v)+len(key)+len(value)+6), '{')
-	found := false
-	for c := v.cursor(); v.Kind() == Object && c.next(); {
-		if c.key.Is(key) {
-			c.value, found = value, true
-		}
-		out = appendMember(out, c.key, c.value)
-	}
-	if !found {
-		out = appendMember(out, NewString(key), value)
-	}
-	return append(out, '}')
-}
-
-// WithAt is With at the end of a chain of keys. It makes the objects on the
-// way, unless value is missing.
-func (v Value) WithAt(keys []string, value Value) Value {
-	if len(keys) == 0 {
-		return value
-	}
-	if !value.Exists() && !v.Get(keys...).Exists() {
-		return v
-	}
-	return v.With(keys[0], v.Get(keys[0]).WithAt(keys[1:], value))
-}
-
-// Without returns the object v less the given keys. Any other kind is returned
-// as it is.
-func (v Value) Without(keys ...string) Value {
-	if v.Kind() != Object {
-		return v
-	}
-	out := append(make([]byte, 0, len(v)), '{')
-	for c := v.cursor(); c.next(); {
-		if !slices.ContainsFunc(keys, c.key.Is) {
-			out = appendMember(out, c.key, c.value)
+			out = append(append(scan.AppendString(scan.Separate(out), m.Key), ':'), m.Value...)
 		}
 	}
 	return append(out, '}')

@@ -9,17 +9,14 @@ import (
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpreel/mcpreel/internal/ljson/scan"
 )
 
 // MaxDepth is the deepest nesting that Parse accepts.
 const MaxDepth = 4096
 
-// lenient accepts what JavaScript's parser accepts, and rewrites no string.
-var lenient = []jsontext.Options{
-	jsontext.AllowDuplicateNames(true),
-	jsontext.AllowInvalidUTF8(true),
-	jsontext.PreserveRawStrings(true),
-}
+var lenient = scan.Lenient
 
 // SyntaxError says where and why text is not JSON.
 type SyntaxError struct {
@@ -72,7 +69,7 @@ func DeeperThan(v Value, limit int) bool {
 	if v.Kind() < Array || len(v) <= 2*limit {
 		return false
 	}
-	_, depth := skipNested(v, 0)
+	_, depth := scan.SkipNested(v, 0)
 	return depth > limit
 }
 

@@ -1,6 +1,10 @@
 package ljson
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/mcpreel/mcpreel/internal/ljson/scan"
+)
 
 // RawMembers yields the keys and values of an object in their written order.
 // Unlike Members, it gives each key as a slice of v, with its quotes and escapes.
@@ -9,7 +13,7 @@ func RawMembers(v Value) iter.Seq2[Value, Value] {
 		if v.Kind() != Object {
 			return
 		}
-		for c := v.cursor(); c.next() && yield(c.key, c.value); {
+		for c := scan.Over(v); c.Next() && yield(c.Key, c.Value); {
 		}
 	}
 }
@@ -24,7 +28,7 @@ type Tokens struct {
 // it returns the opening bracket alone, then what is inside, then a missing value
 // for the closing bracket.
 func (t *Tokens) Next() Value {
-	start := skipFiller(t.Text, t.pos)
+	start := scan.SkipFiller(t.Text, t.pos)
 	if start >= len(t.Text) {
 		return nil
 	}
@@ -33,7 +37,7 @@ func (t *Tokens) Next() Value {
 		return nil
 	case '{', '[':
 	default:
-		t.pos = skipValue(t.Text, start)
+		t.pos = scan.SkipValue(t.Text, start)
 	}
 	return t.Text[start:t.pos:t.pos]
 }

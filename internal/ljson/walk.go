@@ -3,6 +3,8 @@ package ljson
 import (
 	"strconv"
 	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson/scan"
 )
 
 // Step is one move into a value: by Key into an object when Index is negative,
@@ -129,13 +131,13 @@ func (r *rewriter) visit(v Value, end int) {
 		return
 	}
 	depth := len(r.path)
-	for i, c := 0, v.cursor(); c.next(); i++ {
+	for i, c := 0, scan.Over(v); c.Next(); i++ {
 		step := Step{Index: i}
-		if c.key != nil {
-			step = Step{Key: c.key.Str(), Index: -1}
+		if c.Key != nil {
+			step = Step{Key: Value(c.Key).Str(), Index: -1}
 		}
 		r.path = append(r.path[:depth], step)
-		r.visit(c.value, start+c.pos)
+		r.visit(c.Value, start+c.Pos)
 	}
 	r.path = r.path[:depth]
 }

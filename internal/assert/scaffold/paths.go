@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/transport/child"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // maxSampleFile is the size of the largest file whose text may go into a suite.
@@ -19,7 +19,7 @@ type Paths struct{ Folder, File string }
 
 // PathsOf returns the last folder on a server's command line, and the first small
 // .md or .txt file in it: other kinds are too likely to hold settings and keys.
-func PathsOf(command *child.Command, suitePath string) (p Paths) {
+func PathsOf(command *proxy.Command, suitePath string) (p Paths) {
 	if command == nil {
 		return p
 	}

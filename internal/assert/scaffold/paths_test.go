@@ -6,7 +6,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/mcpreel/mcpreel/internal/transport/child"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 func TestPathsComeFromTheCommandLine(t *testing.T) {
@@ -29,7 +29,7 @@ func TestPathsComeFromTheCommandLine(t *testing.T) {
 		{"data/a.json", "s.yaml", Paths{}},
 		{"", "s.yaml", Paths{}},
 	} {
-		if got := PathsOf(&child.Command{Args: []string{"server", tt.arg}, Dir: root}, in(tt.suite)); got != tt.want {
+		if got := PathsOf(&proxy.Command{Args: []string{"server", tt.arg}, Dir: root}, in(tt.suite)); got != tt.want {
 			t.Errorf("%q with %s: got %v, want %v", tt.arg, tt.suite, got, tt.want)
 		}
 	}

@@ -2,7 +2,6 @@ package child
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -10,22 +9,22 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
-	"github.com/mcpreel/mcpreel/internal/mcp/link"
 )
 
-// Dial is a link.Dialer that starts the server anew for each connection. If the
-// server crashes, or ends before Close, the connection's Err is an Exit.
-func (c Command) Dial(_ context.Context, receive link.Receiver) (link.Conn, error) {
+// Dial starts the server, and gives receive each line that it writes. If it crashes,
+// or ends before Close, the connection's Err is an Exit.
+func Dial(c Command, receive func(line []byte)) (*Conn, error) {
 	process, err := Start(c)
 	if err != nil {
 		return nil, err
 	}
-	conn := &conn{process: process, done: make(chan struct{})}
+	conn := &Conn{process: process, done: make(chan struct{})}
 	go conn.read(receive)
 	return conn, nil
 }
 
-type conn struct {
+// Conn has the methods of a proxy.Conn.
+type Conn struct {
 	process *Process
 	sending sync.Mutex
 	closed  atomic.Bool
@@ -33,12 +32,12 @@ type conn struct {
 	err     error
 }
 
-func (c *conn) read(receive link.Receiver) {
+func (c *Conn) read(receive func(line []byte)) {
 	defer close(c.done)
 	lines := jsonrpc.Lines{
 		Line: func(line []byte) {
 			if line = bytes.TrimSpace(line); len(line) > 0 {
-				receive(link.Frame{Data: bytes.Clone(line)})
+				receive(bytes.Clone(line))
 			}
 		},
 		TooLong: func() {
@@ -53,7 +52,7 @@ func (c *conn) read(receive link.Receiver) {
 	}
 }
 
-func (c *conn) Send(frame []byte) error {
+func (c *Conn) Send(frame []byte) error {
 	line := make([]byte, 0, len(frame)+1)
 	if bytes.IndexByte(frame, '\n') < 0 {
 		line = append(line, frame...)
@@ -68,16 +67,16 @@ func (c *conn) Send(frame []byte) error {
 	return nil
 }
 
-func (c *conn) Close() error {
+func (c *Conn) Close() error {
 	c.closed.Store(true)
 	c.process.Stop()
 	<-c.done
 	return nil
 }
 
-func (c *conn) Done() <-chan struct{} { return c.done }
+func (c *Conn) Done() <-chan struct{} { return c.done }
 
-func (c *conn) Err() error {
+func (c *Conn) Err() error {
 	select {
 	case <-c.done:
 		return c.err

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/mcpreel/mcpreel/internal/mcp/link"
 )
 
 func shell(script string) Command { return Command{Args: []string{"/bin/sh", "-c", script}} }
@@ -96,7 +94,7 @@ func TestAProgramIsFoundAsAHostFindsIt(t *testing.T) {
 
 func TestAConnectionCarriesOneFrameALineAndReportsAnEarlyEnd(t *testing.T) {
 	var frames []string
-	conn, err := shell(`read line; printf '%s\r\n\nlast' "$line"`).Dial(t.Context(), func(f link.Frame) { frames = append(frames, string(f.Data)) })
+	conn, err := Dial(shell(`read line; printf '%s\r\n\nlast' "$line"`), func(line []byte) { frames = append(frames, string(line)) })
 	if err != nil {
 		t.Fatal(err)
 	}

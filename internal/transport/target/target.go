@@ -20,6 +20,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/transport/child"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
 	"github.com/mcpreel/mcpreel/normalize"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // Spec describes a server. Either Args or URL is set.
@@ -40,7 +41,7 @@ type Spec struct {
 // Target is a server that can be dialled.
 type Target struct {
 	// Command is nil for a URL.
-	Command *child.Command
+	Command *proxy.Command
 	// URL is nil for a command. It holds no user or password.
 	URL *url.URL
 	// Warn, if set, is told of trouble that no request is answered with.
@@ -59,7 +60,7 @@ func New(spec Spec, n *normalize.Normalizer) (*Target, error) {
 	t := &Target{normalizer: n, header: spec.Header.Clone()}
 	defer t.teach(spec) // once the URL's user has become a header
 	if spec.URL == "" {
-		t.Command = &child.Command{Args: spec.Args, Env: spec.Env, Dir: spec.Dir, Stderr: spec.Stderr}
+		t.Command = &proxy.Command{Args: spec.Args, Env: spec.Env, Dir: spec.Dir, Stderr: spec.Stderr}
 		return t, nil
 	}
 	var err error
@@ -95,7 +96,7 @@ func parseURL(text string) (*url.URL, error) {
 // whether the stored logins can be read.
 func (t *Target) Check() error {
 	if t.Command != nil {
-		return child.Check(*t.Command)
+		return child.Check(child.Command(*t.Command))
 	}
 	_, err := t.Transport()
 	return err

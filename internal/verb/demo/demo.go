@@ -17,7 +17,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/sample"
 	"github.com/mcpreel/mcpreel/internal/text/term"
-	"github.com/mcpreel/mcpreel/internal/transport/child"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 const cassetteName = "weather.json"
@@ -104,7 +104,7 @@ func (d *demo) run(status int, args ...string) error {
 // converse is a client of the server that a command stands for. It returns the
 // results that it got.
 func (d *demo) converse(args ...string) ([]ljson.Value, error) {
-	server := child.Command{Args: d.command(args), Dir: d.dir, Stderr: d.err}
+	server := proxy.Command{Args: d.command(args), Dir: d.dir, Stderr: d.err}
 	c, err := client.Connect(d.ctx, server.Dial, client.Options{})
 	if err != nil {
 		return nil, err

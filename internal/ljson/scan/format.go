@@ -1,4 +1,4 @@
-package ljson
+package scan
 
 import (
 	"bytes"
@@ -8,16 +8,34 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Compact returns v with no white space between its tokens.
-func (v Value) Compact() Value { return AppendCompact(make([]byte, 0, len(v)), v) }
+// Lenient accepts what JavaScript's parser accepts, and rewrites no string.
+var Lenient = []jsontext.Options{
+	jsontext.AllowDuplicateNames(true),
+	jsontext.AllowInvalidUTF8(true),
+	jsontext.PreserveRawStrings(true),
+}
+
+// AppendString appends s as a JSON string.
+func AppendString(dst []byte, s string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // fails only on invalid UTF-8, which it replaces
+	return dst
+}
+
+// Separate adds a comma, unless out holds just its opening bracket.
+func Separate(out []byte) []byte {
+	if len(out) > 1 {
+		return append(out, ',')
+	}
+	return out
+}
 
 // AppendCompact appends v to dst with no white space between its tokens.
-func AppendCompact(dst []byte, v Value) []byte {
+func AppendCompact(dst []byte, v []byte) []byte {
 	start := 0
 	for i := 0; i < len(v); {
 		switch {
 		case v[i] == '"':
-			i = skipString(v, i)
+			i = SkipString(v, i)
 		case v[i] <= ' ':
 			dst = append(dst, v[start:i]...)
 			for i < len(v) && v[i] <= ' ' {
@@ -31,49 +49,40 @@ func AppendCompact(dst []byte, v Value) []byte {
 	return append(dst, v[start:]...)
 }
 
-// Indent returns v with one member or element on each line.
-func (v Value) Indent() Value { return AppendIndent(nil, v, "") }
-
 // AppendIndent appends v to dst, indented by two spaces a level. Every line
 // but the first starts with prefix, which holds only spaces.
-func AppendIndent(dst []byte, v Value, prefix string) []byte {
-	options := append(slices.Clip(lenient), jsontext.WithIndent("  "), jsontext.WithIndentPrefix(prefix))
+func AppendIndent(dst []byte, v []byte, prefix string) []byte {
+	options := append(slices.Clip(Lenient), jsontext.WithIndent("  "), jsontext.WithIndentPrefix(prefix))
 	// On an error, which valid text cannot cause, v is appended as it is.
 	dst, _ = jsontext.AppendFormat(dst, v, options...)
 	return dst
 }
 
-// Equal reports whether a and b mean the same: key order, white space, escapes
-// and number spelling don't count, and big integers are exact.
-func Equal(a, b Value) bool {
-	return bytes.Equal(a, b) || a.Kind() == b.Kind() && bytes.Equal(a.Canonical(), b.Canonical())
-}
-
-// Canonical returns the one spelling that v shares with every Equal value.
-func (v Value) Canonical() Value { return AppendCanonical(make([]byte, 0, len(v)), v) }
-
 // AppendCanonical appends v's canonical spelling to dst.
-func AppendCanonical(dst []byte, v Value) []byte {
-	switch v.Kind() {
-	case String:
+func AppendCanonical(dst []byte, v []byte) []byte {
+	if len(v) == 0 {
+		return dst
+	}
+	switch v[0] {
+	case '"':
 		return append(dst, canonicalString(v)...)
-	case Number:
-		return appendCanonicalNumber(dst, v)
-	case Array:
+	case 't', 'f', 'n':
+		return append(dst, v...)
+	case '[':
 		dst = append(dst, '[')
-		for i, element := range v.Elements() {
+		for i, c := 0, Over(v); c.Next(); i++ {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = AppendCanonical(dst, element)
+			dst = AppendCanonical(dst, c.Value)
 		}
 		return append(dst, ']')
-	case Object:
-		members := make([][2]Value, 0, 8)
-		for c := v.cursor(); c.next(); {
-			members = append(members, [2]Value{canonicalString(c.key), c.value})
+	case '{':
+		members := make([][2][]byte, 0, 8)
+		for c := Over(v); c.Next(); {
+			members = append(members, [2][]byte{canonicalString(c.Key), c.Value})
 		}
-		slices.SortStableFunc(members, func(a, b [2]Value) int { return bytes.Compare(a[0], b[0]) })
+		slices.SortStableFunc(members, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
 		dst = append(dst, '{')
 		for i, m := range members {
 			if i > 0 {
@@ -83,10 +92,10 @@ func AppendCanonical(dst []byte, v Value) []byte {
 		}
 		return append(dst, '}')
 	}
-	return append(dst, v...)
+	return appendCanonicalNumber(dst, v)
 }
 
-func canonicalString(v Value) Value {
+func canonicalString(v []byte) []byte {
 	if bytes.IndexByte(v, '\\') < 0 {
 		return v
 	}
@@ -94,12 +103,12 @@ func canonicalString(v Value) Value {
 	if err != nil {
 		return v // decoding would make all lone surrogates alike
 	}
-	return NewString(string(text))
+	return AppendString(make([]byte, 0, len(v)), string(text))
 }
 
 // appendCanonicalNumber writes the significant digits and, unless the number is
 // a short integer, a power of ten. No float is involved, so nothing rounds.
-func appendCanonicalNumber(dst []byte, v Value) []byte {
+func appendCanonicalNumber(dst []byte, v []byte) []byte {
 	const plainDigits = 21
 	if len(v) <= plainDigits && v[0] != '-' && !bytes.ContainsAny(v, ".eE") {
 		return append(dst, v...)
