@@ -1,9 +1,10 @@
-// Package assert judges one MCP server, live or from a cassette.
+// Package assert judges one MCP server. Start with [Lint] for a recording or
+// [LintLive] for a live server, and show what they find with [Print].
 //
-// A suite states what its author knows must be true of the server. [Lint] needs
-// no suite: it checks a recording against the specification, against what hosts
-// and models need, and for signs of a hostile server, and scores it out of 100.
-// Both report in the findings of package finding.
+// Lint needs no input but the server: it checks it against the specification,
+// against what hosts and models need, and for signs of hostility, and scores it out
+// of 100. [RunSuite] and [RunSuiteLive] check what a suite's author knows must be
+// true. [Verify] checks that a recording is still true of its server.
 //
-// docs/suites.md describes suites, and docs/lint.md the lint rules.
+// docs/go.md is the guide.
 package assert

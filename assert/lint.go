@@ -1,9 +1,16 @@
 package assert
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/assert/lint"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	linter "github.com/mcpreel/mcpreel/internal/verb/lint"
+	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/proxy/live"
 )
 
 // LintOptions adjust Lint.
@@ -31,4 +38,19 @@ type LintResult struct {
 func Lint(c *cassette.Cassette, options LintOptions) (LintResult, error) {
 	result, err := lint.Run([]lint.Subject{{File: options.File, Cassette: c}}, lint.Options{TextOnly: options.TextOnly})
 	return LintResult(result), err
+}
+
+// LintLiveOptions adjust LintLive.
+type LintLiveOptions struct {
+	live.Options
+	// TextOnly names the tools that need no outputSchema.
+	TextOnly []string
+}
+
+// LintLive is Lint for a live server, whose catalog it asks for. At a URL it also
+// probes the HTTP transport. It calls no tool.
+func LintLive(ctx context.Context, server proxy.Server, options LintLiveOptions) (LintResult, error) {
+	common := verb.For(server, verb.Extras(options.Options))
+	result, err := linter.Run(ctx, linter.Options{Common: common, Lint: lint.Options{TextOnly: options.TextOnly}})
+	return LintResult(result), cmp.Or(err, common.Denied())
 }

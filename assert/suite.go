@@ -1,13 +1,18 @@
 package assert
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/assert/suite"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	"github.com/mcpreel/mcpreel/internal/verb/test"
 	"github.com/mcpreel/mcpreel/normalize"
+	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/proxy/live"
 )
 
 // SuiteResult is what came of a suite.
@@ -32,10 +37,22 @@ func RunSuite(ctx context.Context, path string, c *cassette.Cassette, rules norm
 		return SuiteResult{}, err
 	}
 	rep, err := file.RunOffline(ctx, c, normalizer, rules.Vars)
+	return suiteResult(rep), err
+}
+
+// RunSuiteLive runs the suite at path, or the suites in that folder, against a live
+// server, as "mcpreel test" does. It writes no file.
+func RunSuiteLive(ctx context.Context, path string, server proxy.Server, options live.Options) (SuiteResult, error) {
+	common := verb.For(server, verb.Extras(options))
+	rep, err := test.Run(ctx, test.Options{Common: common, Paths: []string{path}})
+	return suiteResult(rep), cmp.Or(err, common.Denied())
+}
+
+func suiteResult(rep report.Report) SuiteResult {
 	result := SuiteResult{Findings: rep.Findings}
 	names := map[report.Status]*[]string{report.Passed: &result.Passed, report.Failed: &result.Failed, report.Skipped: &result.Skipped}
 	for _, t := range rep.Tests {
 		*names[t.Status] = append(*names[t.Status], t.Name)
 	}
-	return result, err
+	return result
 }

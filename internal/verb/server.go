@@ -12,6 +12,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/normalize"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // Server is a verb's SERVER, as the user names it. Of Command, URL and Name, those
@@ -25,13 +26,17 @@ type Server struct {
 	// Headers and CAFile are for a server at a URL, however it is named.
 	Headers target.HeaderFlags
 	CAFile  string
+
+	described *proxy.Server // by a Go program, in place of all the above
 }
 
 // ErrNoServer is the error of a verb that needs a server and has none.
 var ErrNoServer = errors.New("no server is named; add -- COMMAND [ARG...], --url URL or --server NAME")
 
 // Given reports whether a server is named.
-func (s Server) Given() bool { return s.URL != nil || s.Name != nil || s.Command != nil }
+func (s Server) Given() bool {
+	return s.URL != nil || s.Name != nil || s.Command != nil || s.described != nil
+}
 
 // those returns the names whose place in given is true.
 func those(names []string, given ...bool) (chosen []string) {
@@ -47,6 +52,8 @@ func those(names []string, given ...bool) (chosen []string) {
 func (c *Common) Resolve(n *normalize.Normalizer) (_ *target.Target, err error) {
 	s, spec := c.Server, target.Spec{Args: c.Server.Command}
 	switch ways := those([]string{"--url", "--server", "-- COMMAND"}, s.URL != nil, s.Name != nil, s.Command != nil); {
+	case s.described != nil:
+		spec, err = specOf(s.described)
 	case len(ways) == 0:
 		err = ErrNoServer
 	case len(ways) > 1:

@@ -2,6 +2,7 @@ package replaytest
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
@@ -12,18 +13,21 @@ import (
 // cassette; clients of the modern era have no session, and share one.
 func (s *Server) URL() string {
 	s.t.Helper()
-	return s.origin() + httpserver.Path
+	url, _ := s.urls()
+	return url
 }
 
 // SSEURL is URL for a client of the legacy HTTP+SSE transport.
 func (s *Server) SSEURL() string {
 	s.t.Helper()
-	return s.origin() + httpserver.LegacyPath
+	_, url := s.urls()
+	return url
 }
 
-// listen serves HTTP until the test ends, and returns the listener's origin.
-func (s *Server) listen() string {
+// listen serves HTTP until the test ends, and returns the URLs of its endpoints.
+func (s *Server) listen() (streamable, sse string) {
 	s.t.Helper()
+	handler, streamable, sse, end := s.handler()
 	listener, err := listen.Open(listen.Options{Addr: "0"})
 	if err != nil {
 		s.t.Fatalf("replaytest: %v", err)
@@ -31,9 +35,24 @@ func (s *Server) listen() string {
 	ctx, stop := context.WithCancel(context.Background())
 	s.stopHTTP = stop
 	s.serving.Go(func() {
-		if err := listener.Serve(ctx, s.replay.Handler()); err != nil {
-			s.t.Errorf("replaytest: %v", err)
-		}
+		s.check(listener.Serve(ctx, handler))
+		end()
 	})
-	return listener.URL()
+	return listener.URL() + streamable, listener.URL() + sse
+}
+
+// handler returns what answers, its paths, and a function that ends its sessions.
+func (s *Server) handler() (_ http.Handler, streamable, sse string, end func()) {
+	s.t.Helper()
+	if s.source.Replay != nil {
+		return s.source.Replay.Handler(), httpserver.Path, httpserver.LegacyPath, func() {}
+	}
+	path, handler, end, err := s.source.Recording.Handler()
+	if err != nil {
+		s.t.Fatalf("replaytest: %v", err)
+	}
+	if s.live.URL != "" { // relayed as it is, so in the server's own transport
+		return handler, path, path, end
+	}
+	return handler, path, httpserver.LegacyPath, end
 }

@@ -1,10 +1,17 @@
 package replaytest
 
-// Option is a setting of a Server. Each stands for the flag of mcpreel replay
-// that has its name.
+import "github.com/mcpreel/mcpreel/proxy"
+
+// Option is a setting of a Server. Each but Live stands for the flag of mcpreel
+// replay that has its name.
 type Option func(*Server)
 
-// Session serves only the session of that name.
+// Live names the server that the cassette stands for, so that the test obeys
+// MCPREEL_MODE as "mcpreel run" does; see [proxy.Mode]. In a replay the server is
+// not looked at, so its URL and credentials may be empty.
+func Live(server proxy.Server) Option { return func(s *Server) { s.live = &server } }
+
+// Session serves, or records, only the session of that name.
 func Session(name string) Option { return func(s *Server) { s.options.Session = name } }
 
 // Protocol offers exactly one revision of MCP.

@@ -1,19 +1,23 @@
-// Package replaytest gives a Go test an MCP server that replays a cassette, and
-// fails the test on a miss. It needs no mcpreel binary, server or network, and
-// works with any client that reads and writes a stream or calls a URL.
+// Package replaytest gives a Go test an MCP server that replays a cassette. Call
+// [New], and connect your client to [Server.Pipes] or [Server.URL]. A miss fails
+// the test. A replay needs no mcpreel binary, server or network.
+//
+// With the option [Live], the same test also records, as MCPREEL_MODE says.
 package replaytest
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
 	"sync"
 
-	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/config"
 	"github.com/mcpreel/mcpreel/internal/text/term"
+	"github.com/mcpreel/mcpreel/internal/verb"
+	stand "github.com/mcpreel/mcpreel/internal/verb/replay"
 	"github.com/mcpreel/mcpreel/normalize"
+	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
@@ -25,26 +29,26 @@ type TB interface {
 	Fatalf(format string, args ...any)
 }
 
-// Server replays a cassette until its test ends.
+// Server stands in for a server until its test ends.
 type Server struct {
 	t        TB
-	cassette *cassette.Cassette
-	replay   *replay.Server
+	source   stand.Source
 	options  replay.Options
 	rules    normalize.Rules
+	live     *proxy.Server
 	strict   bool
 	serving  sync.WaitGroup
-	origin   func() string // opens the HTTP listener, once
+	urls     func() (streamable, sse string) // opens the HTTP listener, once
 	stopHTTP func()
 }
 
-// New opens the cassette at path, or fails the test at once. The rules of
-// matching in the nearest mcpreel.yaml apply, besides the options.
+// New opens the cassette at path, or fails the test at once. The rules in the
+// nearest mcpreel.yaml apply, besides the options.
 func New(t TB, path string, options ...Option) *Server {
 	t.Helper()
 	s := &Server{t: t, options: replay.Options{Path: path, Seed: 1}}
 	s.options.Report = s.fail
-	s.origin, s.stopHTTP = sync.OnceValue(s.listen), func() {}
+	s.urls, s.stopHTTP = sync.OnceValues(s.listen), func() {}
 	for _, option := range options {
 		option(s)
 	}
@@ -56,35 +60,53 @@ func New(t TB, path string, options ...Option) *Server {
 }
 
 func (s *Server) open(path string) error {
-	file, err := config.For("", path)
+	mode, err := proxy.ModeFromEnv()
+	if s.live == nil && mode != proxy.ModeReplay {
+		s.note("MCPREEL_MODE has no effect on " + path + ", since the option Live names no server to record")
+		mode = proxy.ModeReplay
+	} else if err != nil {
+		return err
+	}
+	common := verb.For(*cmp.Or(s.live, &proxy.Server{}), verb.Extras{Rules: s.rules, Warn: s.note})
+	settings, err := common.Settings.Load(path)
 	if err != nil {
 		return err
 	}
-	rules, err := file.Rules(s.rules)
-	if err != nil {
-		return err
+	s.options.Normalizer = settings.Normalizer
+	s.source, err = stand.Open(stand.Options{Common: common, Mode: mode, Replay: s.options})
+	if s.live != nil && mode == proxy.ModeReplay {
+		err = stand.WithRecordHint(err, path, "record it by running the test with MCPREEL_MODE=record")
 	}
-	if s.options.Normalizer, err = normalize.New(rules); err != nil {
-		return err
-	}
-	s.options.Normalizer.LearnEnv(os.Environ())
-	if s.cassette, err = cassette.Open(path); err != nil {
-		return err
-	}
-	s.replay, err = replay.New(s.cassette, s.options)
 	return err
+}
+
+// note logs a message, if the test has a log.
+func (s *Server) note(message string) {
+	if t, ok := s.t.(interface{ Logf(string, ...any) }); ok {
+		t.Logf("replaytest: %s", term.Safe(message))
+	}
 }
 
 func (s *Server) fail(f finding.Finding) {
 	s.t.Errorf("replaytest: %s", term.Safe(f.Message+"; "+f.Hint))
 }
 
+func (s *Server) check(err error) {
+	if err != nil {
+		s.t.Errorf("replaytest: %s", term.Safe(err.Error()))
+	}
+}
+
 func (s *Server) close() {
-	s.replay.Close()
+	replaying := s.source.Replay
+	if replaying != nil {
+		replaying.Close()
+	}
 	s.stopHTTP()
 	s.serving.Wait()
-	if s.strict {
-		for _, f := range s.replay.Unused() {
+	s.check(s.source.Close())
+	if s.strict && replaying != nil {
+		for _, f := range replaying.Unused() {
 			s.fail(f)
 		}
 	}
@@ -99,11 +121,19 @@ func (s *Server) Pipes() (io.ReadCloser, io.WriteCloser) {
 	fromServer, toClient := s.pipe()
 	ctx, stop := context.WithCancel(context.Background())
 	s.serving.Go(func() {
-		// The client sees any error as the end of its stream.
-		s.replay.Serve(ctx, fromClient, toClient)
+		if s.source.Replay != nil {
+			s.source.Replay.Serve(ctx, fromClient, toClient) // the client sees any error as the end of its stream
+		} else {
+			_, err := s.source.Recording.Serve(ctx, proxy.Host{In: fromClient, Out: toClient})
+			s.check(err)
+		}
 		toClient.Close()
 	})
 	s.t.Cleanup(func() {
+		if s.source.Replay == nil { // a live server gets to end as it would under a host
+			toServer.Close()
+			io.Copy(io.Discard, fromServer)
+		}
 		stop()
 		for _, end := range []*os.File{toServer, fromServer, toClient, fromClient} {
 			end.Close()
