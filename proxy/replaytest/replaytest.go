@@ -47,7 +47,7 @@ type Server struct {
 func New(t TB, path string, options ...Option) *Server {
 	t.Helper()
 	s := &Server{t: t, options: replay.Options{Path: path, Seed: 1}}
-	s.options.Report = s.fail
+	s.options.Report = s.report
 	s.urls, s.stopHTTP = sync.OnceValues(s.listen), func() {}
 	for _, option := range options {
 		option(s)
@@ -87,7 +87,11 @@ func (s *Server) note(message string) {
 	}
 }
 
-func (s *Server) fail(f finding.Finding) {
+func (s *Server) report(f finding.Finding) {
+	if f.Level != finding.Error {
+		s.note(f.Message)
+		return
+	}
 	s.t.Errorf("replaytest: %s", term.Safe(f.Message+"; "+f.Hint))
 }
 
@@ -107,7 +111,7 @@ func (s *Server) close() {
 	s.check(s.source.Close())
 	if s.strict && replaying != nil {
 		for _, f := range replaying.Unused() {
-			s.fail(f)
+			s.report(f)
 		}
 	}
 }
