@@ -1,5 +1,10 @@
-// Package proxy moves MCP messages between a host and a server, and records a
-// copy. It relays the bytes as they are, and knows no method names.
+// Package proxy records MCP traffic. Call [NewRecorder], put it in front of a server
+// with [Recorder.Relay] for a command on stdio or [Recorder.Tap] for any [Dialer],
+// and end with [Recorder.Close]. It relays the bytes as they are, and knows no
+// method names.
+//
+// Below it, package live dials a URL, replay serves a cassette, and replaytest does
+// both for a Go test. docs/go.md is the guide.
 package proxy
 
 import (

@@ -1,5 +1,5 @@
-// Package catalog is what a server offers: its description, tools, prompts,
-// resources and resource templates, as a cassette recorded them.
+// Package catalog reads what a server offers from a cassette. Call [Of] for its
+// description, tools, prompts, resources and resource templates.
 package catalog
 
 import (

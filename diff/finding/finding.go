@@ -1,5 +1,6 @@
-// Package finding is the one type in which diff, verify, lint, test and replay
-// say what they found.
+// Package finding has [Finding], the one type in which diff, verify, lint, test and
+// replay say what they found. Read its Level and Message first, or give a list of
+// them to assert.Print.
 package finding
 
 import (
