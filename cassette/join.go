@@ -56,7 +56,23 @@ func Join(output string, inputs ...string) (Joined, error) {
 	if err == textfile.ErrTooLarge {
 		err = fmt.Errorf("%s would hold %w, so it was not written; name a folder, such as %s", output, err, reel.Beside(output))
 	}
+	if err == nil && !j.extends {
+		err = keepPrivate(output, inputs)
+	}
 	return j.Joined, err
+}
+
+// keepPrivate lets only its owner read the output, if that holds for any input.
+func keepPrivate(output string, inputs []string) error {
+	private := slices.ContainsFunc(inputs, func(input string) bool {
+		info, err := os.Stat(input)
+		return err == nil && (info.Mode().IsRegular() || info.IsDir()) && info.Mode()&0o077 == 0
+	})
+	info, err := os.Stat(output)
+	if err != nil || !private {
+		return err
+	}
+	return os.Chmod(output, info.Mode().Perm()&0o700)
 }
 
 // isTaken reports whether there is anything at path but an empty file or folder.

@@ -132,7 +132,7 @@ func (c *comparison) add(e entry, f finding.Finding, distinct ...string) {
 		side, definition = c.before, e.before
 	}
 	if f.File = side.File; f.File != "" {
-		f.Line = side.Cassette.Line(ljson.NearPointer(definition, f.Path))
+		f.File, f.Line = side.Cassette.Locate(side.File, ljson.NearPointer(definition, f.Path))
 	}
 	c.findings = append(c.findings, f)
 }

@@ -147,6 +147,7 @@ An entry that would stop working is refused, with the key that is the cause.
 --all goes on past such an entry, and then exits 1.`,
 		Example: `  mcpreel hosts wrap memory
   mcpreel hosts wrap memory --host cursor --cassette memory.json
+  mcpreel hosts wrap memory --folder
   mcpreel hosts wrap memory --replay
   mcpreel hosts wrap --all --host codex`,
 	}
@@ -158,6 +159,7 @@ An entry that would stop working is refused, with the key that is the cause.
 	edit.change = func(entry *hosts.Entry) (*hosts.Entry, []string, error) { return edit.wrap(entry, how) }
 	edit.attach(cmd, "in place of NAME, every server of this user and this project")
 	cmd.Flags().StringVar(&how.Cassette, "cassette", "", "the cassette `FILE` (default: the entry's own, else one under ~/.mcpreel/cassettes)")
+	cmd.Flags().BoolVar(&how.Folder, "folder", false, "use a folder cassette, which stays fast at any size, and copy the entry's sessions into it")
 	cmd.Flags().BoolVar(&how.Replay, "replay", false, "answer from the cassette, and never start the server")
 	cmd.Flags().StringArrayVar(&how.KeepKeys, "keep-key", nil, "wrap an entry that has the unknown `KEY`, and leave that as it is (repeatable)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -188,7 +190,17 @@ func (e *entryEdit) wrap(entry *hosts.Entry, how hosts.Wrapping) (*hosts.Entry, 
 		}
 		remarks = append(remarks, "If the server uses OAuth, the host's sign-in does not carry over; run `"+login+"`.")
 	}
-	if err := wrapped.Prepare(e.dryRun); err != nil {
+	if how.Folder {
+		var copied string
+		if copied, err = wrapped.TakeOver(entry, e.dryRun); copied != "" {
+			remarks = append(remarks, copied)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	// A dry run has not made the folder that a replay would need.
+	if err := wrapped.Prepare(e.dryRun); err != nil && !(how.Folder && e.dryRun && how.Replay) {
 		return nil, nil, err
 	}
 	details := []string{"  starts    " + wrapped.CommandLine(), "  cassette  " + wrapped.Cassette()}

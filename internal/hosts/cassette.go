@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -26,6 +27,9 @@ func (e *Entry) defaultCassette() string {
 	name := fileName(e.Name)
 	if name != e.Name {
 		name += "-" + digest(e.Name)
+	}
+	if _, err := os.Stat(filepath.Join(folder, name+reel.Suffix)); err == nil { // from an earlier wrap --folder
+		return filepath.Join(folder, name+reel.Suffix)
 	}
 	return filepath.Join(folder, name+".json")
 }
@@ -62,7 +66,11 @@ func (e *Entry) Prepare(dryRun bool) error {
 	if !filepath.IsAbs(path) {
 		return nil // only the host knows where that is
 	}
-	switch _, err := cassette.Open(path); {
+	var err error
+	for _, err = range cassette.Scan(path) {
+		break // a folder may be large, and its first session will do
+	}
+	switch {
 	case errors.Is(err, fs.ErrNotExist) && replay:
 		return fmt.Errorf("%s: there is no cassette to replay; wrap without --replay and use the server first, or give --cassette", path)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):

@@ -31,6 +31,8 @@ type Listing struct {
 	Cassette  string `json:"cassette,omitempty"`
 	// Problems say why the host will fail to start the server.
 	Problems []string `json:"problems"`
+	// Advice is about a server that works, but could be set up better.
+	Advice string `json:"advice,omitempty"`
 }
 
 // Listing describes the entry, and checks its programs.
@@ -38,6 +40,9 @@ func (e *Entry) Listing() Listing {
 	l := Listing{Host: e.host.name, Scope: e.scope, Name: e.Name, File: e.path, Line: e.file.Line(e.node()), Disabled: e.disabled(), Problems: []string{}}
 	if w := e.wrapper(); w != nil {
 		l.Wrapped, l.Mode, l.Cassette = true, w.args[0], e.Cassette()
+		if l.Mode != verbReplay {
+			l.Advice = e.folderAdvice()
+		}
 		if !e.canStart(e.command()) {
 			l.Problems = append(l.Problems, fmt.Sprintf("the wrapper's binary is gone (%s not found); wrap it again, or unwrap it", e.command()))
 		}
@@ -157,6 +162,9 @@ func (l Listing) state(style term.Style) string {
 	}
 	if l.Disabled {
 		parts = append(parts, style.Dim("disabled"))
+	}
+	if l.Advice != "" {
+		parts = append(parts, style.Yellow(term.SafeLine(l.Advice)))
 	}
 	for _, problem := range l.Problems {
 		parts = append(parts, style.Red("✗ "+term.SafeLine(problem)))

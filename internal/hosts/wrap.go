@@ -15,7 +15,9 @@ type Wrapping struct {
 	Binary string
 	// Cassette may be "", for the entry's present cassette or else a default.
 	Cassette string
-	Replay   bool
+	// Folder asks for a folder cassette, also in the place of the present one.
+	Folder bool
+	Replay bool
 	// KeepKeys are keys of the entry that may stay although they are not known.
 	KeepKeys []string
 }
@@ -48,6 +50,11 @@ func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error)
 		return nil, nil, fmt.Errorf("--cassette starts with a variable, and %s fills in none; give a path", e.host.title)
 	case !variable && how.Cassette != "":
 		how.Cassette = e.machine.absolute(e.machine.Dir, how.Cassette)
+	}
+	if how.Folder {
+		if how.Cassette, err = e.folderCassette(how.Cassette); err != nil {
+			return nil, nil, err
+		}
 	}
 	if e.disabled() {
 		remarks = append(remarks, "The server is disabled; enable it in "+e.host.title+".")

@@ -3,6 +3,8 @@ package hosts
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 )
 
 // A wrapped entry keeps all that unwrapping needs, so there is no backup to go
@@ -63,7 +65,7 @@ func (e *Entry) wrapper() *wrapper {
 	w := &wrapper{args: args, cassette: 1, mark: markIn(args), dash: dashIn(args)}
 	if strings.HasPrefix(args[1], "-") {
 		w.cassette = slices.IndexFunc(args[:w.dash], func(arg string) bool {
-			return !strings.HasPrefix(arg, "-") && (strings.HasSuffix(arg, ".json") || strings.HasSuffix(arg, ".zst"))
+			return !strings.HasPrefix(arg, "-") && (strings.HasSuffix(arg, ".json") || strings.HasSuffix(arg, ".zst") || reel.Is(arg))
 		})
 	}
 	if w.cassette < 0 || w.mark >= 0 && w.mark < w.cassette || w.mark < 0 && !isOurs(e.command()) {

@@ -44,7 +44,7 @@ func (c *Common) Catalog(ctx context.Context, options client.SnapshotOptions) (*
 // DialRecording returns a dialer that is answered from a cassette. session may
 // be "".
 func DialRecording(path, session string, n *normalize.Normalizer) (link.Dialer, error) {
-	c, err := cassette.Open(path)
+	c, err := cassette.OpenNamed(path, session)
 	if err != nil {
 		return nil, err
 	}

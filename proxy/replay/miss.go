@@ -74,8 +74,9 @@ func (s *Server) finding(rule string, request, place ljson.Value, message, hint 
 	}
 	f := finding.Finding{
 		Rule: rule, Level: finding.Error, Category: finding.Replay, Kind: kind, Name: name,
-		Message: message, Hint: hint, File: s.options.Path, Line: s.cassette.Line(place),
+		Message: message, Hint: hint,
 	}
+	f.File, f.Line = s.cassette.Locate(s.options.Path, place)
 	f.Identify(s.options.Normalizer.Key(request))
 	return f
 }
@@ -105,8 +106,8 @@ func clip(v ljson.Value) string {
 
 // where names the place of a recorded value, for the middle of a message.
 func (s *Server) where(v ljson.Value) string {
-	if line := s.cassette.Line(v); line > 0 {
-		return fmt.Sprintf(" (%s:%d)", s.name(), line)
+	if file, line := s.cassette.Locate(s.name(), v); line > 0 {
+		return fmt.Sprintf(" (%s:%d)", file, line)
 	}
 	return ""
 }

@@ -185,8 +185,8 @@ func (l *linter) keep(f finding.Finding, at site) {
 		return
 	}
 	if f.File = l.File; f.File != "" {
-		if f.Line = l.Cassette.Line(at.value); f.Line == 0 {
-			f.Line = l.Cassette.Line(at.near)
+		if f.File, f.Line = l.Cassette.Locate(l.File, at.value); f.Line == 0 {
+			f.File, f.Line = l.Cassette.Locate(l.File, at.near)
 		}
 	}
 	l.index[f.Fingerprint] = len(l.findings)

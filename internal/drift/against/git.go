@@ -30,10 +30,13 @@ type File struct {
 
 	dir, name string // where git runs, and the file's name from there
 	blob      string
+	// folder is set for a folder cassette, and members are then its files at the ref.
+	folder  bool
+	members []File
 }
 
 // Committed reports whether the ref has the file.
-func (f File) Committed() bool { return f.blob != "" }
+func (f File) Committed() bool { return f.blob != "" || len(f.members) > 0 }
 
 // Read returns the file's bytes at the ref as a checkout would write them, so
 // Git LFS and other filters apply.
@@ -152,9 +155,13 @@ func fetchCommand(ctx context.Context, dir, ref string) string {
 }
 
 func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return gitWithInput(ctx, dir, "", args...)
+}
+
+func gitWithInput(ctx context.Context, dir, input string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--literal-pathspecs"}, args...)...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(input), &stderr
 	// A hook of git sets these for the top of the work tree, which dir need not be.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_INDEX_FILE=") || strings.HasPrefix(v, "GIT_DIR=") && os.Getenv("GIT_WORK_TREE") == ""

@@ -4,6 +4,7 @@ package against
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -34,9 +35,9 @@ func list(ctx context.Context, ref string, paths []string) ([]File, error) {
 		if _, missing := os.Stat(path); len(files) == 0 && missing != nil {
 			return nil, fmt.Errorf("%s is neither here nor at %s; check the name", path, ref)
 		}
-		for _, f := range files {
+		for _, f := range gatherFolders(path, files) {
 			absolute, _ := filepath.Abs(f.Path)
-			if !seen[absolute] && (!f.InFolder || slices.Contains([]string{".json", ".zst"}, filepath.Ext(f.Path))) {
+			if !seen[absolute] && (!f.InFolder || f.folder || slices.Contains([]string{".json", ".zst"}, filepath.Ext(f.Path))) {
 				seen[absolute], all = true, append(all, f)
 			}
 		}
@@ -65,13 +66,15 @@ func (v version) foreign() bool {
 // file has. For another kind of file in a folder, both sides are nil.
 func open(ctx context.Context, ref string, f File) (pair, [sha256.Size]byte, error) {
 	var old, fresh version
-	if f.Committed() {
+	if f.Committed() && f.folder {
+		old.cassette, old.err = f.openFolder(ctx, ref+":"+f.Path)
+	} else if f.Committed() {
 		if old.data, old.err = f.Read(ctx); old.err == nil {
 			old.cassette, old.err = cassette.Parse(ref+":"+f.Path, old.data)
 		}
 	}
 	if f.Present {
-		if fresh.cassette, fresh.err = cassette.Open(f.Path); fresh.err != nil || !f.Committed() {
+		if fresh.cassette, fresh.err = cassette.Open(f.Path); fresh.err != nil {
 			fresh.data = contents(f.Path)
 		}
 	}
@@ -79,8 +82,8 @@ func open(ctx context.Context, ref string, f File) (pair, [sha256.Size]byte, err
 		return pair{}, [sha256.Size]byte{}, nil
 	}
 	var digest [sha256.Size]byte
-	if !f.Committed() || !f.Present {
-		digest = sha256.Sum256(bytes.ReplaceAll(append(old.data, fresh.data...), []byte("\r"), nil))
+	if lone := cmp.Or(old.cassette, fresh.cassette); lone != nil && (!f.Committed() || !f.Present) {
+		digest = sha256.Sum256(lone.Bytes()) // the same in either form, so convert is a move
 	}
 	if fresh.err != nil {
 		return pair{}, digest, fresh.err

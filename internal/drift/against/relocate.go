@@ -6,6 +6,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 )
 
 type subject struct {
@@ -13,38 +14,49 @@ type subject struct {
 	name string
 }
 
+// place is a line of the work tree.
+type place struct {
+	file string
+	line int
+}
+
 // relocate moves the findings that point into the old version of a file to the
 // work tree's, which is the one that a code host annotates. known are findings
 // that point there already.
 func (p pair) relocate(findings, known []finding.Finding) {
-	exact := map[string]int{}
+	exact := map[string]place{}
 	for _, f := range known {
-		exact[f.Fingerprint] = f.Line
+		if f.Line > 0 {
+			exact[f.Fingerprint] = place{f.File, f.Line}
+		}
 	}
-	var near map[subject]int
+	var near map[subject]place
 	for i, f := range findings {
-		if f.File == p.path {
+		if f.File == p.path || reel.Holding(f.File) == p.path {
 			continue
 		}
 		if near == nil {
 			near = p.lines()
 		}
-		findings[i].File, findings[i].Line = p.path, cmp.Or(exact[f.Fingerprint], near[subject{f.Kind, f.Name}], 1)
+		at := cmp.Or(exact[f.Fingerprint], near[subject{f.Kind, f.Name}], place{p.path, 1})
+		findings[i].File, findings[i].Line = at.file, at.line
 	}
 }
 
 // lines gives each old entry the line that it has now. One that was removed gets
 // the line of the entry that took its place, or else of the list's last.
-func (p pair) lines() map[subject]int {
-	lines := map[subject]int{}
+func (p pair) lines() map[subject]place {
+	lines := map[subject]place{}
 	if p.new == nil {
 		return lines
 	}
 	olds := listsOf(p.old)
 	for kind, list := range listsOf(p.new) {
-		next := 0
+		var next place
 		for _, e := range list.Entries {
-			next = p.new.Line(e.Definition)
+			if next.file, next.line = p.new.Locate(p.path, e.Definition); next.line == 0 {
+				next = place{}
+			}
 			lines[subject{kind, e.Name}] = next
 		}
 		for i := len(olds[kind].Entries) - 1; i >= 0; i-- {

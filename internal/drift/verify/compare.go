@@ -29,7 +29,7 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 	}
 	stored.Response, _ = n.Scrub(stored.Response) // the cassette may be older than today's rules
 	for _, f := range append(diff.Answers(stored, fresh, n), s.unstructured(st, fresh)...) {
-		f.File, f.Line = s.File, s.lineOf(st, f.Path)
+		f.File, f.Line = s.placeOf(st, f.Path)
 		if skipped := s.gaps.neighbour(st); skipped != "" && f.Level == finding.Error && failure == nil && fresh.Failed() && s.wellFormed(st, params) {
 			f.Level = finding.Warning
 			f.Hint = fmt.Sprintf("the recording has this after %s, which was skipped; allow that to know whether the server changed", skipped)
@@ -95,14 +95,14 @@ func (s *session) bind(stored, live ljson.Value) ljson.Value {
 	return stored
 }
 
-// lineOf returns the line in the cassette of the nearest value to a finding's path.
-func (s *session) lineOf(st *step, pointer string) int {
+// placeOf returns the file and line of the nearest value to a finding's path.
+func (s *session) placeOf(st *step, pointer string) (file string, line int) {
 	for ; pointer != ""; pointer = pointer[:max(0, strings.LastIndexByte(pointer, '/'))] {
-		if line := s.cassette.Line(ljson.AtPointer(st.answer(), strings.ReplaceAll(pointer, "/*", "/0"))); line > 0 {
-			return line
+		if file, line := s.cassette.Locate(s.File, ljson.AtPointer(st.answer(), strings.ReplaceAll(pointer, "/*", "/0"))); line > 0 {
+			return file, line
 		}
 	}
-	return s.cassette.Line(st.first.Request)
+	return s.cassette.Locate(s.File, st.first.Request)
 }
 
 // wellFormed reports whether the live server has no reason but its state to refuse

@@ -33,6 +33,8 @@ const (
 	Sessions = "sessions"
 	Listings = "listings"
 	Blobs    = "blobs"
+	// Attributes keeps git from taking a blob for text, and changing its line ends.
+	Attributes = Blobs + "/.gitattributes"
 )
 
 // Is reports whether path stands for a folder cassette, which need not exist. A
@@ -266,10 +268,8 @@ func (f *Folder) Tidy() {
 // is there already, and returns that name.
 func (f *Folder) Put(dir, extension string, data []byte) (string, error) {
 	if dir == Blobs {
-		// Git must not take a blob for text, and change its line ends.
-		const attributes = Blobs + "/.gitattributes"
-		if _, err := f.Stat(attributes); err != nil {
-			if err := f.Write(attributes, []byte("* -text\n")); err != nil {
+		if _, err := f.Stat(Attributes); err != nil {
+			if err := f.Write(Attributes, []byte("* -text\n")); err != nil {
 				return "", err
 			}
 		}
@@ -315,8 +315,8 @@ func (f *Folder) Parts() ([]string, error) {
 	return files, nil
 }
 
-// named reports whether file has the name that Put gives to data.
-func named(file string, data []byte) bool {
+// IsNamedFor reports whether file has the name that Put gives to data.
+func IsNamedFor(file string, data []byte) bool {
 	return strings.HasPrefix(path.Base(file), fmt.Sprintf("%.8x", sha256.Sum256(data)))
 }
 

@@ -246,7 +246,7 @@ func (u *Unpacker) value(key string, value ljson.Value) (ljson.Value, error) {
 	if err != nil {
 		return nil, explainMissing(file, err)
 	}
-	if isPointer(data) && !named(file, data) {
+	if isPointer(data) && !IsNamedFor(file, data) {
 		return nil, fmt.Errorf("%s is a Git LFS pointer, not the file itself (run `git lfs pull`)", file)
 	}
 	length := base64.StdEncoding.EncodedLen(len(data))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 
@@ -60,7 +61,8 @@ func (b *Baseline) keyOf(f finding.Finding, run Run) key {
 	if run.Files == nil {
 		return key{fingerprint: f.Fingerprint}
 	}
-	return key{f.Fingerprint, atomicfile.RelativeTo(b.Path, f.File)}
+	// An entry is tied to a folder cassette as a whole, since its files come and go.
+	return key{f.Fingerprint, atomicfile.RelativeTo(b.Path, cmp.Or(reel.Holding(f.File), f.File))}
 }
 
 // match returns the findings that no entry accepts, and marks the entries that

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 )
 
 // maxName keeps a cassette's name, and its journals', within what file systems
@@ -15,7 +17,7 @@ const maxName = 120
 // CassettePath returns the cassette of the MCP endpoint at u: its host, its
 // port unless that is the default, and its path, joined by underscores. The
 // query is left out, and a part of the path that may be a key becomes "x". A
-// cassette that has been compressed is found too.
+// cassette that has been compressed, or made a folder, is found too.
 func CassettePath(dir string, u *url.URL) string {
 	parts := []string{plain(strings.TrimSuffix(u.Hostname(), "."))}
 	if port := u.Port(); port != "" && port != defaultPorts[u.Scheme] {
@@ -29,8 +31,10 @@ func CassettePath(dir string, u *url.URL) string {
 	}
 	name := strings.Join(parts, "_")
 	path := filepath.Join(dir, name[:min(len(name), maxName)]+".json")
-	if _, err := os.Stat(path + ".zst"); err == nil {
-		return path + ".zst"
+	for _, other := range []string{reel.Beside(path), path + ".zst"} {
+		if _, err := os.Stat(other); err == nil {
+			return other
+		}
 	}
 	return path
 }
@@ -52,7 +56,8 @@ func plain(text string) string {
 
 // ownsFile reports whether CassettePath could give that name for one of hosts.
 func (hosts Hosts) ownsFile(name string) bool {
-	name, isCassette := strings.CutSuffix(strings.TrimSuffix(name, ".zst"), ".json")
-	owner, _, _ := strings.Cut(name, "_")
+	stem := strings.TrimSuffix(reel.Beside(name), reel.Suffix)
+	isCassette := stem != strings.TrimSuffix(name, ".zst")
+	owner, _, _ := strings.Cut(stem, "_")
 	return isCassette && slices.ContainsFunc(hosts, func(host string) bool { return plain((&url.URL{Host: host}).Hostname()) == owner })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/serve/reverse"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/transport/httpclient"
@@ -107,7 +108,7 @@ func (r *Replaying) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 func (r *Replaying) names() (names []string) {
 	entries, _ := os.ReadDir(r.dir) // only for a hint
 	for _, entry := range entries {
-		if strings.Contains(entry.Name(), ".json") {
+		if strings.Contains(entry.Name(), ".json") || strings.HasSuffix(entry.Name(), reel.Suffix) {
 			names = append(names, entry.Name())
 		}
 	}

@@ -25,7 +25,7 @@ type Source struct {
 func Open(o Options) (s Source, err error) {
 	var c *cassette.Cassette
 	if o.Mode != proxy.ModeRecord {
-		c, err = cassette.Open(o.Replay.Path)
+		c, err = cassette.OpenNamed(o.Replay.Path, o.Replay.Session)
 	}
 	if o.Mode == proxy.ModeMissing && (errors.Is(err, fs.ErrNotExist) || err == nil && !hasSession(c, o.Replay.Session)) {
 		c, err = nil, nil // everything is missing
