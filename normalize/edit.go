@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// span is text[start:end] of some text.
+type span struct{ start, end int }
+
 // edit replaces text[start:end].
 type edit struct {
 	start, end int

@@ -161,3 +161,14 @@ func editString(v JSON, edits []edit) JSON {
 	}
 	return applyEdits(v, edits)
 }
+
+// leafText returns the text of a string or a number, and else nothing.
+func leafText(v JSON) []byte {
+	switch v.Kind() {
+	case ljson.String:
+		return decodeString(v)
+	case ljson.Number:
+		return v
+	}
+	return nil
+}

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/mcpreel/mcpreel/normalize/internal/detect"
 )
 
 // LearnEnv learns the credentials in an environment, given as NAME=value: those
@@ -20,13 +22,13 @@ func (n *Normalizer) LearnEnv(environ []string) {
 	environ = slices.Sorted(slices.Values(environ))
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		if list := words([]byte(name)); len(list) > 0 && oneOf(list[len(list)-1], "user", "username", "pguser", "db", "database") {
+		if list := detect.Words([]byte(name)); len(list) > 0 && oneOf(list[len(list)-1], "user", "username", "pguser", "db", "database") {
 			n.vault.ordinary[value] = true
 		}
 		if n.isSecretEnv(name) && strings.TrimSpace(value) != "" {
 			n.learnCredential(name, value, named)
 			value = strings.TrimSpace(value)
-			n.vault.given[envName(name)] = value[credentialIn([]byte(value)):]
+			n.vault.given[envName(name)] = value[detect.AfterScheme([]byte(value)):]
 		}
 	}
 	for _, pair := range environ {
@@ -68,7 +70,7 @@ func (n *Normalizer) learnArg(flag, word string) {
 	end := forward([]byte(word), 0, wordChar)
 	name, value := word[:end], word[min(end+1, len(word)):]
 	switch {
-	case variableSuspicion(flag) != innocent:
+	case detect.GradeOfSetting(flag) != detect.Innocent:
 	case oneOf(flag, "c", "lc") && strings.Contains(word, " "): // a shell's script
 		fields := strings.Fields(word)
 		for i, field := range fields {
@@ -84,9 +86,9 @@ func (n *Normalizer) learnArg(flag, word string) {
 	case strings.HasPrefix(word[end:], ":") && !strings.HasPrefix(value, "//"):
 		n.learnHeader(name, value)
 		// A header that the user adds is often a key, whatever its name.
-		key, list := strings.TrimSpace(value), words([]byte(name))
-		key = key[credentialIn([]byte(key)):]
-		if oneOf(flag, "header", "H") && len(list) > 0 && !isDescriptiveWord(list[len(list)-1]) && looksLikeKey(key) {
+		key, list := strings.TrimSpace(value), detect.Words([]byte(name))
+		key = key[detect.AfterScheme([]byte(key)):]
+		if oneOf(flag, "header", "H") && len(list) > 0 && !detect.IsDescriptiveWord(list[len(list)-1]) && detect.LooksLikeKey([]byte(key)) {
 			n.learnCredential(name, key, declared)
 		}
 	case strings.HasPrefix(name, "http"): // a bridge to a remote server
@@ -94,7 +96,7 @@ func (n *Normalizer) learnArg(flag, word string) {
 			n.learnPath(u)
 		}
 	}
-	if variableSuspicion(flag) == innocent {
+	if detect.GradeOfSetting(flag) == detect.Innocent {
 		flag = ""
 	}
 	n.learnSetting(flag, word)
@@ -104,7 +106,7 @@ func (n *Normalizer) learnArg(flag, word string) {
 // authorization, cookies, or a header with a credential's name.
 func (n *Normalizer) LearnHeader(name, value string) {
 	// The protocol's own headers only repeat the message, which Scrub will judge.
-	if variableSuspicion(name) == innocent || strings.HasPrefix(strings.ToLower(name), "mcp-param-") {
+	if detect.GradeOfSetting(name) == detect.Innocent || strings.HasPrefix(strings.ToLower(name), "mcp-param-") {
 		return
 	}
 	n.vault.open()
@@ -121,12 +123,12 @@ func (n *Normalizer) learnHeader(name, value string) {
 	case "cookie":
 		for cookie := range strings.SplitSeq(value, ";") {
 			// A cookie such as theme=dark is no credential.
-			if _, content, _ := strings.Cut(cookie, "="); !isPlain(strings.Trim(content, `" `)) {
+			if _, content, _ := strings.Cut(cookie, "="); !detect.IsPlain(strings.Trim(content, `" `)) {
 				n.learnCredential("Cookie", strings.Trim(content, `" `), declared)
 			}
 		}
 	default:
-		if variableSuspicion(name) != innocent {
+		if detect.GradeOfSetting(name) != detect.Innocent {
 			n.learnSetting(name, value)
 		}
 	}
@@ -153,7 +155,7 @@ func (n *Normalizer) LearnURL(address string) {
 
 func (n *Normalizer) learnPath(u *url.URL) {
 	for segment := range strings.SplitSeq(u.Path, "/") {
-		if looksLikeKey(segment) {
+		if detect.LooksLikeKey([]byte(segment)) {
 			n.learnCredential("url-key", segment, declared)
 		}
 	}
@@ -163,10 +165,10 @@ func (n *Normalizer) learnPath(u *url.URL) {
 // secrets inside it.
 func (n *Normalizer) learnSetting(name, value string) {
 	text := []byte(strings.TrimSpace(value))
-	switch suspicion := variableSuspicion(name); {
-	case isStandIn(text):
+	switch grade := detect.GradeOfSetting(name); {
+	case detect.IsStandIn(text):
 		return
-	case suspicion == certain && !looksLikePath(text), suspicion == possible && looksGenerated(text[credentialIn(text):]):
+	case grade == detect.Certain && !detect.MayBePath(text), grade > detect.Innocent && detect.MayBeGenerated(text[detect.AfterScheme(text):]):
 		n.learnCredential(name, value, declared)
 	}
 	if password := pairedPassword(name, string(text)); password != "" {
@@ -176,17 +178,13 @@ func (n *Normalizer) learnSetting(name, value string) {
 	s.edits(text, 0)
 }
 
-// pairedPassword returns the password of a setting such as BASIC_AUTH=user:password,
-// or of the address user:password@tcp(host) that Go's MySQL driver takes.
+// pairedPassword returns the password of a setting such as BASIC_AUTH=user:password.
 func pairedPassword(name, value string) string {
 	user, rest, _ := strings.Cut(value, ":")
-	if !madeOf([]byte(user), wordChar|dot) || strings.HasPrefix(rest, "//") || looksLikePath([]byte(value)) {
+	if !madeOf([]byte(user), wordChar|dot) || strings.HasPrefix(rest, "//") || detect.MayBePath([]byte(value)) {
 		return ""
 	}
-	if at := max(strings.LastIndex(rest, "@tcp("), strings.LastIndex(rest, "@unix(")); at >= 0 {
-		return rest[:at]
-	}
-	if list := words([]byte(name)); len(list) > 0 && oneOf(list[len(list)-1], "auth", "credentials") && !looksLikePath([]byte(rest)) {
+	if list := detect.Words([]byte(name)); len(list) > 0 && oneOf(list[len(list)-1], "auth", "credentials") && !detect.MayBePath([]byte(rest)) {
 		return rest
 	}
 	return ""
@@ -194,8 +192,8 @@ func pairedPassword(name, value string) string {
 
 func (n *Normalizer) learnCredential(name, value string, from source) {
 	value = strings.TrimSpace(value)
-	start := credentialIn([]byte(value))
-	if value == "" || from != named && isStandIn([]byte(value[start:])) {
+	start := detect.AfterScheme([]byte(value))
+	if value == "" || from != named && detect.IsStandIn([]byte(value[start:])) {
 		return
 	}
 	n.vault.learn(name, value[start:], from)
@@ -204,7 +202,7 @@ func (n *Normalizer) learnCredential(name, value string, from source) {
 	}
 	if pair, err := base64.StdEncoding.DecodeString(value[start:]); err == nil {
 		if _, password, _ := strings.Cut(string(pair), ":"); password != "" {
-			n.vault.learn("password", password, from)
+			n.vault.learn("password", password, max(from, guessed))
 		}
 	}
 }

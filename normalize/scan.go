@@ -3,6 +3,11 @@ package normalize
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/normalize/internal/detect"
 )
 
 // maxLayers is how many encodings, one inside another, a scan looks through.
@@ -17,7 +22,7 @@ const (
 	// described text says what a server offers, and is full of examples. Only
 	// well-known shapes and distinct secrets go.
 	described
-	// opaque text is a cursor or a state. Only known secrets go.
+	// opaque text is a cursor, a state or the bytes of a binary file. Only known secrets go.
 	opaque
 	// fixed text is a schema or a word of the protocol. Only distinct secrets go.
 	fixed
@@ -33,34 +38,82 @@ type scanner struct {
 	// secrets are named after it.
 	setting string
 	source  source
+	// sent text is part of a call's arguments.
+	sent bool
+	// file is set where the base64 of an image, a sound or a resource stands.
+	file bool
+	// waiting text is a decoded copy of one in which a place was just found. Its
+	// own places are read in the next round, so that no value is read twice.
+	waiting bool
 }
 
 // edits returns the settled edits that scrub text, which lies under that many
 // layers of encoding.
 func (s *scanner) edits(text []byte, layers int) []edit {
-	edits := s.variables(text)
-	if len(text) < anchorSize {
-		return settle(text, edits)
+	if len(text) < detect.AnchorSize {
+		return settle(text, s.variables(text))
 	}
-	var kept []span
-	if !s.kept {
-		if s.caution == free && len(s.n.redact)+len(s.n.keep) > 0 {
-			var redactions []edit
-			redactions, kept = s.n.selected(text)
-			edits = append(edits, redactions...)
+	if s.caution == free && !s.kept && !s.waiting && layers < maxLayers {
+		if root := ljson.Embedded(text); root.Exists() {
+			return s.inJSON(text, root, layers)
 		}
-		edits = s.anchored(text, layers, s.labelled(text, edits))
 	}
-	if layers < maxLayers {
-		edits = s.encoded(text, layers, edits)
+	edits, inner := s.variables(text), *s
+	if !s.kept {
+		var finds []detect.Find
+		edits, finds = s.anchored(text, layers, edits)
+		inner.file = s.file && len(finds) > 0 && isFile(text)
+		for _, f := range outsideFiles(text, finds, inner.file) {
+			edits, inner.waiting = append(edits, inner.found(text, f)), inner.waiting || !f.Shaped
+		}
 	}
-	return settle(text, outside(kept, edits))
+	if inner.file = false; layers < maxLayers {
+		edits = inner.encoded(text, layers, edits)
+	}
+	return settle(text, edits)
 }
 
-// found learns the secret at text[start:end], and returns the edit that takes it
-// out.
-func (s *scanner) found(key string, value []byte, start, end int) edit {
-	return redaction(start, end, s.n.vault.learn(cmp.Or(s.setting, key), string(value), s.source))
+// inJSON returns the edits for a text that is JSON, as the text blocks of tools
+// often are. It is scrubbed as structuredContent is.
+func (s *scanner) inJSON(text []byte, root JSON, layers int) []edit {
+	w := walker{n: s.n, setting: s.setting, source: s.source, layers: layers + 1, tokens: ljson.Tokens{Text: root}, redact: s.n.redact.InText(root), keep: s.n.keep.InText(root)}
+	edits := w.walk(place{depth: 2, data: true, sent: s.sent})
+	offset, _ := ljson.Offset(text, root)
+	for i := range edits {
+		edits[i].start, edits[i].end = edits[i].start+offset, edits[i].end+offset
+	}
+	if s.n.vault.quoted && len(w.keep) == 0 {
+		only := scanner{n: s.n, caution: fixed}
+		spanning, _ := only.anchored(text, maxLayers, nil)
+		for _, e := range spanning {
+			if bytes.IndexByte(text[e.start:e.end], '"') >= 0 {
+				edits = append(edits, e)
+			}
+		}
+		return settle(text, edits)
+	}
+	return edits
+}
+
+// learn returns the secret with that value.
+func (s *scanner) learn(key string, value []byte, from source) *secret {
+	return s.n.vault.learn(cmp.Or(s.setting, key), string(value), max(from, s.source))
+}
+
+// found learns a secret of text, and returns the edit that takes it out.
+func (s *scanner) found(text []byte, f detect.Find) edit {
+	from := placed
+	if f.Shaped || f.Sent || s.sent && f.User != nil {
+		from = guessed
+	}
+	if v := &s.n.vault; bytes.Equal(f.User, f.Value) && len(v.ordinary) < maxSecrets {
+		v.ordinary[string(f.Value)] = true
+	}
+	e := redaction(f.Start, f.End, s.learn(f.Name, f.Value, from))
+	if s.file { // the file is a key and nothing else, and a client still needs base64
+		e.text = base64.StdEncoding.EncodeToString([]byte(e.text))
+	}
+	return quoteIfNumber(text, e)
 }
 
 func (s *scanner) variables(text []byte) (edits []edit) {
@@ -82,13 +135,15 @@ func (s *scanner) variables(text []byte) (edits []edit) {
 // Text that repeats itself would otherwise take quadratic time.
 const longValue = 256
 
-// anchored is the one pass that finds every known value and every shape.
-func (s *scanner) anchored(text []byte, layers int, edits []edit) []edit {
+// anchored is the one pass over a text. It adds the edits for the values that are
+// known, and returns those that their shape or their place gives away.
+func (s *scanner) anchored(text []byte, layers int, edits []edit) ([]edit, []detect.Find) {
 	v := &s.n.vault
-	// How far shapes, long needles, and blobs of each alignment have reached.
-	shaped, long, decoded := 0, 0, [4]int{}
+	reader := detect.Reader{Text: text, Memory: v, ShapesOnly: s.caution == described || s.waiting, Setting: s.source == declared}
+	// How far long needles, and blobs of each alignment, have reached.
+	long, decoded := 0, [4]int{}
 	for i := v.filter.next(text, 0); i >= 0; i = v.filter.next(text, i+1) {
-		for _, size := range v.lengths[anchorOf(text[i:])] {
+		for _, size := range v.lengths[detect.AnchorOf(text[i:])] {
 			if i+size > len(text) || size > longValue && i < long {
 				continue
 			}
@@ -98,13 +153,20 @@ func (s *scanner) anchored(text []byte, layers int, edits []edit) []edit {
 				}
 			}
 		}
-		if s.caution <= described && i >= shaped {
-			if e, ok := s.shaped(text, i); ok {
-				edits, shaped = append(edits, e), e.end
+		if s.caution <= described {
+			reader.At(i)
+		}
+	}
+	if s.caution == free && len(v.ownKeys) > 0 {
+		for key := range v.ownKeys {
+			for start := range occurrences(text, key) {
+				if standsAlone(text, start, start+len(key)) {
+					reader.Named(start, start+len(key))
+				}
 			}
 		}
 	}
-	return edits
+	return edits, reader.Finds
 }
 
 // needle adds the edit for one spelling of a known secret.
@@ -120,15 +182,6 @@ func (s *scanner) needle(text []byte, at span, n needle, layers int, decoded *[4
 		}
 	}
 	return s.known(text, at.start, at.end, n.secret, edits)
-}
-
-func (s *scanner) shaped(text []byte, start int) (edit, bool) {
-	for _, shape := range shapesByAnchor()[anchorOf(text[start:])] {
-		if end := shape.match(text, start); end > 0 && !isCursorName(labelBefore(text, start)) {
-			return s.found(shape.name, text[start:end], start, end), true
-		}
-	}
-	return edit{}, false
 }
 
 // known adds the edit for a known secret's text, if it is the secret there.
@@ -147,6 +200,25 @@ func (s *scanner) known(text []byte, start, end int, secret *secret, edits []edi
 		}
 	}
 	return append(edits, quoteIfNumber(text, redaction(start, end, secret)))
+}
+
+// isIntroduced reports whether the word text[start:end] is given as the value of
+// key or of another credential, as in `password is "test"` and `--password test`,
+// and not as in "the password test passed".
+func isIntroduced(text []byte, start, end int, key string) bool {
+	word := labelBefore(text, start)
+	if !standsAlone(text, start, end) || isAt(text, end, hyphen|plusOrSlash) || hasAt(text, end, ":/") ||
+		string(word) != key && detect.GradeOfSetting(string(word)) != detect.Certain {
+		return false
+	}
+	labelStart, _ := ljson.Offset(text, word)
+	gap := string(text[labelStart+len(word) : start])
+	if hasAt(text, labelStart-2, "--") || strings.ContainsAny(gap, "=:") && !strings.ContainsAny(gap, ",\n") {
+		return true
+	}
+	next := forward(text, end, blank)
+	following := string(text[next:forward(text, next, letter)])
+	return !strings.ContainsAny(gap, ",\n") && oneOf(following, "", "for", "is", "was", "at", "on", "to", "and")
 }
 
 // quoteIfNumber keeps JSON in a text valid where an edit replaces a number of it.
@@ -168,7 +240,8 @@ func (s *scanner) encoded(text []byte, layers int, edits []edit) []edit {
 		spaced := bytes.ReplaceAll(text, []byte("+"), []byte(" "))
 		only := scanner{n: s.n, caution: max(s.caution, opaque)}
 		decoded := percents.decode(spaced)
-		edits = append(edits, percents.carry(spaced, settle(decoded, only.anchored(decoded, maxLayers, nil)))...)
+		known, _ := only.anchored(decoded, maxLayers, nil)
+		edits = append(edits, percents.carry(spaced, settle(decoded, known))...)
 	}
 	for b := range blobs(text, leastBlob) {
 		if b.holdsText(text) || b.wrapped(text) {
@@ -181,10 +254,10 @@ func (s *scanner) encoded(text []byte, layers int, edits []edit) []edit {
 // inBlob adds the edit that scrubs the bytes which b stands for.
 func (s *scanner) inBlob(text []byte, b blob, layers int, edits []edit) []edit {
 	inner := *s
-	if isCursorName(labelBefore(text, b.start)) {
+	data, b := b.decode(text)
+	if inner.file = false; detect.IsCursorName(labelBefore(text, b.start)) || isBinary(data) {
 		inner.caution = max(s.caution, opaque)
 	}
-	data, b := b.decode(text)
 	found := inner.edits(data, layers+1)
 	if len(found) == 0 {
 		return edits

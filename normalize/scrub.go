@@ -11,14 +11,14 @@ import (
 // message with nothing to replace is returned without a copy. places are the JSON
 // Pointers of the values that held a secret.
 //
-// A secret that Scrub finds by its shape or its place is remembered, and from
-// then on goes wherever it occurs. Scrubbing the result again changes nothing
+// A secret that Scrub finds by its shape is remembered, and from then on goes
+// wherever it occurs. So is one that it finds by its place, if that looks generated
+// or a client sent it as a credential. Scrubbing the result again changes nothing
 // until Known grows.
 func (n *Normalizer) Scrub(message JSON) (scrubbed JSON, places []string) {
 	scrubbed = n.untilClean(message, func(text []byte) []edit {
 		w := walker{n: n, tokens: ljson.Tokens{Text: text}, redact: n.redact.InMessage(text), keep: n.keep.InMessage(text)}
-		w.value(w.tokens.Next(), place{})
-		return w.edits
+		return w.walk(place{})
 	}, func(text []byte, edits []edit) { places = append(places, pointers(text, edits)...) })
 	if len(places) > 1 {
 		seen := map[string]bool{}

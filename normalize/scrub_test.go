@@ -162,8 +162,8 @@ func TestSecretsInText(t *testing.T) {
 func TestSecretsByPlace(t *testing.T) {
 	for _, c := range [][2]string{
 		{`{"password":"a","o":{"password":"b"},"again":{"password":"a"}}`, `{"password":"<redacted:password>","o":{"password":"<redacted:password.2>"},"again":{"password":"<redacted:password>"}}`},
-		{`{"note":"it is hunter22","apiKey":"hunter22"}`, `{"note":"it is <redacted:apiKey>","apiKey":"<redacted:apiKey>"}`},
-		{`{"X-API-Key":["k"],"client_secret":"s","token":"t","APIKey":"u"}`, `{"X-API-Key":["<redacted:X-API-Key>"],"client_secret":"<redacted:client_secret>","token":"<redacted:token>","APIKey":"<redacted:APIKey>"}`},
+		{`{"note":"it is Rw8kLtzQ92","apiKey":"Rw8kLtzQ92"}`, `{"note":"it is <redacted:apiKey>","apiKey":"<redacted:apiKey>"}`},
+		{`{"X-API-Key":["k"],"client_secret":"s","token":"Rw8kLtzQ92","APIKey":"u"}`, `{"X-API-Key":["<redacted:X-API-Key>"],"client_secret":"<redacted:client_secret>","token":"<redacted:token>","APIKey":"<redacted:APIKey>"}`},
 		{`{"Authorization":"Basic ` + b64("me:s3cr3t!") + `","e":"s3cr3t!"}`, `{"Authorization":"Basic <redacted:Authorization>","e":"<redacted:password>"}`},
 		{`{"env":[{"name":"DB_PASSWORD","value":"x"},{"name":"HOME","value":"x"}]}`, `{"env":[{"name":"DB_PASSWORD","value":"<redacted:DB_PASSWORD>"},{"name":"HOME","value":"x"}]}`},
 		{`{"pwd":"hunter2x","Name":"dbPassword","Value":"x"}`, `{"pwd":"<redacted:pwd>","Name":"dbPassword","Value":"<redacted:dbPassword>"}`},

@@ -3,7 +3,6 @@ package normalize
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,17 +10,21 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/mcpreel/mcpreel/normalize/internal/detect"
 )
 
-// maxSecrets is the number of found values that a Normalizer remembers. Further
-// ones are redacted where they are found, and not looked for elsewhere.
+// maxSecrets is the number of found values that a Normalizer looks for, and the
+// number of others whose names it remembers. Further ones are redacted where they
+// are found, and not looked for elsewhere.
 const maxSecrets = 10_000
 
 // source is how a secret came to be known, least sure first.
 type source int
 
 const (
-	guessed  source = iota // by its key or its shape
+	placed   source = iota // by its place alone, so it is looked for nowhere else
+	guessed                // by its shape, or by its place if it looks generated or a client sent it
 	declared               // by the name of a variable, flag or header
 	named                  // by a rule of the user's
 )
@@ -53,17 +56,12 @@ type needle struct {
 	lead int
 }
 
-// A scan hashes the anchorSize bytes at each offset of a text, and looks further
-// only where some needle or shape starts with bytes of that hash. So its cost
+// A scan hashes the four bytes at each offset of a text, and looks further
+// only where some needle or rule starts with bytes of that hash. So its cost
 // does not grow with the number of secrets.
-const (
-	anchorSize = 4
-	filterBits = 18
-)
+const filterBits = 18
 
 type filter [1 << filterBits / 64]uint64
-
-func anchorOf(text []byte) uint32 { return binary.LittleEndian.Uint32(text) }
 
 func slot(anchor uint32) uint32 { return anchor * 0x9E3779B1 >> (32 - filterBits) }
 
@@ -71,8 +69,8 @@ func (f *filter) add(anchor uint32) { f[slot(anchor)/64] |= 1 << (slot(anchor) %
 
 // next returns the first offset from i on where something may start, or -1.
 func (f *filter) next(text []byte, i int) int {
-	for ; i+anchorSize <= len(text); i++ {
-		if s := slot(anchorOf(text[i : i+anchorSize])); f[s/64]&(1<<(s%64)) != 0 {
+	for ; i+detect.AnchorSize <= len(text); i++ {
+		if s := slot(detect.AnchorOf(text[i : i+detect.AnchorSize])); f[s/64]&(1<<(s%64)) != 0 {
 			return i
 		}
 	}
@@ -93,6 +91,9 @@ type vault struct {
 	given    map[string]string // the values of Rules.SecretEnv, by envName
 	ordinary map[string]bool   // names of users and databases, which people reuse as passwords
 	spaced   bool              // some secret has a space in it
+	quoted   bool              // some secret has a quote in it, and so may span values of JSON
+	placed   int               // how many of byValue are looked for nowhere
+	files    files
 }
 
 // open locks the vault, and makes its tables on first use.
@@ -104,7 +105,7 @@ func (v *vault) open() {
 	v.byValue, v.keys, v.ownKeys, v.counts = map[string]*secret{}, map[string]int{}, map[string]bool{}, map[string]int{}
 	v.given, v.ordinary = map[string]string{}, map[string]bool{}
 	v.filter, v.lengths, v.needles = new(filter), map[uint32][]int{}, map[string]needle{}
-	for anchor := range shapesByAnchor() {
+	for anchor := range detect.Anchors() {
 		v.filter.add(anchor)
 	}
 }
@@ -112,6 +113,9 @@ func (v *vault) open() {
 // learn returns the secret with that value, which is named after key if it is
 // new. The vault must be open.
 func (v *vault) learn(key, value string, from source) *secret {
+	if from == placed && detect.Generated([]byte(value)) {
+		from = guessed
+	}
 	known := v.byValue[value]
 	if known != nil && (known.source >= from || !known.plain && known.distinct) {
 		return known
@@ -120,24 +124,45 @@ func (v *vault) learn(key, value string, from source) *secret {
 	s := &secret{name: key, key: key, value: value, source: from}
 	switch {
 	case known != nil: // it is now known more surely
-		s.name, s.key = known.name, known.key
-	case len(v.byValue) >= maxSecrets && from != declared:
+		if s.name, s.key = known.name, known.key; known.source == placed {
+			v.placed--
+		}
+	case from == placed && v.placed >= maxSecrets, from > placed && from != declared && len(v.byValue)-v.placed >= maxSecrets:
 		return s
 	default:
 		if v.keys[key]++; v.keys[key] > 1 {
 			s.name = fmt.Sprintf("%s.%d", key, v.keys[key])
 		}
 	}
+	if v.byValue[value] = s; from == placed {
+		v.placed++
+		return s
+	}
 	s.plain = v.isPlain(key, value, from)
-	s.distinct = !s.plain && (looksGenerated([]byte(value)) && (len(value) >= 12 || from > guessed) || from > guessed && len(value) >= 16)
+	s.distinct = !s.plain && (detect.MayBeGenerated([]byte(value)) && (len(value) >= 12 || from > guessed) || from > guessed && len(value) >= 16)
 	if s.plain && from == named {
 		v.ownKeys[key] = true
 	}
-	v.byValue[value] = s
 	v.size.Add(1)
 	v.addNeedles(s)
 	return s
 }
+
+// sought returns the secret with that value, if it is one that is looked for.
+func (v *vault) sought(value []byte) *secret {
+	if s := v.byValue[string(value)]; s != nil && s.source > placed {
+		return s
+	}
+	return nil
+}
+
+// Knows and Unescape make an open vault a detect.Memory.
+func (v *vault) Knows(value []byte) bool {
+	s := v.sought(value)
+	return s != nil && !s.isLabel()
+}
+
+func (v *vault) Unescape(lead byte, text []byte) []byte { return escaping(lead).decode(text) }
 
 // reserve keeps the names of the placeholders in text from further secrets.
 func (v *vault) reserve(text string) {
@@ -155,14 +180,14 @@ func (v *vault) reserve(text string) {
 // secret, the more ordinary it must be to stay in other text.
 func (v *vault) isPlain(key, value string, from source) bool {
 	switch {
-	case isCommon(value):
+	case detect.IsCommon(value):
 		return true
 	case from == named:
 		return false
-	case len(value) < 6 || v.ordinary[value] && !looksGenerated([]byte(value)):
+	case len(value) < 6 || v.ordinary[value] && !detect.MayBeGenerated([]byte(value)):
 		return true
 	}
-	return from == guessed && isPlain(value) && !strings.Contains(strings.ToLower(key), "pass")
+	return from == guessed && detect.IsPlain(value) && !strings.Contains(strings.ToLower(key), "pass")
 }
 
 func (v *vault) addNeedles(s *secret) {
@@ -173,11 +198,12 @@ func (v *vault) addNeedles(s *secret) {
 	if s.plain {
 		return
 	}
+	v.quoted = v.quoted || strings.Contains(s.value, `"`)
 	v.spaced = v.spaced || strings.Contains(s.value, " ")
 	v.addNeedle(strings.ReplaceAll(s.value, " ", "+"), needle{s, -1})
 	if s.source > guessed && strings.Contains(s.value, "\n") { // a log may print a key line by line
 		for line := range strings.Lines(s.value) {
-			if line = strings.TrimSpace(line); len(line) >= leastToken && looksGenerated([]byte(line)) {
+			if line = strings.TrimSpace(line); len(line) >= detect.LeastToken && detect.MayBeGenerated([]byte(line)) {
 				v.addNeedle(line, needle{s, -1})
 			}
 		}
@@ -195,10 +221,10 @@ func (v *vault) addNeedles(s *secret) {
 }
 
 func (v *vault) addNeedle(text string, n needle) {
-	if old, taken := v.needles[text]; len(text) < anchorSize || taken && old.lead < 0 && n.lead >= 0 {
+	if old, taken := v.needles[text]; len(text) < detect.AnchorSize || taken && old.lead < 0 && n.lead >= 0 {
 		return
 	}
-	anchor := anchorOf([]byte(text[:anchorSize]))
+	anchor := detect.AnchorOf([]byte(text[:detect.AnchorSize]))
 	v.needles[text] = n
 	v.filter.add(anchor)
 	if !slices.Contains(v.lengths[anchor], len(text)) {
@@ -207,7 +233,8 @@ func (v *vault) addNeedle(text string, n needle) {
 }
 
 // Known returns a number that grows whenever a secret is learned. What was
-// scrubbed while it was smaller may still hold that secret.
+// scrubbed while it was smaller may still hold that secret, or the digest of a
+// file that held it.
 func (n *Normalizer) Known() int { return int(n.vault.size.Load()) }
 
 // Summary counts the redactions so far by name, on one line, such as "redacted 3

@@ -2,14 +2,20 @@ package normalize
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/ljson/selector"
+	"github.com/mcpreel/mcpreel/normalize/internal/detect"
 )
 
-// walker finds the edits that scrub one message, in order.
+// walker finds the edits that scrub one message, or the JSON in a text.
 type walker struct {
 	n            *Normalizer
+	setting      string // setting and source are as a scanner's
+	source       source
+	layers       int
 	tokens       ljson.Tokens
 	redact, keep selector.Places
 	edits        []edit
@@ -23,11 +29,15 @@ type place struct {
 	data     bool // it is a tool's or a user's own, where keys mean nothing to MCP
 	redacted bool
 	kept     bool
+	sent     bool // it is an argument of a call, or a user's reply to a form
+	// grade is set where a neighbour says more of it than its key does.
+	grade detect.Grade
 }
 
 // enter returns the place of the member of an object at p.
 func (p place) enter(key []byte, v JSON) place {
-	p.key = key
+	p.sent = p.sent || p.depth == 1 && (string(key) == "arguments" || string(key) == "inputResponses")
+	p.key, p.grade = key, detect.Innocent
 	p.depth++
 	switch string(key) {
 	case "inputSchema", "outputSchema", "requestedSchema":
@@ -43,11 +53,18 @@ func (p place) enter(key []byte, v JSON) place {
 			p.caution = fixed
 		}
 	default:
-		if v.Kind() < ljson.Array && (isCursorName(key) || !p.data && string(key) == "taskId") {
+		if v.Kind() < ljson.Array && (detect.IsCursorName(key) || !p.data && string(key) == "taskId") {
 			p.caution = max(p.caution, opaque)
 		}
 	}
 	return p
+}
+
+// walk returns the edits to the whole text, in order.
+func (w *walker) walk(p place) []edit {
+	w.value(w.tokens.Next(), p)
+	slices.SortFunc(w.edits, func(a, b edit) int { return a.start - b.start })
+	return w.edits
 }
 
 // value takes the value whose first token is v.
@@ -69,55 +86,55 @@ func (w *walker) number(v JSON, p place) {
 	if p.kept {
 		return
 	}
-	switch known := w.n.vault.byValue[string(v)]; {
+	switch known := w.n.vault.sought(v); {
 	case p.redacted:
 		w.replace(v, w.n.vault.learn(string(p.key), string(v), named))
-	case known != nil && p.data && p.caution == free && (len(v) >= 8 || keySuspicion(p.key) == certain || string(p.key) == known.key):
+	case known != nil && p.data && p.caution == free && (len(v) >= 8 || detect.GradeOf(p.key) == detect.Certain || string(p.key) == known.key):
 		w.replace(v, known)
 	}
 }
 
 func (w *walker) array(p place) {
-	var flag []byte // as in ["--password", "..."]
-	for v := w.tokens.Next(); v.Exists(); v = w.tokens.Next() {
-		inner := p
-		if keySuspicion(flag) != innocent && !hasAt(v, 0, `"--`) {
-			inner.key = flag
+	var previous JSON
+	for i, v := 0, w.tokens.Next(); v.Exists(); i, v = i+1, w.tokens.Next() {
+		if v.Kind() == ljson.String && previous.Kind() == ljson.String {
+			w.value(v, p.following(previous, v, i))
+		} else {
+			w.value(v, p)
 		}
-		w.value(v, inner)
-		if flag = nil; hasAt(v, 0, `"--`) && madeOf(v[1:len(v)-1], wordChar) {
-			flag = v[len(`"--`) : len(v)-1]
-		}
+		previous = v
 	}
 }
 
 func (w *walker) object(p place) {
-	var label []byte // the name in {"name": "API_KEY", "value": "..."}
+	var o neighbours
+	var buffer [2]member
+	held := buffer[:0]
 	for quoted := w.tokens.Next(); quoted.Exists(); quoted = w.tokens.Next() {
 		key, v := decodeString(quoted), w.tokens.Next()
 		if p.depth == 0 && v.Kind() < ljson.Array && oneOf(string(key), "jsonrpc", "id", "method") {
 			continue
 		}
 		w.key(quoted, key, p)
+		if v.Kind() < ljson.Array && o.note(key, v) {
+			held = append(held, member{key, v})
+			continue
+		}
 		inner := p.enter(key, v)
-		switch string(key) {
-		case "content":
+		if string(key) == "content" && v.Kind() == ljson.Object && inner.caution == free {
 			start, _ := ljson.Offset(w.tokens.Text, v)
-			form := v.Kind() == ljson.Object && !ljson.HasAny(w.tokens.Text[start:], "type") // and no content block
-			inner.data = inner.data || form && inner.caution == free
-		case "name", "key", "Name", "Key":
-			label = leafText(v)
-		case "value", "Value":
-			if v.Kind() != ljson.String {
-				break
-			}
-			if keySuspicion(label) != innocent {
-				inner.key = label
-			} else if keySuspicion(p.key) != innocent && looksGenerated(decodeString(v)) { // {"password": {"value": "..."}}
-				inner.key = p.key
-			}
+			form := !ljson.HasAny(w.tokens.Text[start:], "type") // and no content block
+			inner.data, inner.sent = inner.data || form, inner.sent || form && !p.data
+		}
+		if v.Kind() == ljson.String && detect.IsCookieName(p.key) && !isCookieField(key) && detect.IsSecretCookie(key, decodeString(v)) {
+			inner.grade = detect.Certain // {"cookies": {"sid": "..."}}
 		}
 		w.value(v, inner)
+	}
+	for _, m := range held {
+		if !w.followFile(m, o.digest, p) {
+			w.value(m.v, o.placeOf(m, p))
+		}
 	}
 }
 
@@ -137,48 +154,76 @@ func (w *walker) key(quoted JSON, text []byte, p place) {
 
 func (w *walker) string(v JSON, p place) {
 	text := decodeString(v)
-	from, secret := w.judge(text, p)
-	if !secret {
+	if p.kept || p.caution > described && !p.redacted {
 		w.scan(v, text, p)
 		return
 	}
-	start := credentialIn(text)
-	key := string(p.key)
-	if start > 0 {
-		w.n.learnCredential(key, string(text), from)
+	s := scanner{n: w.n, setting: w.setting, source: w.source}
+	if cookies := detect.Cookies(p.key, text); cookies != nil && p.caution == free && !p.redacted {
+		var edits []edit
+		for start, end := range cookies {
+			edits = append(edits, redaction(start, end, s.learn("Cookie", text[start:end], p.evidence())))
+		}
+		if len(edits) > 0 {
+			w.edit(v, edits)
+			return
+		}
+	} else if start := detect.AfterScheme(text); w.isSecret(text[start:], p) {
+		if start > 0 {
+			w.n.learnCredential(cmp.Or(w.setting, string(p.key)), string(text), max(p.evidence(), w.source))
+		}
+		w.edit(v, []edit{redaction(start, len(text), s.learn(string(p.key), text[start:], p.evidence()))})
+		return
 	}
-	w.edit(v, []edit{redaction(start, len(text), w.n.vault.learn(key, string(text[start:]), from))})
+	w.scan(v, text, p)
 }
 
-// judge reports whether the place of a string makes it a secret.
-func (w *walker) judge(text []byte, p place) (source, bool) {
-	if p.kept || len(text) == 0 {
-		return 0, false
+// evidence is how surely a value is known that is found at p.
+func (p place) evidence() source {
+	switch {
+	case p.redacted:
+		return named
+	case p.sent:
+		return guessed
 	}
-	value := text[credentialIn(text):]
+	return placed
+}
+
+// isSecret reports whether the place of a string makes it a secret.
+func (w *walker) isSecret(value []byte, p place) bool {
 	if p.redacted {
 		_, marked := soleMark(value)
-		return named, len(bytes.TrimSpace(value)) > 0 && !marked
+		return len(bytes.TrimSpace(value)) > 0 && !marked
 	}
-	suspicion := keySuspicion(p.key)
-	if isPwd(p.key, value) {
-		suspicion = possible
-	} else if isAsset(p.key, value) && w.n.vault.byValue[string(value)] == nil {
-		suspicion = innocent
+	grade := p.grade
+	if grade == detect.Innocent {
+		grade = detect.GradeOf(p.key)
 	}
-	if p.caution > described || suspicion == innocent && !w.n.vault.ownKeys[string(p.key)] || isStandIn(value) || hasMark(value) {
-		return 0, false
+	if own := w.n.vault.ownKeys; len(own) > 0 && own[string(p.key)] && w.n.vault.sought(value) != nil {
+		return p.caution == free
 	}
-	if p.caution == described || suspicion != certain {
-		return guessed, p.caution == free && w.n.vault.byValue[string(value)] != nil || suspicion != innocent && looksGenerated(value)
+	switch {
+	case grade == detect.Innocent || hasMark(value):
+		return false
+	case p.caution == described:
+		return detect.IsSecret(min(grade, detect.Possible), p.key, value)
+	case grade > detect.Faint && w.n.vault.Knows(value):
+		return true
+	case p.sent:
+		return detect.IsSentSecret(grade, p.key, value)
 	}
-	return guessed, true
+	return detect.IsSecret(grade, p.key, value)
 }
 
 // scan scrubs inside the string v, whose text is given.
 func (w *walker) scan(v JSON, text []byte, p place) {
-	s := scanner{n: w.n, caution: p.caution, kept: p.kept}
-	w.edit(v, s.edits(text, 0))
+	s := scanner{n: w.n, caution: p.caution, kept: p.kept, setting: w.setting, source: w.source, sent: p.sent}
+	s.file = string(p.key) == "blob" || string(p.key) == "data" && p.depth > 2
+	edits := s.edits(text, w.layers)
+	if len(edits) > 0 && !p.kept {
+		w.n.vault.noteFile(p.key, text, edits)
+	}
+	w.edit(v, edits)
 }
 
 // edit adds edits to the text of the string v.

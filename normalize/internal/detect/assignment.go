@@ -1,0 +1,375 @@
+package detect
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/mcpreel/mcpreel/normalize/internal/chars"
+)
+
+// This file reads what follows a credential's name, up to the start of its value.
+
+// name is a word of a text that may be a credential's name.
+type name struct {
+	span
+	// word is what a placeholder is named after.
+	word  []byte
+	grade Grade
+	// from is where the whole name starts, with its dotted prefix and its dashes.
+	from int
+}
+
+// name reads the word around the anchor at i, and tries each way in which a value
+// is given to a name.
+func (r *Reader) name(i int) {
+	text := r.Text
+	n := name{span: span{chars.Backward(text, i, chars.Word), chars.Forward(text, i, chars.Word)}}
+	r.named, n.from = n.end, n.start
+	n.start = chars.Forward(text[:n.end], n.start, chars.Hyphen)
+	if chars.HasAt(text, n.from, "-D") && chars.IsAt(text, n.start+1, chars.Lower) { // a property for Java
+		n.start++
+	}
+	if n.word = text[n.start:n.end]; len(n.word) > maxName || chars.EndsIn(text[:n.start], "<redacted:", "<var:") || !leadsOn(text, n.end) {
+		return
+	}
+	n.grade = GradeOf(n.word)
+	if n.grade != Innocent && n.grade < Certain && anyAt(text, n.start-1, ". ") && chars.IsAt(text, n.start-2, chars.Letter) && chars.MadeOf(n.word, chars.Letter) { // api.key, API key
+		joined := GradeOf(text[chars.Backward(text[:n.start-1], n.start-1, chars.Letter):n.end])
+		n.grade = max(n.grade, min(joined, either(text[n.start-1] == '.', Certain, Likely)))
+	}
+	if n.from == n.start && chars.HasAt(text, n.from-1, ".") {
+		n.from = max(n.from-maxName, 0) + chars.Backward(text[max(n.from-maxName, 0):], min(n.from, maxName), chars.Word|chars.Dot)
+	}
+	switch {
+	case n.grade == Innocent:
+		if !r.parameter(n) && !r.identified(n) && bytes.Contains(n.word, []byte("assword")) {
+			r.field(n)
+		}
+	case IsCookieName(n.word) && r.cookies(n):
+	case r.parameter(n), n.grade >= Likely && r.field(n), r.assigned(n), r.element(n), r.paired(n), r.called(n):
+	default:
+		r.spaced(n)
+	}
+}
+
+// leadsOn turns down, at little cost, a name that no value can follow.
+func leadsOn(text []byte, end int) bool { return end < len(text) && !anyAt(text, end, ".,;)/}") }
+
+// Named reads the value of a name that the caller knows to be a credential's. It
+// lies at text[start:end].
+func (r *Reader) Named(start, end int) {
+	r.assigned(name{span: span{start, end}, word: r.Text[start:end], grade: Possible, from: start})
+}
+
+// knows reports whether a value under that name is a secret that is known already.
+func (r *Reader) knows(n name, value []byte) bool { return n.grade > Faint && r.Memory.Knows(value) }
+
+// sign is the separator between a name and its value.
+type sign struct {
+	span
+	// tight: it is a "=" with no blank on either side, as in a shell.
+	tight bool
+	// quoted: the name stands in quotes.
+	quoted bool
+}
+
+// assigned reads NAME = VALUE, with any language's separator.
+func (r *Reader) assigned(n name) bool {
+	text, i := r.Text, n.end
+	var s sign
+	if s.quoted = chars.IsAt(text, i, chars.Quote); s.quoted {
+		i++
+	}
+	if i += prefixAt(text, i, "]", "**", "?", "[]"); chars.HasAt(text, i, "[") && chars.IsAt(text, i+1, chars.Digit) { // char password[32]
+		i = chars.Forward(text, i+1, chars.Digit) + 1
+	}
+	s.start = chars.Forward(text, min(i, len(text)), chars.Blank)
+	s.end = s.start + prefixAt(text, s.start, "===", "!==", "== ", "!= ", `=="`, "=='", ":= ", `:="`, "=> ", "=>'", `=>"`, "?= ", "||= ", "<- ", "::", "://", ":** ", ":", "=")
+	separator := strings.TrimRight(string(text[s.start:s.end]), ` "'`)
+	s.end = s.start + len(separator)
+	s.tight = separator == "=" && s.start == n.end && !chars.IsAt(text, s.end, chars.Blank)
+	switch {
+	case s.quoted && (separator == ":" && chars.EndsIn(r.before(n.from), `? "`, "? '", `?"`, "?'", `case "`, "case '") || r.openQuote(n.end) != text[n.end]):
+		return false
+	case separator == "::", separator == "://":
+		return true
+	case separator == "":
+		return s.start > n.end && !s.quoted && r.typed(n, s.start)
+	case separator == ":" && chars.HasAt(text, n.from-2, "${"):
+		r.fallback(n, s.end+prefixAt(text, s.end, "-", "="))
+		return true
+	case strings.Contains(separator, "==") || separator == "!=":
+		n.grade = min(n.grade, Likely)
+		return r.literal(n, chars.Forward(text, s.end, chars.Blank))
+	}
+	start := chars.Forward(text, s.end, chars.Blank)
+	switch {
+	case r.literal(n, start), separator == ":" && r.typed(n, start):
+	case s.tight && start > s.end:
+	case start >= r.lineEnd(s.start):
+		r.below(n, s)
+	case separator == ":" && r.block(n, start):
+	default:
+		r.bare(n, s, start)
+	}
+	return true
+}
+
+// typed reads the type between a name and its "=": password: &str = "x".
+func (r *Reader) typed(n name, i int) bool {
+	const longest = 48
+	for end := min(len(r.Text), i+longest); i < end && (chars.Is(r.Text[i], chars.Alnum|chars.Underscore|chars.Dot|chars.Blank) || anyAt(r.Text, i, "&[]<>?|*") || chars.HasAt(r.Text, i, "'static")); {
+		i++
+	}
+	return chars.HasAt(r.Text, i-1, " = ") && bytes.Count(r.Text[n.end:i], []byte(" ")) <= 2+2*bytes.Count(r.Text[n.end:i], []byte("|"))+bytes.Count(r.Text[n.end:i], []byte("'")) &&
+		r.literal(n, chars.Forward(r.Text, i+1, chars.Blank))
+}
+
+// literal reads a value in quotes at i, or a list of them. It reports whether
+// there is one, secret or not.
+func (r *Reader) literal(n name, i int) bool {
+	text := r.Text
+	i = r.unwrap(i)
+	list := chars.HasAt(text, i, "[")
+	if list {
+		i = skipSpace(text, i+1)
+	}
+	v, ok := r.quoted(i)
+	if !ok || r.openQuote(n.end) == text[i] && !chars.IsAt(text, n.end, chars.Quote) { // it closes the string that the name is in
+		return false
+	}
+	for secret := false; ok; {
+		next := skipSpace(text, v.after)
+		if joined := prefixAt(text, next, "+", "\\\n", ". "); joined > 0 || list && chars.HasAt(text, next, ",") {
+			next = skipSpace(text, next+max(joined, 1))
+		} else if next > r.lineEnd(v.after) && !chars.EndsIn(bytes.TrimRight(text[:i], " \t\r\n"), "(", `"`) {
+			next = len(text)
+		}
+		more, continued := r.quoted(next)
+		continued = continued && !anyAt(text, chars.Forward(text, more.after, chars.Blank), ":=")
+		if !continued && prefixAt(text, chars.Forward(text, v.after, chars.Blank), "+ ", "% ", ".format(", ".join(", ". $") > 0 { // a part of an expression
+			n.grade = min(n.grade, Possible)
+		}
+		if secret && !list {
+			r.take(Find{Start: v.start, End: v.end, Name: string(n.word)})
+		} else {
+			secret = r.takeLiteral(n, v)
+		}
+		v, ok, i = more, continued, next
+	}
+	return true
+}
+
+// unwrap passes over what only turns a literal into another type, or gives it as
+// a default: []byte("x"), SecretStr("x"), process.env.X || "x".
+func (r *Reader) unwrap(i int) int {
+	text := r.Text
+	for range 3 {
+		start := i + prefixAt(text, i, "new ", "[]", "&")
+		end := chars.Forward(text, start, chars.Alnum|chars.Underscore|chars.Dot)
+		if chars.HasAt(text, end, "::") {
+			start, end = end+2, chars.Forward(text, end+2, chars.Alnum|chars.Underscore)
+		}
+		callee := text[chars.Backward(text, end, chars.Alnum):end]
+		if !chars.HasAt(text, end, "(") || len(callee) > maxName || !oneOf(lower(callee), "", "byte", "string", "from", "some", "ptr", "secretstr", "secret", "str", "of", "text", "new") ||
+			string(callee) == "new" && !chars.EndsIn(text[:end], "Secret::new", "String::new") || string(callee) == "secret" {
+			break
+		}
+		i = skipSpace(text, end+1)
+	}
+	if prefixAt(text, i, "process.env", "os.getenv", "os.environ", "ENV[", "getenv(", "System.getenv") > 0 {
+		for _, or := range [...]string{" || ", " ?? ", " or ", " ?: "} {
+			if at := bytes.Index(r.after(i), []byte(or)); at >= 0 {
+				return i + at + len(or)
+			}
+		}
+	}
+	return i
+}
+
+// takeLiteral judges a value in quotes, and reports whether it is a secret.
+func (r *Reader) takeLiteral(n name, v literal) bool {
+	v.start += AfterScheme(r.Text[v.start:v.end])
+	value := r.Text[v.start:v.end]
+	if v.escaped {
+		value = r.Memory.Unescape('\\', value)
+	}
+	if v.filled && bytes.IndexByte(value, '{') >= 0 || !IsSecret(n.grade, n.word, value) && !r.knows(n, value) {
+		return false
+	}
+	r.take(Find{Start: v.start, End: v.end, Name: string(n.word), Value: value})
+	r.taken = v.end
+	return true
+}
+
+// fallback reads the default in ${PASSWORD:-x}.
+func (r *Reader) fallback(n name, start int) {
+	if end := bytes.LastIndexByte(r.Text[start:r.wordEnd(start)], '}'); end > 0 && !chars.HasAt(r.Text, start, "?") && !chars.HasAt(r.Text, start, "+") {
+		r.takeLiteral(n, literal{span: span{start, start + end}})
+	}
+}
+
+// below reads a value that stands on the line below its name.
+func (r *Reader) below(n name, s sign) {
+	start := chars.Forward(r.Text, r.nextLine(s.start), chars.Blank)
+	indent := len(r.before(start))
+	if end := r.lineEnd(start); indent <= len(r.before(n.from)) && r.Text[s.start] == ':' || indent == 0 || end == start {
+		return
+	} else if v, ok := r.quoted(start); ok {
+		if !anyAt(r.Text, chars.Forward(r.Text, v.after, chars.Blank), ":=") && (r.Text[s.start] == '=' || !r.isCode(n.start)) {
+			r.literal(n, start)
+		}
+	} else if value := r.Text[start:end]; r.wordEnd(start) == end && !chars.EndsIn(value, ":") && isUnwordy(value) && !r.isCode(n.start) {
+		r.takeBare(n, span{start, end}, true)
+	}
+}
+
+// block reads a YAML block scalar, whose header is at i.
+func (r *Reader) block(n name, i int) bool {
+	text := r.Text
+	if header := bytes.TrimSpace(r.after(i)); !anyAt(text, i, "|>") || !chars.MadeOf(header[1:], chars.Digit|chars.Hyphen|chars.PlusOrSlash) || len(header) > 3 {
+		return false
+	}
+	var v span
+	for line, outer := r.nextLine(i), len(r.before(n.from)); line < len(text); line = r.nextLine(line) {
+		start, end := chars.Forward(text, line, chars.Blank), r.lineEnd(line)
+		if start < end && start-line <= outer {
+			break
+		} else if start < end && v.end == 0 {
+			v = span{start, end}
+		} else if start < end {
+			v.end = end
+		}
+	}
+	// A key is left to be named after its shape, and a sentence to explain the name.
+	if _, shaped := shapeAt(text, v.start); v.end > 0 && shaped != v.end && (n.grade == Certain || isUnwordy(text[v.start:min(v.end, r.lineEnd(v.start))])) {
+		n.grade = Certain
+		r.takeLiteral(n, literal{span: v})
+	}
+	r.named = max(r.named, min(v.end, r.taken))
+	return true
+}
+
+// called reads the literal that a call gives to a name: setPassword("x"),
+// define('PASSWORD', 'x'), auth=("bob", "x").
+func (r *Reader) called(n name) bool {
+	text := r.Text
+	if chars.HasAt(text, n.end, "(") && chars.IsAt(text, skipSpace(text, n.end+1), chars.Quote) {
+		list := Words(n.word)
+		i := skipSpace(text, n.end+1)
+		if list[len(list)-1] == "auth" || strings.HasPrefix(list[len(list)-1], "credential") {
+			return r.second(n, i)
+		}
+		if !oneOf(list[0], "set", "with") && !(chars.HasAt(text, n.start-1, ".") && oneOf(list[0], "password", "api", "client", "access")) {
+			return true
+		}
+		return r.literal(n, i)
+	}
+	if !chars.IsAt(text, n.end, chars.Quote) || !chars.HasAt(text, n.end+1, ",") || !chars.HasAt(text, n.from-1, string(text[n.end])) {
+		return false
+	}
+	i := skipSpace(text, n.end+2)
+	v, ok := r.quoted(i)
+	if !ok {
+		return true
+	}
+	open := len(bytes.TrimRight(text[:n.from-1], " \t\r\n")) - 1
+	callee := Words(text[max(chars.Backward(text, max(open, 0), chars.Alnum|chars.Underscore), open-maxName):max(open, 0)])
+	setter := chars.HasAt(text, open, "(") && len(callee) > 0 && anyAt(text, skipSpace(text, v.after), ")") && (oneOf(callee[0], "set", "put", "add", "define", "insert", "append") ||
+		oneOf(callee[len(callee)-1], "setenv", "putenv", "getenv", "get", "env", "property", "header", "setdefault", "fetch", "config"))
+	if !setter && AfterScheme(text[v.start:v.end]) == 0 { // it may be the next item of a list of names
+		n.grade = min(n.grade, either(n.from < n.start, Likely, Possible))
+	}
+	if n.grade > Faint {
+		r.takeLiteral(n, v)
+	}
+	return true
+}
+
+// second reads the password of a pair such as ("bob", "x"), which starts at i.
+func (r *Reader) second(n name, i int) bool {
+	user, ok := r.quoted(i)
+	if !ok || !chars.HasAt(r.Text, user.after, ",") {
+		return false
+	}
+	v, ok := r.quoted(skipSpace(r.Text, user.after+1))
+	if ok && chars.HasAt(r.Text, skipSpace(r.Text, v.after), ")") {
+		r.takeLiteral(name{word: []byte("password"), grade: Likely}, v)
+	}
+	return ok
+}
+
+// identified reads SQL's IDENTIFIED BY 'x'.
+func (r *Reader) identified(n name) bool {
+	if !bytes.EqualFold(n.word, []byte("identified")) {
+		return false
+	}
+	i := chars.Forward(r.Text, n.end, chars.Blank)
+	if lower(r.Text[i:chars.Forward(r.Text, i, chars.Letter)]) == "with" {
+		i = chars.Forward(r.Text, chars.Forward(r.Text, chars.Forward(r.Text, i+len("with"), chars.Blank), chars.Word|chars.Quote), chars.Blank)
+	}
+	if by := chars.Forward(r.Text, i, chars.Letter); lower(r.Text[i:by]) == "by" {
+		if string(n.word) != "IDENTIFIED" && !containsAny([]byte(lower(r.before(n.start))), "user ", "grant ") {
+			return true
+		}
+		n.word, n.grade, i = []byte("password"), Certain, chars.Forward(r.Text, by, chars.Blank)
+		if end := len(bytes.TrimRight(r.Text[:r.wordEnd(i)], ";")); !r.literal(n, i) && end > i && isUnwordy(r.Text[i:end]) {
+			r.takeBare(n, span{i, end}, false)
+		}
+	}
+	return true
+}
+
+// spaced reads a value that only a blank parts from its name, as a flag, a
+// Dockerfile, SQL, a .netrc file and the settings of some servers have it.
+func (r *Reader) spaced(n name) {
+	text := r.Text
+	start := chars.Forward(text, n.end, chars.Blank)
+	if start == n.end || n.grade == Faint || start >= r.lineEnd(n.end) {
+		return
+	}
+	if chars.HasAt(text, start, "is ") {
+		start += len("is ")
+	}
+	end := r.wordEnd(start)
+	lead := bytes.Fields(r.before(n.from))
+	previous := func(back int) string {
+		if len(lead) < back {
+			return ""
+		}
+		return string(lead[len(lead)-back])
+	}
+	alone, flag := r.opensLine(n), n.from < n.start && text[n.from] == '-'
+	switch {
+	case oneOf(previous(1), "ENV", "ARG") && len(lead) == 1, oneOf(previous(1), "setenv", "setx"), previous(2) == "set" && chars.HasAt([]byte(previous(1)), 0, "-"):
+		n.grade = GradeOfSetting(string(n.word))
+		if !r.literal(n, start) {
+			r.takeBare(n, span{start, chars.Backward(text, r.lineEnd(start), chars.Blank)}, true)
+		}
+	case string(n.word) == "password" && (oneOf(previous(2), "login", "machine") && oneOf(string(lead[0]), "machine", "default", "login") ||
+		alone && containsAny(text[max(0, n.start-reach):n.start], "machine ", "\nuser ") && end == r.lineEnd(start) && !r.isCode(n.start)),
+		alone && end == r.lineEnd(start) && oneOf(string(n.word), "requirepass", "masterauth", "rootpw", "bindpw"):
+		if !r.literal(n, start) {
+			r.takeBare(n, span{start, end}, true)
+		}
+	case chars.IsAt(text, start+prefixAt(text, start, "N", "E"), chars.Quote):
+		if sql := string(n.word) == "PASSWORD" || oneOf(previous(1), "with", "encrypted", "login"); !sql && !flag && !(alone && len(lead) == 0) && previous(1) != "#define" {
+			n.grade = min(n.grade, Possible)
+		}
+		r.literal(n, start)
+	case bytes.EqualFold(n.word, []byte("bearer")):
+		end = runEnd(text, start, chars.Token)
+		if _, shaped := shapeAt(text, start); end-start >= LeastToken && shaped != end && Generated(text[start:end]) {
+			r.take(Find{Start: start, End: end, Name: "bearer"})
+		}
+	case flag && start == n.end+1 && (!chars.HasAt(text, start, "-") || Generated(text[start:end]) && !chars.MadeOf(text[start:end], chars.Word)):
+		v := span{start, r.inlineEnd(n, start)}
+		if n.grade = min(GradeOfSetting(string(n.word)), Likely); !isVariable(text[v.start:v.end]) {
+			r.takeBare(n, v, false)
+		}
+	case n.grade == Certain && (alone && end == r.lineEnd(start) || chars.HasAt(text, start-len(" is "), " is ")):
+		if v := (span{start, r.inlineEnd(n, start)}); isUnwordy(text[v.start:v.end]) && !r.isCode(n.start) && (alone || !isPassphrase(text[v.start:v.end]) || v.end-v.start >= LeastToken) {
+			r.takeBare(n, v, false)
+		}
+	}
+}

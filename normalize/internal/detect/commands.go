@@ -1,0 +1,93 @@
+package detect
+
+import (
+	"bytes"
+
+	"github.com/mcpreel/mcpreel/normalize/internal/chars"
+)
+
+// command is a program that takes a credential after a flag whose name does not
+// say so. The flags that do, such as --password, are read as any other name is.
+type command struct {
+	program string
+	// After one of these flags comes a password, user:password, or cookies.
+	password, account, cookies []string
+	// joined: the password follows its flag with no blank.
+	joined bool
+}
+
+var commands = []command{
+	{program: "curl", account: []string{"-u", "--user", "-U", "--proxy-user"}, cookies: []string{"-b"}},
+	{program: "mysql", password: []string{"-p"}, joined: true},
+	{program: "mariadb", password: []string{"-p"}, joined: true},
+	{program: "mongo", password: []string{"-p"}},
+	{program: "sshpass", password: []string{"-p"}},
+	{program: "login", password: []string{"-p"}}, // of docker, podman, helm, az and oc
+	{program: "sqlcmd", password: []string{"-P"}},
+	{program: "redis-cli", password: []string{"-a"}},
+	{program: "ldap", password: []string{"-w"}},
+}
+
+// command reads the words of the command line whose program starts at i.
+func (r *Reader) command(i int) {
+	const longest = 4 << 10
+	text := r.Text
+	if i < r.commanded || chars.IsAt(text, i-1, chars.Word) {
+		return
+	}
+	for _, c := range commands {
+		start := chars.Forward(text, i, chars.Word)
+		if !chars.HasAt(text, i, c.program) || !chars.IsAt(text, start, chars.Blank) {
+			continue
+		}
+		flag, around := "", r.openQuote(i)
+		for start < i+longest {
+			if start = chars.Forward(text, start, chars.Blank); prefixAt(text, start, "\\\n", "\\\r\n") > 0 {
+				start = r.nextLine(start)
+				continue
+			}
+			joined := c.joined && chars.HasAt(text, start, c.password[0])
+			if joined {
+				flag, start = c.password[0], start+len(c.password[0])
+			}
+			v, quoted := r.quoted(start)
+			if !quoted {
+				v = literal{span: span{start, r.wordEnd(start)}, after: r.wordEnd(start)}
+				if end := bytes.IndexByte(text[start:v.end], around); around != 0 && end >= 0 {
+					v.end, v.after = start+end, start
+				}
+			}
+			if v.end > v.start && (quoted || !anyAt(text, start, "-|&") || Generated(text[v.start:v.end])) {
+				r.argument(c, flag, v)
+			}
+			if v.after == start && !joined || oneOf(string(text[v.start:v.end]), "|", "&&", "ssh", "scp") {
+				break
+			}
+			flag, start = string(text[v.start:min(v.end, v.start+maxName)]), max(v.after, v.end)
+		}
+		r.commanded = start
+	}
+}
+
+// argument takes the word that follows a flag, if that gives a credential.
+func (r *Reader) argument(c command, flag string, v literal) {
+	word := r.Text[v.start:v.end]
+	switch {
+	case oneOf(flag, c.cookies...):
+		r.takeCookies([]byte("cookie"), v.span)
+		return
+	case oneOf(flag, c.account...):
+		user, password, _ := bytes.Cut(word, []byte(":"))
+		if len(password) == 0 && LooksLikeKey(user) { // a key in the user's place
+			r.take(Find{Start: v.start, End: v.start + len(user), Name: "token"})
+		}
+		if v.start = v.end - len(password); isExample(user, password) {
+			return
+		}
+	case !oneOf(flag, c.password...), chars.MadeOf(bytes.ReplaceAll(word, []byte(":"), nil), chars.Digit), isVariable(word) && !Generated(word): // a port, or a stand-in
+		return
+	}
+	taken := r.taken
+	r.takeLiteral(name{word: []byte("password"), grade: Certain}, v)
+	r.taken = taken // the words before it are still to be read
+}

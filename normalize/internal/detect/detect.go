@@ -1,0 +1,272 @@
+// Package detect finds credentials in text, by their shape or by their place. It
+// remembers nothing and changes nothing: normalize does both.
+//
+// A shape is a spelling that only a secret has, such as ghp_ and 36 letters
+// (shapes.go, keys.go). A place is most often an assignment, which is read as a
+// whole, the same way in every format:
+//
+//	DB_PASSWORD   =   'Rw8kLt&zQ92p'
+//	name          separator   value
+//
+// Four questions are asked of it, each in a file of its own:
+//
+//   - How surely is the name a credential's? (names.go)
+//   - Is a value given to it, and where does that start? (assignment.go)
+//   - Where does the value end? (extent.go)
+//   - Is it a secret, or a type, a call, a path or a sentence? (values.go, and
+//     random.go for "looks generated")
+//
+// The format is never known, since a tool's answer has no file name and is often
+// an excerpt. The one thing that a value's own line cannot tell is whether a bare
+// word is a password, as in YAML, or a variable, as in Python. The lines around
+// it decide that (code.go).
+//
+// The other places are markup and the fields of forms (markup.go), addresses and
+// cookies (web.go), and command lines (commands.go).
+//
+// Nothing here passes over the whole text. The caller looks for the four bytes
+// that each rule starts from, the Anchors, in the one pass in which it also looks
+// for the secrets that it knows, and calls Reader.At where it meets some.
+package detect
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpreel/mcpreel/normalize/internal/chars"
+)
+
+// Find is a secret in a text.
+type Find struct {
+	// Start and End are its offsets.
+	Start, End int
+	// Name is the name that it stands under, or that of its shape.
+	Name string
+	// Value is what the text spells there, with its escapes undone.
+	Value []byte
+	// Shaped: its spelling gave it away, and not its place.
+	Shaped bool
+	// Sent: its place shows it in use, as one typed into a form is, so it is a
+	// secret wherever else it occurs.
+	Sent bool
+	// User is the name of its account, in an address.
+	User []byte
+}
+
+// Memory is what the caller knows already.
+type Memory interface {
+	// Knows reports whether a value is a secret wherever it is given to a name.
+	Knows(value []byte) bool
+	// Unescape undoes the escapes that start with the byte lead: \ or %.
+	Unescape(lead byte, text []byte) []byte
+}
+
+// Reader finds the secrets in one text.
+type Reader struct {
+	Text   []byte
+	Memory Memory
+	// ShapesOnly is for text that is full of examples. It leaves all places alone
+	// but a generated password in an address.
+	ShapesOnly bool
+	// Setting is for the value of a variable or a flag, where the parameters "key"
+	// and "sig" of an address are credentials.
+	Setting bool
+	// Finds grows with each call of At.
+	Finds []Find
+
+	// How far names, values, shapes and commands have been read.
+	named, taken, shaped, commanded int
+	line                            span // the last that lineEnd looked for
+	style                           style
+}
+
+type span struct{ start, end int }
+
+// AnchorSize is the number of bytes in an anchor.
+const AnchorSize = 4
+
+// AnchorOf returns the anchor that text starts with.
+func AnchorOf(text []byte) uint32 { return binary.LittleEndian.Uint32(text) }
+
+// rule is what to try where some anchor stands.
+type rule struct {
+	shapes []shape
+	place  place
+}
+
+// place says which reader an anchor calls for.
+type place int
+
+const (
+	noPlace place = iota
+	inName
+	inAddress
+	inDriverAddress
+	inPasswordFile
+	inCookieFile
+	inCommand
+	inJSONKey
+)
+
+var rules = sync.OnceValue(func() map[uint32]rule {
+	table := map[uint32]rule{}
+	for _, s := range shapes() {
+		for i, prefix := range s.prefixes {
+			one := s
+			one.prefixes = s.prefixes[i : i+1]
+			for anchor := range anchorsOf(prefix) {
+				table[anchor] = rule{shapes: append(table[anchor].shapes, one)}
+			}
+		}
+	}
+	add := func(p place, starts ...string) {
+		for _, start := range starts {
+			for anchor := range anchorsOf(start) {
+				table[anchor] = rule{table[anchor].shapes, p}
+			}
+		}
+	}
+	for _, part := range nameParts {
+		add(inName, part, strings.ToUpper(part), strings.ToUpper(part[:1])+part[1:])
+	}
+	add(inAddress, "://")
+	add(inDriverAddress, "@tcp", "@uni")
+	add(inPasswordFile, ":543")
+	add(inCookieFile, "\tTRU", "\tFAL")
+	add(inJSONKey, `"kty`)
+	for _, c := range commands {
+		add(inCommand, c.program)
+	}
+	return table
+})
+
+// anchorsOf yields each anchor that a text with that start may have.
+func anchorsOf(start string) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		var anchor [AnchorSize]byte
+		if copy(anchor[:], start) == AnchorSize {
+			yield(AnchorOf(anchor[:]))
+			return
+		}
+		for anchor[AnchorSize-1] = '\t'; anchor[AnchorSize-1] < 0x7f && yield(AnchorOf(anchor[:])); anchor[AnchorSize-1]++ {
+		}
+	}
+}
+
+// Anchors yields the four bytes that each rule starts from.
+func Anchors() iter.Seq[uint32] { return maps.Keys(rules()) }
+
+// At tries the rules that start at offset i. Offsets must be given in order.
+func (r *Reader) At(i int) {
+	rule := rules()[AnchorOf(r.Text[i:])]
+	if len(rule.shapes) > 0 && i >= r.shaped {
+		if name, end := shapeAt(r.Text, i); end > 0 && !IsCursorName(chars.LastWord(r.Text, i)) {
+			r.Finds, r.shaped = append(r.Finds, Find{Start: i, End: end, Name: name, Value: r.Text[i:end], Shaped: true}), end
+		}
+	}
+	if i < max(r.taken, r.shaped) || r.ShapesOnly && rule.place != inAddress {
+		return
+	}
+	switch rule.place {
+	case inName:
+		if i >= r.named {
+			r.name(i)
+		}
+	case inAddress:
+		r.address(i + len("://"))
+	case inDriverAddress:
+		r.driverAddress(i)
+	case inPasswordFile:
+		r.passwordFile(i)
+	case inCookieFile:
+		r.cookieFile(i)
+	case inCommand:
+		r.command(i)
+	case inJSONKey:
+		r.webKey(i)
+	}
+}
+
+// take adds a find by place, unless that holds a placeholder already.
+func (r *Reader) take(f Find) {
+	if f.Value == nil {
+		f.Value = r.Text[f.Start:f.End]
+	}
+	if f.End > f.Start && !holdsMark(f.Value) {
+		r.Finds = append(r.Finds, f)
+	}
+}
+
+// holdsMark reports whether text holds what normalize puts in a value's place.
+func holdsMark(text []byte) bool {
+	return bytes.Contains(text, []byte("<redacted:")) || bytes.Contains(text, []byte("<var:"))
+}
+
+// reach is how far a rule looks along a line for what surrounds a name. A line of
+// minified code would otherwise take quadratic time.
+const reach = 256
+
+// lineEnd returns the end of the line that offset i is on, less its CR and LF.
+func (r *Reader) lineEnd(i int) int {
+	if i < r.line.start || i >= r.line.end {
+		r.line = span{i, len(r.Text)}
+		if n := bytes.IndexByte(r.Text[i:], '\n'); n >= 0 {
+			r.line.end = i + n
+		}
+	}
+	if r.line.end > i && r.Text[r.line.end-1] == '\r' {
+		return r.line.end - 1
+	}
+	return r.line.end
+}
+
+// nextLine returns the start of the line after the one that offset i is on.
+func (r *Reader) nextLine(i int) int {
+	r.lineEnd(i)
+	return min(len(r.Text), r.line.end+1)
+}
+
+// before returns what stands before offset i on its line, within reach.
+func (r *Reader) before(i int) []byte {
+	text := r.Text[max(0, i-reach):i]
+	return bytes.TrimPrefix(text[bytes.LastIndexByte(text, '\n')+1:], []byte("\uFEFF"))
+}
+
+// after returns what stands from offset i on its line, within reach.
+func (r *Reader) after(i int) []byte { return r.Text[i:min(i+reach, r.lineEnd(i))] }
+
+// skipSpace returns the end of the blanks and line ends at i.
+func skipSpace(text []byte, i int) int {
+	for i < len(text) && text[i] <= ' ' {
+		i++
+	}
+	return i
+}
+
+func oneOf(word string, list ...string) bool { return slices.Contains(list, word) }
+
+// anyAt reports whether the byte at offset i is one of those.
+func anyAt(text []byte, i int, those string) bool {
+	return i >= 0 && i < len(text) && strings.IndexByte(those, text[i]) >= 0
+}
+
+// prefixAt returns the length of the first of the prefixes that stands at i, or 0.
+func prefixAt(text []byte, i int, prefixes ...string) int {
+	for _, prefix := range prefixes {
+		if chars.HasAt(text, i, prefix) {
+			return len(prefix)
+		}
+	}
+	return 0
+}
+
+func containsAny(text []byte, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return bytes.Contains(text, []byte(part)) })
+}
+
+func lower(text []byte) string { return strings.ToLower(string(text)) }
