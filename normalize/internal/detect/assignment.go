@@ -91,7 +91,8 @@ func (r *Reader) assigned(n name) bool {
 	switch {
 	case s.quoted && (separator == ":" && chars.EndsIn(r.before(n.from), `? "`, "? '", `?"`, "?'", `case "`, "case '") || r.openQuote(n.end) != text[n.end]):
 		return false
-	case separator == "::", separator == "://":
+	case separator == "::", separator == "://", string(n.word) == "PASS" && separator == ":" && chars.EndsIn(r.before(n.from), "--- "), // of go test
+		separator == ":" && chars.HasAt(text, n.from-1, ":") && chars.IsAt(text, n.from-2, chars.Digit): // as in an ARN
 		return true
 	case separator == "":
 		return s.start > n.end && !s.quoted && r.typed(n, s.start)
@@ -194,7 +195,7 @@ func (r *Reader) takeLiteral(n name, v literal) bool {
 	if v.escaped {
 		value = r.Memory.Unescape('\\', value)
 	}
-	if v.filled && bytes.IndexByte(value, '{') >= 0 || !IsSecret(n.grade, n.word, value) && !r.knows(n, value) {
+	if v.lines && !LooksLikeKey(bytes.Join(bytes.Fields(value), nil)) || v.filled && bytes.IndexByte(value, '{') >= 0 || !IsSecret(n.grade, n.word, value) && !r.knows(n, value) {
 		return false
 	}
 	r.take(Find{Start: v.start, End: v.end, Name: string(n.word), Value: value})

@@ -49,7 +49,8 @@ func isStatement(line []byte, own bool) bool {
 		"for", "import", "const", "let", "var", "val", "pub", "public", "private", "static", "interface", "type", "self", "this", "raise", "await", "readonly") {
 		return true
 	}
-	if prefixAt(line, 0, "//", "/*", "*/", "* @", `"""`, ":param", ">>>", "}", ")", "try:", "else:", "Args:") > 0 || containsAny(line, "){", ");", "=>{", " := ", " == ") && !own || len(line) > reach && containsAny(line, "){") {
+	if prefixAt(line, 0, "//", "/*", "*/", "* @", `"""`, ":param", ">>>", "}", ")", "try:", "else:", "Args:") > 0 || containsAny(line, "){", ");", "=>{", " := ", " == ", "].", `("`) && !own ||
+		len(line) > reach && containsAny(line, "){", "this.", "function", ");") { // minified
 		return true
 	}
 	if own {

@@ -3,6 +3,7 @@ package detect
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/normalize/internal/chars"
 )
@@ -15,6 +16,7 @@ type literal struct {
 	span
 	after   int  // the end of its closing quote
 	escaped bool // a backslash starts an escape in it
+	lines   bool // it has several
 	filled  bool // it is one of Python's f-strings, or the like
 }
 
@@ -31,6 +33,7 @@ func (r *Reader) quoted(i int) (v literal, ok bool) {
 		if size := bytes.Index(text[open+3:], three); size >= 0 {
 			v.start, v.after = skipSpace(text, open+3), open+size+6
 			v.end = max(v.start, len(bytes.TrimRight(text[:open+3+size], " \t\r\n")))
+			v.lines = v.end > r.lineEnd(v.start)
 			return v, true
 		}
 	}
@@ -150,15 +153,19 @@ func (r *Reader) bare(n name, s sign, start int) {
 		n.grade = min(n.grade, Likely)
 	case s.quoted && chars.MadeOf(bytes.TrimRight(value, ",}"), chars.Digit|chars.Dot|chars.Hyphen): // a number of JSON
 		return
-	case r.isCode(n.start):
+	case !s.tight && isNumber(value) && (chars.HasAt(value, 1, "x") || !strings.Contains(lower(n.word), "pass")):
+		return
+	case r.isCode(n.start), prefixAt(text, n.from, "this.", "self.") > 0:
 		// Only what no program would spell is a value here.
-		if code := bytes.TrimRight(value, ",;"); !isPassphrase(code) && !LooksLikeKey(code) && !(whole && isNoCode(code)) {
+		if code := bytes.TrimRight(value, ",;"); !isPassphrase(code) && (!LooksLikeKey(code) || hasWord(code, isCredentialWord)) && !(whole && isNoCode(code)) {
 			return
 		} else if len(code) < len(value) {
 			v.end = v.start + len(code)
 		}
 	case !whole && !s.tight, chars.IsAt(text, n.start, chars.Upper) && chars.IsAt(text, n.start+1, chars.Lower) && text[s.start] == ':': // it may be prose
-		n.grade = min(n.grade, Likely)
+		if n.grade = min(n.grade, Likely); isDeclaration(value) {
+			return
+		}
 	case !s.tight && isDeclaration(value):
 		return
 	}
@@ -172,6 +179,13 @@ func isNoCode(value []byte) bool {
 	return found&chars.Blank == 0 && found&chars.Letter != 0 && len(value) >= 8 && bytes.ContainsAny(value[1:], "!@#$%^~") && (found&chars.Digit != 0 || Generated(value)) && !isExpression(value)
 }
 
+// isNumber is true of a constant such as 447 or -0x3f.
+func isNumber(value []byte) bool {
+	const longest = len("0x0123456789abcdef")
+	value = bytes.TrimRight(bytes.TrimPrefix(value, []byte("-")), ",;")
+	return len(value) <= longest && (chars.MadeOf(value, chars.Digit) || chars.HasAt(value, 0, "0x") && isHex(value))
+}
+
 // isDeclaration reports whether a bare value ends as a line of code does, or is
 // named as types are: Uint8Array, SecretKey.
 func isDeclaration(value []byte) bool {
@@ -180,7 +194,7 @@ func isDeclaration(value []byte) bool {
 		return false
 	}
 	return len(word) < len(value) && chars.IsAt(word, len(word)-1, chars.Letter) ||
-		chars.IsAt(word, 0, chars.Upper) && chars.EndsIn(word, "Array", "String", "Str", "Buffer", "Bytes", "Key", "Type", "Like", "Object", "Ref", "Options", "Config")
+		chars.EndsIn(word, "Array", "String", "Str", "Buffer", "Bytes", "Key", "Type", "Like", "Object", "Ref", "Options", "Config")
 }
 
 // tailOfMark returns what follows the placeholder that a value starts with, if it

@@ -85,6 +85,9 @@ func bareKeyEnd(text []byte, start int) int {
 	if chars.IsAt(text, start-1, chars.PlusOrSlash) || !chars.MadeOf(text[start:min(len(text), start+leastKey)], standard) || start+leastKey > len(text) {
 		return 0
 	}
+	if chars.EndsIn(bytes.TrimRight(text[:start], "\r\n"), "TESTING KEY-----") { // as Go's own sources mark theirs
+		return 0
+	}
 	var buffer [head]byte
 	der, _ := base64.StdEncoding.AppendDecode(buffer[:0], text[start:start+head])
 	if len(der) < head/4*3 {

@@ -106,12 +106,15 @@ func gradeOfWords(list []string) Grade {
 		}
 	}
 	switch last {
-	case "password", "passwd", "passphrase", "passcode", "secret", "authorization", "cookie",
+	case "password", "passwd", "passphrase", "passcode", "secret", "authorization",
 		"requirepass", "masterauth", "rootpw", "bindpw", "storepass", "keypass", "sshpass", "dbpass":
 		return Certain
 	case "token":
 		if slices.ContainsFunc(list, isPagingWord) || isPagingWord(before) || isLexicalWord(before) {
 			return Innocent
+		}
+		if oneOf(before, "client", "request", "lock", "change", "update", "creation") { // most often against doing a thing twice
+			return Faint
 		}
 		return either(isTokenKind(before), Certain, Possible)
 	case "key":
@@ -143,8 +146,10 @@ func gradeOfWords(list []string) Grade {
 		return either(before == "client", Possible, Innocent)
 	case "passwords":
 		return Likely
-	case "auth", "credential", "credentials", "pat", "secrets", "cookies", "jwt", "bearer":
+	case "auth", "credential", "credentials", "secrets", "cookie", "cookies", "jwt", "bearer":
 		return Possible
+	case "pat": // or a pattern
+		return Faint
 	}
 	return Innocent
 }
@@ -162,7 +167,7 @@ func gradeOfCapitals(list []string) Grade {
 	if len(list) == 0 || IsDescriptiveWord(list[len(list)-1]) {
 		return Innocent
 	}
-	if g := gradeOfWords(list); g > Faint {
+	if g := gradeOfWords(list); g > Faint || g == Faint && list[len(list)-1] != "key" {
 		return g
 	}
 	for end := len(list) - 1; end > 0; end-- {
@@ -185,7 +190,7 @@ func GradeOfSetting(name string) Grade {
 	g := gradeOfCapitals(list)
 	switch {
 	case g == Innocent:
-	case strings.HasSuffix(list[len(list)-1], "token"), oneOf(list[len(list)-1], "jwt", "bearer"), g == Likely && strings.HasSuffix(list[len(list)-1], "key"):
+	case strings.HasSuffix(list[len(list)-1], "token"), oneOf(list[len(list)-1], "jwt", "bearer", "cookie"), g == Likely && strings.HasSuffix(list[len(list)-1], "key"):
 		return Certain
 	case len(list) == 1 && list[0] == "pwd": // the shell's folder
 		return Innocent
@@ -206,7 +211,7 @@ func NamesPassword(label []byte) bool {
 		}
 	}
 	for end := range list {
-		if g := gradeOfWords(list[max(0, end-1) : end+1]); g == Certain && !oneOf(list[end], "cookie", "authorization") || oneOf(list[end], "pwd", "passwort") ||
+		if g := gradeOfWords(list[max(0, end-1) : end+1]); g == Certain && list[end] != "authorization" || oneOf(list[end], "pwd", "passwort") ||
 			list[end] == "pass" && end == len(list)-1 && !bytes.Contains(label, []byte(" ")) {
 			return true
 		}
@@ -218,7 +223,7 @@ func NamesPassword(label []byte) bool {
 // message: hasPassword, errBadPassword.
 func isRemarkWord(w string) bool {
 	return oneOf(w, "has", "no", "is", "use", "show", "hide", "require", "requires", "needs", "include", "enable", "allow", "ask", "prompt",
-		"err", "error", "msg", "label", "forgot", "missing", "enter")
+		"err", "error", "unknown", "msg", "label", "forgot", "missing", "enter")
 }
 
 func isTokenKind(w string) bool {
@@ -244,7 +249,7 @@ func IsCursorName(name []byte) bool {
 
 func isPagingWord(w string) bool {
 	return oneOf(w, "progress", "page", "paging", "pagination", "next", "nextpage", "prev", "previous", "continuation", "continue",
-		"cursor", "sync", "resume", "resumption", "skip", "delta", "scroll", "idempotency", "cancellation")
+		"cursor", "starting", "sync", "resume", "resumption", "skip", "delta", "scroll", "idempotency", "cancellation")
 }
 
 func isLexicalWord(w string) bool {

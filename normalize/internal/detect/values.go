@@ -20,12 +20,12 @@ func IsSecret(grade Grade, name, value []byte) bool {
 		return false
 	case grade == Faint:
 		return LooksLikeKey(value) && !isPath(value) && !hasExtension(value)
-	case grade == Possible && !Generated(value), grade == Likely && !isUnwordy(value), IsStandIn(value):
+	case grade == Possible && (!Generated(value) || containsAny(value, "[a-z", "[A-Z", "[0-9", "(?:", "(?P<", `\s*`, `\d+`, `\w+`, `\U000`)), grade == Likely && !isUnwordy(value), IsStandIn(value):
 		return false
 	case grade < Certain && (isAsset(name, value) || bytes.EqualFold(name, []byte("pwd")) && MayBePath(value)):
 		return false
 	}
-	return !isType(value) && !isPath(value) && !isSentence(value) && !isTemplate(value) && !isNameOf(name, value)
+	return !isType(value) && !isPath(value) && !isSentence(name, value) && !isTemplate(value) && !isNameOf(name, value)
 }
 
 // IsSentSecret is IsSecret for a value that a client gives to a credential's name
@@ -64,7 +64,7 @@ func isProseWord(w string) bool {
 
 // isSentence reports whether a literal speaks of a credential, as a message or a
 // label does: "Enter your password".
-func isSentence(value []byte) bool {
+func isSentence(name, value []byte) bool {
 	value = bytes.TrimSpace(value)
 	first, _ := utf8.DecodeRune(value)
 	if !bytes.Contains(value, []byte(" ")) || !unicode.IsLetter(first) || slices.ContainsFunc(bytes.Fields(value), Generated) {
@@ -72,10 +72,12 @@ func isSentence(value []byte) bool {
 	}
 	about, prose := hasWord(value, isCredentialWord), hasWord(value, isProseWord)
 	if unicode.IsLower(first) {
-		return about && prose || oneOf(string(value[:chars.Forward(value, 0, chars.Letter)]), "is", "must", "can", "cannot", "should", "does", "doesn")
+		return prose && (about || bytes.Count(value, []byte(" ")) > 2 && !strings.Contains(lower(name), "pass") && hasWord(value, isVerb)) || isVerb(string(value[:chars.Forward(value, 0, chars.Letter)]))
 	}
 	return about || prose && chars.EndsIn(value, ".", ":", "?")
 }
+
+func isVerb(w string) bool { return oneOf(w, "is", "must", "can", "cannot", "should", "does", "doesn") }
 
 // isNameOf reports whether a value names the credential, and is not one itself:
 // ClientSecret = "client_secret", password: "Password", api_key = "OPENAI_API_KEY".
@@ -148,6 +150,8 @@ func IsStandIn(value []byte) bool {
 	switch string([]byte{value[0], value[len(value)-1]}) {
 	case "<>", "{}", "%%", "@@":
 		return len(value) > 2 && isReference(value[1:len(value)-1])
+	case "[]":
+		return len(value) > 2 && chars.MadeOf(value[1:len(value)-1], chars.Letter|chars.Underscore|chars.Hyphen) && !Generated(value[1:len(value)-1])
 	case "$}", "#}", "$)", "%}":
 		return anyAt(value, 1, "{(") && isReference(value[1:])
 	}
@@ -156,7 +160,7 @@ func IsStandIn(value []byte) bool {
 		return true
 	}
 	return isVersion(value) || prefixAt(value, 0, "your-", "your_", "YOUR_", "YOUR-") > 0 && !Generated(value) ||
-		len(value) <= 10 && oneOf(lower(value), "true", "false", "null", "nil", "none", "undefined", "string", "[redacted]", "redacted", "[filtered]", "[hidden]", "n/a")
+		len(value) <= 10 && oneOf(lower(value), "true", "false", "null", "nil", "none", "undefined", "string", "redacted", "n/a")
 }
 
 // isReference reports whether what stands between brackets is words, and not the
@@ -220,6 +224,9 @@ func isExpression(value []byte) bool {
 		return containsAny(rest, "::", "->") || bytes.Contains(rest, []byte(".")) && hasWord(rest, func(w string) bool {
 			return isCredentialWord(w) || oneOf(w, "env", "environ", "var", "config", "settings", "self", "this", "args", "options")
 		}) || len(value) == len(rest)+1 && chars.MadeOf(rest, chars.Letter|chars.Underscore)
+	}
+	if dotted := bytes.IndexByte(rest[:head], '.'); dotted > 0 && head-dotted > 3 && oddness(rest[:head]) < 0 && anyAt(rest, head, "([") {
+		return true
 	}
 	call := anyAt(rest, head, "([<{") && chars.EndsIn(bytes.TrimRight(rest, ",;?"), ")", "]", ">", "}", "(", "[", "{")
 	return call && (anyAt(rest, head+1, `"')`) || head+1 == len(rest) || !Generated(rest[head+1:]) && !chars.IsAt(rest, head+1, chars.Digit) || isType(rest)) ||
