@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ type reportFlags struct {
 	used  []string // the files that the command reads or writes
 }
 
-// reportFile is one --output.
+// reportFile is one --output FORMAT=FILE.
 type reportFile struct {
 	format report.Format
 	path   string
@@ -46,7 +45,7 @@ func addReportFlags(cmd *cobra.Command) *reportFlags {
 	r := &reportFlags{cmd: cmd}
 	flags := cmd.Flags()
 	flags.StringVar(&r.format, "format", string(report.Text), "print as `FORMAT`: "+strings.Join(report.Formats(), ", "))
-	flags.StringArrayVar(&r.outputs, "output", nil, "also write the report to a file, as `FORMAT=FILE` (repeatable)")
+	flags.StringArrayVarP(&r.outputs, "output", "o", nil, "write to `FILE` and not to stdout; with FORMAT=FILE, also write that format there (repeatable)")
 	flags.StringVar(&r.failOn, "fail-on", string(finding.Error), "exit 1 on a finding of this `LEVEL` or above: "+strings.Join(failLevels, ", "))
 	cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(failLevels, cobra.ShellCompDirectiveNoFileComp))
@@ -73,7 +72,14 @@ func (r *reportFlags) check() error {
 	if !slices.Contains(failLevels, r.failOn) {
 		return fmt.Errorf("--fail-on: unknown level %q (there are %s)%s", r.failOn, strings.Join(failLevels, ", "), suggest.Hint(r.failOn, failLevels))
 	}
+	plain := 0
 	for _, output := range r.outputs {
+		if !namesFormat(output) { // see withOutput
+			if plain++; plain > 1 {
+				return fmt.Errorf("-o %s: only one file takes the place of stdout; give each other one as FORMAT=FILE", output)
+			}
+			continue
+		}
 		name, path, _ := strings.Cut(output, "=")
 		if path == "" {
 			return fmt.Errorf("--output %s: give a format and a file, as in --output sarif=mcpreel.sarif", output)
@@ -112,7 +118,7 @@ func (r *reportFlags) claim(path string) error {
 
 // spare is claim for an input that comes to light later, as in a folder.
 func (r *reportFlags) spare(input string) error {
-	for _, file := range r.files {
+	for _, file := range append(slices.Clip(r.files), reportFile{path: outputPath(r.cmd)}) {
 		if atomicfile.Same(file.path, input) {
 			return fmt.Errorf("--output: this command already uses %s; name another file", input)
 		}
@@ -144,26 +150,4 @@ func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 		return exitFindings
 	}
 	return nil
-}
-
-// writeOutput replaces a file that a flag names, and makes its folder. A device
-// or a pipe, such as /dev/stdout, is written to instead.
-func writeOutput(path string, fill func(io.Writer) error) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("cannot write %s: %w", path, err)
-		}
-	}()
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/")) {
-		stream, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-		if err != nil {
-			return err
-		}
-		defer stream.Close()
-		return fill(stream)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return atomicfile.Stream(path, "", 0o666, fill)
 }

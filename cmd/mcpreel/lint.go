@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
-	"github.com/mcpreel/mcpreel/internal/assert/lint"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/report/badge"
 	linter "github.com/mcpreel/mcpreel/internal/verb/lint"
@@ -95,12 +94,12 @@ func (v *lintVerb) checkFlags(args []string) error {
 	return nil
 }
 
-func (v *lintVerb) print(result lint.Result) error {
+func (v *lintVerb) print(result linter.Result) error {
 	var gates []finding.Finding
 	if result.Score < v.minScore {
 		gates = append(gates, result.Below(v.minScore))
 	}
-	err := v.out.print(report.Report{Findings: result.Findings, Score: &report.Score{Points: result.Score, Deductions: result.Deductions}}, gates...)
+	err := v.out.print(report.Report{Sides: result.Sides, Findings: result.Findings, Score: &report.Score{Points: result.Score, Deductions: result.Deductions}}, gates...)
 	if err == nil && gates != nil {
 		return exitFindings
 	}

@@ -101,11 +101,11 @@ Exit status: 0 clean, 1 findings, 2 could not run.`,
 		&cobra.Group{ID: groupRead, Title: "Read and edit cassettes:"},
 		&cobra.Group{ID: groupSetup, Title: "Set up:"})
 	if len(args) > 0 && verbs[args[0]] != nil {
-		root.AddCommand(verbs[args[0]]())
+		root.AddCommand(withOutput(verbs[args[0]]()))
 		return root
 	}
 	for _, verb := range verbs {
-		root.AddCommand(verb())
+		root.AddCommand(withOutput(verb()))
 	}
 	return root
 }

@@ -1,18 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
-	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
-	"github.com/mcpreel/mcpreel/internal/file/textfile"
-	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/view/show"
 )
@@ -22,7 +17,6 @@ func init() { verbs["show"] = newShow }
 type showFlags struct {
 	filter                       *filterFlags
 	format                       *choiceFlag
-	output                       string
 	full, follow, catalog, stats bool
 }
 
@@ -44,13 +38,12 @@ still being recorded.`,
 	}
 	f := &showFlags{filter: addFilterFlags(cmd), format: addChoiceFlag(cmd, "format", "text", "json", "ndjson", "html")}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.output, "output", "o", "", "write to `FILE` and not to stdout")
 	flags.BoolVar(&f.full, "full", false, "print whole messages, or whole definitions")
 	flags.BoolVarP(&f.follow, "follow", "f", false, "keep printing calls as they are recorded, until interrupted")
 	flags.BoolVar(&f.catalog, "catalog", false, "list the tools, prompts and resources")
 	flags.BoolVar(&f.stats, "stats", false, "sum up calls, errors, bytes, tokens and latency for each tool")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := f.check(); err != nil {
+		if err := f.check(cmd); err != nil {
 			return err
 		}
 		if f.follow {
@@ -62,21 +55,18 @@ still being recorded.`,
 		if err != nil {
 			return err
 		}
-		if f.output == "" || f.output == "-" {
-			return f.write(cmd.OutOrStdout(), args[0], c)
-		}
-		return f.save(args[0], c)
+		return f.write(cmd.OutOrStdout(), args[0], c)
 	}
 	return cmd
 }
 
-func (f *showFlags) check() error {
+func (f *showFlags) check(cmd *cobra.Command) error {
 	switch {
 	case f.catalog && f.stats, f.follow && (f.catalog || f.stats):
 		return errors.New("--catalog, --stats and --follow are different views; keep one")
 	case f.follow && (f.format.value == "json" || f.format.value == "html"):
 		return fmt.Errorf("--follow never ends, and --format %s is one document; use text or ndjson", f.format.value)
-	case f.follow && f.output != "":
+	case f.follow && outputPath(cmd) != "":
 		return errors.New("--follow prints to stdout; redirect that in place of --output")
 	case f.follow && f.filter.span != "":
 		return errors.New("--range picks from what is already recorded; leave out --follow, or use --since")
@@ -84,27 +74,6 @@ func (f *showFlags) check() error {
 		return errors.New("--catalog lists what the server offers, whatever was called; of the filters it takes only --session")
 	}
 	return nil
-}
-
-func (f *showFlags) save(path string, c *cassette.Cassette) error {
-	if atomicfile.Same(f.output, path) || holdsCassette(f.output) {
-		return fmt.Errorf("%s is a cassette, which --output would overwrite; name another file", f.output)
-	}
-	var out bytes.Buffer
-	if err := f.write(&out, path, c); err != nil {
-		return err
-	}
-	return os.WriteFile(f.output, out.Bytes(), 0o666)
-}
-
-// holdsCassette is false for a catalog file, which --catalog may have written.
-func holdsCassette(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	text, _ := textfile.Read(path)
-	root, _ := ljson.Parse(text)
-	return root.Get("mcpreel").Exists()
 }
 
 func (f *showFlags) write(w io.Writer, path string, c *cassette.Cassette) error {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -18,7 +19,7 @@ import (
 // for one argument of a program.
 var (
 	uploadArguments = `{"id":9007199254740993,"note":"it's $(late) \u202e","data":"` + strings.Repeat("QUJD", 500) + `"}`
-	hugeArguments   = `{"text":"` + strings.Repeat("tea ", 50_000) + `"}`
+	hugeArguments   = `{"text":"` + strings.Repeat("tea ", 120_000) + `oolong"}`
 )
 
 // troubledCassette saves a recording with all that a reader may have to find, and
@@ -172,6 +173,9 @@ func TestDebuggingWithThePage(t *testing.T) {
 			b.expect(numbers+`+ ' ' + $$('#detail mark').map(m => m.textContent.toLowerCase()) + ' ' + `+inView(`$('#detail mark')`), "5 "+word+" true")
 		})
 	}
+	run("a hit far into a huge message", page+"#search=oolong", func(t *testing.T) {
+		b.expect(inView(`$('#detail mark')`)+`+ ' ' + ($('#detail').textContent.length < 200000)`, "true true")
+	})
 	run("a hit in a closed event", page+"#search=teapot", func(t *testing.T) {
 		b.expect(inView(`$('details[open] mark')`), "true")
 	})
@@ -235,6 +239,36 @@ func TestDebuggingWithThePage(t *testing.T) {
 		}
 		b.expect(inView(`$('#stats tr:nth-child(2) td:last-child')`), "true")
 	})
+}
+
+func TestFindingsPageInChromium(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var added []string
+	for n := range 35 {
+		added = append(added, fmt.Sprintf(`{"name":"search_%d","description":"Finds products.","inputSchema":{"type":"object"}}`, n))
+	}
+	const pay = `{"name":"pay","description":%q,"inputSchema":{"type":"object","properties":{"to":{"type":"string"}},"required":[%s]}}`
+	for name, text := range map[string]string{
+		"old.json": `{"serverInfo":{"name":"shop","version":"1.0"},"tools":[` + fmt.Sprintf(pay, "Pays.", "") + `]}`,
+		"new.json": `{"serverInfo":{"name":"shop","version":"2.0"},"tools":[` + fmt.Sprintf(pay, "Pays at once.", `"to"`) + "," + strings.Join(added, ",") + `]}`,
+	} {
+		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	mcpreel(t, 1, "diff", "old.json", "new.json", "--format", "html", "-o", "drift.html")
+	page, _ := filepath.Abs("drift.html")
+	b := newShowBrowser(t)
+	b.call("Emulation.setDeviceMetricsOverride", `{"width":400,"height":760,"deviceScaleFactor":1,"mobile":false}`)
+	b.open("file://" + page)
+	b.expect(`$$('.sides > *').map(e => e.innerText)`, "old,old.json · shop 1.0,new,new.json · shop 2.0")
+	b.expect(`$$('.overview tr').filter(e => e.checkVisibility()).map(e => e.innerText.trim())`, "About\tErrors\tWarnings\tInfo,tool pay\t1\t\t1")
+	const open = `[...new Set($$('article').filter(e => e.checkVisibility()).map(e => e.className))]`
+	b.expect(open, "error")
+	b.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
+	b.click(`$('summary')`)
+	b.click(`$('.overview .info a')`)
+	b.await(`$('article.info:target')?.checkVisibility()`)
 }
 
 // inView is an expression that says whether both ends of an element can be seen.

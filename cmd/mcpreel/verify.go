@@ -43,7 +43,7 @@ that is every call.`,
 			return err
 		}
 		warn(result.Summary())
-		return out.print(report.Report{Findings: result.Findings})
+		return out.print(report.Report{Sides: result.Sides, Findings: result.Findings})
 	}
 	return cmd
 }

@@ -38,7 +38,7 @@ type Side struct {
 	// Role is its part, such as "old" or "new".
 	Role string `json:"role"`
 	// Source is its file, or says that it was a live server. It never holds a
-	// command line or a URL, since those can hold secrets.
+	// command's arguments or a whole URL, since those can hold secrets.
 	Source string `json:"source"`
 	// Server is the name and version that the server gave, if known.
 	Server string `json:"server,omitempty"`

@@ -5,6 +5,7 @@ package diff
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/drift/against"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
+	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/report/baseline"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/verb"
@@ -31,15 +33,25 @@ type Options struct {
 	Found func(file string) error
 }
 
-// Run compares. The result has Files and Stale only with Against.
-func Run(ctx context.Context, o Options) (result against.Result, err error) {
+// Result has Files and Stale only with Against.
+type Result struct {
+	against.Result
+	Sides []report.Side
+}
+
+// Run compares.
+func Run(ctx context.Context, o Options) (result Result, err error) {
 	d := &comparer{Options: o, note: o.Warn}
 	if o.Against != nil {
 		comparison := against.Comparison{Ref: *o.Against, Paths: o.Paths, Begin: d.begin, Diff: d.compare}
+		paths := strings.Join(o.Paths, ", ")
+		result.Sides = []report.Side{o.Side("old", paths+" at "+*o.Against, nil), o.Side("new", paths+" in the work tree", nil)}
 		if o.Server.Given() {
+			result.Sides[1] = o.Side("new", "", nil)
 			comparison.Live = func(like *cassette.Cassette) (*cassette.Cassette, error) { return d.live(ctx, like) }
 		}
-		return comparison.Run(ctx)
+		result.Result, err = comparison.Run(ctx)
+		return result, err
 	}
 	before, after := diff.Side{File: o.Paths[0]}, diff.Side{}
 	if d.settings, err = o.Settings.Load(before.File); err != nil {
@@ -55,6 +67,7 @@ func Run(ctx context.Context, o Options) (result against.Result, err error) {
 		after.Cassette, err = cassette.Open(after.File)
 	}
 	if err == nil {
+		result.Sides = []report.Side{o.Side("old", before.File, before.Cassette), o.Side("new", after.File, after.Cassette)}
 		result.Findings, err = d.compare(before, after)
 	}
 	return result, err

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/internal/assert/lint"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
+	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/verb"
 )
 
@@ -19,24 +20,34 @@ type Options struct {
 	Lint  lint.Options
 }
 
+// Result is what was found, and in what.
+type Result struct {
+	lint.Result
+	Sides []report.Side
+}
+
 // Run returns the findings of all, and the score of the worst.
-func Run(ctx context.Context, o Options) (lint.Result, error) {
+func Run(ctx context.Context, o Options) (result Result, err error) {
 	var subjects []lint.Subject
 	for _, file := range o.Files {
 		c, err := cassette.Open(file)
 		if err != nil {
-			return lint.Result{}, err
+			return result, err
 		}
 		subjects = append(subjects, lint.Subject{File: file, Cassette: c})
 	}
 	if o.Server.Given() {
 		live, err := o.live(ctx)
 		if err != nil {
-			return lint.Result{}, err
+			return result, err
 		}
 		subjects = append(subjects, live)
 	}
-	return lint.Run(subjects, o.Lint)
+	for _, s := range subjects {
+		result.Sides = append(result.Sides, o.Side("checked", s.File, s.Cassette))
+	}
+	result.Result, err = lint.Run(subjects, o.Lint)
+	return result, err
 }
 
 // live takes the server's catalog, and at a URL probes its transport.

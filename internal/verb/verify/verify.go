@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/drift/verify"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
+	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/verb"
 )
 
@@ -21,8 +22,14 @@ type Options struct {
 	Terminal io.Writer
 }
 
+// Result is what was found, and between which sides.
+type Result struct {
+	verify.Result
+	Sides []report.Side
+}
+
 // Run verifies, and warns of what it skipped.
-func Run(ctx context.Context, o Options) (result verify.Result, err error) {
+func Run(ctx context.Context, o Options) (result Result, err error) {
 	settings, err := o.Settings.Load(o.Verify.File)
 	if err != nil {
 		return result, err
@@ -42,7 +49,8 @@ func Run(ctx context.Context, o Options) (result verify.Result, err error) {
 		o.Verify.Progress, erase = verify.ProgressLine(o.Terminal)
 	}
 	o.Verify.Timeout, o.Verify.Normalizer = cmp.Or(o.Timeout, client.DefaultTimeout), settings.Normalizer
-	result, err = verify.Run(ctx, c, verb.Dialer(t), o.Verify)
+	result.Sides = []report.Side{o.Side("old", o.Verify.File, c), o.Side("new", "", nil)}
+	result.Result, err = verify.Run(ctx, c, verb.Dialer(t), o.Verify)
 	erase()
 	for _, skip := range result.Skipped {
 		o.Warn(settings.Normalizer.ScrubText(skip.String()))

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
@@ -50,6 +51,7 @@ type pageSession struct {
 	Number    int            `json:"number"`
 	Title     string         `json:"title"`
 	About     string         `json:"about"`
+	At        float64        `json:"at,omitempty"`
 	End       string         `json:"end,omitempty"`
 	Stderr    string         `json:"stderr,omitempty"`
 	Events    []pageEvent    `json:"events,omitempty"`
@@ -143,17 +145,26 @@ func policyHash(text string) string {
 func newPageSession(s excerpt.Session, path string) pageSession {
 	out := pageSession{Number: s.Number, Title: sessionTitle(s), About: joinSome(" · ", protocol(s.Protocol), sessionKind(s)),
 		End: ending(s.End), Stderr: s.Stderr, Events: pageEvents(s.Before)}
+	if len(s.Exchanges) > 0 {
+		out.At = pageTime(s.Exchanges[0].At)
+	}
 	for _, e := range s.Picked {
 		x := pageExchange{Number: e.Number, Method: e.Method(), Answer: answered(s, e), Failed: e.IsError(),
 			Verdict: e.Status != excerpt.OK && e.Status != excerpt.ToolError, CutOff: s.CutOff(e), Call: callLine(e, path),
-			Duration: milliseconds(e.Waited()), Took: elapsed(e.Waited()),
+			At: pageTime(e.At), Duration: milliseconds(e.Waited()), Took: elapsed(e.Waited()),
 			Request: e.Request.String(), Response: e.Response.String(), Events: pageEvents(slices.Concat(e.During, e.After))}
-		if x.Subject, x.Detail = asked(x.Method, e.Params()); !e.At.IsZero() {
-			x.At = float64(e.At.UnixMicro()) / 1000
-		}
+		x.Subject, x.Detail = asked(x.Method, e.Params())
 		out.Exchanges = append(out.Exchanges, x)
 	}
 	return out
+}
+
+// pageTime is in milliseconds since 1970, and 0 for a time that was not recorded.
+func pageTime(at time.Time) float64 {
+	if at.IsZero() {
+		return 0
+	}
+	return float64(at.UnixMicro()) / 1000
 }
 
 func pageEvents(events []cassette.Event) []pageEvent {

@@ -19,7 +19,7 @@
  * @property {string} [response] JSON
  * @property {RecordedEvent[]} [events]
  */
-/** @typedef {{number: number, title: string, about: string, end?: string, stderr?: string, events?: RecordedEvent[], exchanges?: Exchange[]}} Session */
+/** @typedef {{number: number, title: string, about: string, at?: number, end?: string, stderr?: string, events?: RecordedEvent[], exchanges?: Exchange[]}} Session */
 /** @typedef {{name: string, parameters: string, traits: string, description: string, tokens: number, definition: string, history?: {what: string, exchange: number}[], text?: string}} Entry */
 /** @typedef {{noun: string, known: boolean, entries?: Entry[]}} List */
 /** @typedef {{server: string, instructions: string, errors: number, sessions?: Session[], lists: List[], stats: {text: string, value: number}[][], remarks: string[]}} Data */

@@ -87,7 +87,7 @@ function some(items, render) {
  */
 function longText(text) {
   const cut = PAYLOAD_LIMIT + Math.max(text.slice(PAYLOAD_LIMIT, PAYLOAD_LIMIT + 1000).search(/\s/), 0), rest = text.slice(cut);
-  return make('span', '', text.slice(0, cut), rest && more('Show the rest', () => make('span', '', rest), () => text.slice(cut - 1000).replace(BASE64_RUN, ' ')));
+  return make('span', '', text.slice(0, cut), rest && more('Show the rest', () => make('span', '', rest), () => blanked(text.slice(cut - 1000))));
 }
 
 /**
@@ -197,6 +197,9 @@ function plainText(json) {
   return out + json.slice(end);
 }
 
+/** @type {(text: string) => string} */
+const blanked = (text) => text.replace(BASE64_RUN, (run) => ' '.repeat(run.length));
+
 /** @type {(query: string) => string[]} */
 const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 
@@ -212,12 +215,12 @@ function markWord(root, word) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ALL, (node) =>
     node instanceof Element && node.matches('button, h2, .cut, .events') ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT);
   while (walker.nextNode()) if (walker.currentNode instanceof Text) nodes.push(walker.currentNode);
-  const text = nodes.map((node) => node.data).join('').replace(BASE64_RUN, (run) => ' '.repeat(run.length));
+  const text = nodes.map((node) => node.data).join('');
   // Laid out, JSON has gained escapes and white space.
   const pattern = [...word].map((character, i) => (/["\\]/.test(character) ? '\\\\?' : '') +
     (i > 0 && /[{[,:]/.test(word[i - 1]) || i > 0 && /[}\]]/.test(character) ? '\\s*' : '') + character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&'));
   let marks = 0, next = 0, offset = 0;
-  for (const { 0: hit, index } of text.matchAll(new RegExp(pattern.join(''), 'giu'))) {
+  for (const { 0: hit, index } of blanked(text).matchAll(new RegExp(pattern.join(''), 'giu'))) {
     for (const end = index + hit.length; offset < end;) {
       const node = nodes[next], length = Math.min(node.length, (offset < index ? index : end) - offset);
       if (length < node.length) nodes[next] = node.splitText(length);
@@ -236,6 +239,7 @@ function markWord(root, word) {
 
 /**
  * Marks the words of a search, and opens what hides one that is not in view.
+ * Of a rest that would take seconds to lay out, it shows what is around the hit.
  * @param {Element} root
  * @param {string[]} words
  */
@@ -244,7 +248,14 @@ function reveal(root, words) {
     while (!markWord(root, word)) {
       const closed = [...root.querySelectorAll('.more, details')].find((element) => unopened.get(element)?.text().toLowerCase().includes(word));
       if (!closed) break;
-      unopened.get(closed)?.open();
+      const rest = unopened.get(closed), text = rest.text();
+      if (closed.matches('.more') && text.length > 3 * PAYLOAD_LIMIT) {
+        const at = text.toLowerCase().indexOf(word), around = make('span', 'block around', `… ${text.slice(Math.max(at - 400, 0), at + 400).trim()} …`);
+        closed.before(around);
+        markWord(around, word);
+        break;
+      }
+      rest.open();
     }
   }
 }

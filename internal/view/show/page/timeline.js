@@ -66,7 +66,7 @@ function rowElement({ session, exchange: e, bar, ending }) {
   if (ending) return make('div', 'row ending error', make('span', 'number error', '✗'), make('span', '', session.end));
   if (!e) {
     return make('div', 'row heading', make('b', '', session.title), make('span', 'muted', session.about),
-      make('span', 'muted', clock(session.exchanges?.[0].at)));
+      make('span', 'muted', clock(session.at)));
   }
   const tone = e.failed ? 'error' : '';
   const element = make('div', 'row',
