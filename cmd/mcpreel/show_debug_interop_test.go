@@ -245,7 +245,7 @@ func TestFindingsPageInChromium(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var added []string
 	for n := range 35 {
-		added = append(added, fmt.Sprintf(`{"name":"search_%d","description":"Finds products.","inputSchema":{"type":"object"}}`, n))
+		added = append(added, fmt.Sprintf(`{"name":"search_%d","description":"Finds products.","inputSchema":{"type":"object","properties":{}}}`, n))
 	}
 	const pay = `{"name":"pay","description":%q,"inputSchema":{"type":"object","properties":{"to":{"type":"string"}},"required":[%s]}}`
 	for name, text := range map[string]string{

@@ -41,11 +41,8 @@ func offers(sessions []excerpt.Session) []*offer {
 	for i, l := range revision.Listings {
 		o := &offer{noun: listNouns[i], byKey: map[entryKey]*offered{}}
 		for _, s := range sessions {
-			var pager revision.Pager
-			for _, e := range s.Picked {
-				if e.Request.Get("method").Is(l.Method) && e.Answered() && pager.Add(l, e.Params(), e.Response) {
-					o.add(l, pager.Entries, e.Number)
-				}
+			for _, whole := range listings(l, s) {
+				o.add(l, whole.definitions, whole.number)
 			}
 		}
 		all[i] = o
@@ -55,6 +52,29 @@ func offers(sessions []excerpt.Session) []*offer {
 	for i, list := range lists(first) {
 		all[i].known = all[i].known || list.Known
 		all[i].lacking = !all[i].known && first.Capabilities.Exists() && !first.Capabilities.Get(revision.Listings[i].Capability).Exists()
+	}
+	return all
+}
+
+// listing is a whole list, and the number of the exchange that completed it.
+type listing struct {
+	definitions []ljson.Value
+	number      int
+}
+
+func listings(l revision.Listing, s excerpt.Session) (all []listing) {
+	var pager revision.Pager
+	whole := false
+	for _, e := range s.Picked {
+		if !e.Request.Get("method").Is(l.Method) || !e.Answered() {
+			continue
+		}
+		if whole && pager.Continues(e.Params()) {
+			all = all[:len(all)-1] // the list had only seemed to end
+		}
+		if whole = pager.Add(l, e.Params(), e.Response); whole {
+			all = append(all, listing{pager.Entries, e.Number})
+		}
 	}
 	return all
 }
