@@ -52,5 +52,5 @@ type LintLiveOptions struct {
 func LintLive(ctx context.Context, server proxy.Server, options LintLiveOptions) (LintResult, error) {
 	common := verb.For(server, verb.Extras(options.Options))
 	result, err := linter.Run(ctx, linter.Options{Common: common, Lint: lint.Options{TextOnly: options.TextOnly}})
-	return LintResult(result), cmp.Or(err, common.Denied())
+	return LintResult(result.Result), cmp.Or(err, common.Denied())
 }
