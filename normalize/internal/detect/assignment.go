@@ -34,8 +34,11 @@ func (r *Reader) name(i int) {
 	}
 	n.grade = GradeOf(n.word)
 	if n.grade != Innocent && n.grade < Certain && anyAt(text, n.start-1, ". ") && chars.IsAt(text, n.start-2, chars.Letter) && chars.MadeOf(n.word, chars.Letter) { // api.key, API key
-		joined := GradeOf(text[chars.Backward(text[:n.start-1], n.start-1, chars.Letter):n.end])
-		n.grade = max(n.grade, min(joined, either(text[n.start-1] == '.', Certain, Likely)))
+		kind := chars.Backward(text, n.start-1, chars.Letter)
+		n.grade = max(n.grade, min(GradeOf(text[kind:n.end]), either(text[n.start-1] == '.', Certain, Likely)))
+		if n.grade == Faint && isPublicKind(lower(text[kind:n.start-1])) {
+			return
+		}
 	}
 	if n.from == n.start && chars.HasAt(text, n.from-1, ".") {
 		n.from = max(n.from-maxName, 0) + chars.Backward(text[max(n.from-maxName, 0):], min(n.from, maxName), chars.Word|chars.Dot)
@@ -92,7 +95,9 @@ func (r *Reader) assigned(n name) bool {
 	case s.quoted && (separator == ":" && chars.EndsIn(r.before(n.from), `? "`, "? '", `?"`, "?'", `case "`, "case '") || r.openQuote(n.end) != text[n.end]):
 		return false
 	case separator == "::", separator == "://", string(n.word) == "PASS" && separator == ":" && chars.EndsIn(r.before(n.from), "--- "), // of go test
-		separator == ":" && chars.HasAt(text, n.from-1, ":") && chars.IsAt(text, n.from-2, chars.Digit): // as in an ARN
+		separator == ":" && chars.HasAt(text, n.from-1, ":secret:"): // as in an ARN
+		return true
+	case s.start > n.end && !chars.IsAt(text, s.end, chars.Blank) && separator != "" && r.directive(n): // the sign starts its value
 		return true
 	case separator == "":
 		return s.start > n.end && !s.quoted && r.typed(n, s.start)
@@ -105,6 +110,7 @@ func (r *Reader) assigned(n name) bool {
 	}
 	start := chars.Forward(text, s.end, chars.Blank)
 	switch {
+	case chars.EndsIn(r.before(n.from), "user, ", "username, ") && !s.tight && r.second(n, start): // user, password = "bob", "x"
 	case r.literal(n, start), separator == ":" && r.typed(n, start):
 	case s.tight && start > s.end:
 	case start >= r.lineEnd(s.start):
@@ -190,7 +196,11 @@ func (r *Reader) unwrap(i int) int {
 
 // takeLiteral judges a value in quotes, and reports whether it is a secret.
 func (r *Reader) takeLiteral(n name, v literal) bool {
-	v.start += AfterScheme(r.Text[v.start:v.end])
+	if scheme := AfterScheme(r.Text[v.start:v.end]); scheme > 0 {
+		if v.start += scheme; lower(r.Text[v.start:v.end]) == "token" {
+			return false
+		}
+	}
 	value := r.Text[v.start:v.end]
 	if v.escaped {
 		value = r.Memory.Unescape('\\', value)
@@ -249,128 +259,4 @@ func (r *Reader) block(n name, i int) bool {
 	}
 	r.named = max(r.named, min(v.end, r.taken))
 	return true
-}
-
-// called reads the literal that a call gives to a name: setPassword("x"),
-// define('PASSWORD', 'x'), auth=("bob", "x").
-func (r *Reader) called(n name) bool {
-	text := r.Text
-	if chars.HasAt(text, n.end, "(") && chars.IsAt(text, skipSpace(text, n.end+1), chars.Quote) {
-		list := Words(n.word)
-		i := skipSpace(text, n.end+1)
-		if list[len(list)-1] == "auth" || strings.HasPrefix(list[len(list)-1], "credential") {
-			return r.second(n, i)
-		}
-		if !oneOf(list[0], "set", "with") && !(chars.HasAt(text, n.start-1, ".") && oneOf(list[0], "password", "api", "client", "access")) {
-			return true
-		}
-		return r.literal(n, i)
-	}
-	if !chars.IsAt(text, n.end, chars.Quote) || !chars.HasAt(text, n.end+1, ",") || !chars.HasAt(text, n.from-1, string(text[n.end])) {
-		return false
-	}
-	i := skipSpace(text, n.end+2)
-	v, ok := r.quoted(i)
-	if !ok {
-		return true
-	}
-	open := len(bytes.TrimRight(text[:n.from-1], " \t\r\n")) - 1
-	callee := Words(text[max(chars.Backward(text, max(open, 0), chars.Alnum|chars.Underscore), open-maxName):max(open, 0)])
-	setter := chars.HasAt(text, open, "(") && len(callee) > 0 && anyAt(text, skipSpace(text, v.after), ")") && (oneOf(callee[0], "set", "put", "add", "define", "insert", "append") ||
-		oneOf(callee[len(callee)-1], "setenv", "putenv", "getenv", "get", "env", "property", "header", "setdefault", "fetch", "config"))
-	if !setter && AfterScheme(text[v.start:v.end]) == 0 { // it may be the next item of a list of names
-		n.grade = min(n.grade, either(n.from < n.start, Likely, Possible))
-	}
-	if n.grade > Faint {
-		r.takeLiteral(n, v)
-	}
-	return true
-}
-
-// second reads the password of a pair such as ("bob", "x"), which starts at i.
-func (r *Reader) second(n name, i int) bool {
-	user, ok := r.quoted(i)
-	if !ok || !chars.HasAt(r.Text, user.after, ",") {
-		return false
-	}
-	v, ok := r.quoted(skipSpace(r.Text, user.after+1))
-	if ok && chars.HasAt(r.Text, skipSpace(r.Text, v.after), ")") {
-		r.takeLiteral(name{word: []byte("password"), grade: Likely}, v)
-	}
-	return ok
-}
-
-// identified reads SQL's IDENTIFIED BY 'x'.
-func (r *Reader) identified(n name) bool {
-	if !bytes.EqualFold(n.word, []byte("identified")) {
-		return false
-	}
-	i := chars.Forward(r.Text, n.end, chars.Blank)
-	if lower(r.Text[i:chars.Forward(r.Text, i, chars.Letter)]) == "with" {
-		i = chars.Forward(r.Text, chars.Forward(r.Text, chars.Forward(r.Text, i+len("with"), chars.Blank), chars.Word|chars.Quote), chars.Blank)
-	}
-	if by := chars.Forward(r.Text, i, chars.Letter); lower(r.Text[i:by]) == "by" {
-		if string(n.word) != "IDENTIFIED" && !containsAny([]byte(lower(r.before(n.start))), "user ", "grant ") {
-			return true
-		}
-		n.word, n.grade, i = []byte("password"), Certain, chars.Forward(r.Text, by, chars.Blank)
-		if end := len(bytes.TrimRight(r.Text[:r.wordEnd(i)], ";")); !r.literal(n, i) && end > i && isUnwordy(r.Text[i:end]) {
-			r.takeBare(n, span{i, end}, false)
-		}
-	}
-	return true
-}
-
-// spaced reads a value that only a blank parts from its name, as a flag, a
-// Dockerfile, SQL, a .netrc file and the settings of some servers have it.
-func (r *Reader) spaced(n name) {
-	text := r.Text
-	start := chars.Forward(text, n.end, chars.Blank)
-	if start == n.end || n.grade == Faint || start >= r.lineEnd(n.end) {
-		return
-	}
-	if chars.HasAt(text, start, "is ") {
-		start += len("is ")
-	}
-	end := r.wordEnd(start)
-	lead := bytes.Fields(r.before(n.from))
-	previous := func(back int) string {
-		if len(lead) < back {
-			return ""
-		}
-		return string(lead[len(lead)-back])
-	}
-	alone, flag := r.opensLine(n), n.from < n.start && text[n.from] == '-'
-	switch {
-	case oneOf(previous(1), "ENV", "ARG") && len(lead) == 1, oneOf(previous(1), "setenv", "setx"), previous(2) == "set" && chars.HasAt([]byte(previous(1)), 0, "-"):
-		n.grade = GradeOfSetting(string(n.word))
-		if !r.literal(n, start) {
-			r.takeBare(n, span{start, chars.Backward(text, r.lineEnd(start), chars.Blank)}, true)
-		}
-	case string(n.word) == "password" && (oneOf(previous(2), "login", "machine") && oneOf(string(lead[0]), "machine", "default", "login") ||
-		alone && containsAny(text[max(0, n.start-reach):n.start], "machine ", "\nuser ") && end == r.lineEnd(start) && !r.isCode(n.start)),
-		alone && end == r.lineEnd(start) && oneOf(string(n.word), "requirepass", "masterauth", "rootpw", "bindpw"):
-		if !r.literal(n, start) {
-			r.takeBare(n, span{start, end}, true)
-		}
-	case chars.IsAt(text, start+prefixAt(text, start, "N", "E"), chars.Quote):
-		if sql := string(n.word) == "PASSWORD" || oneOf(previous(1), "with", "encrypted", "login"); !sql && !flag && !(alone && len(lead) == 0) && previous(1) != "#define" {
-			n.grade = min(n.grade, Possible)
-		}
-		r.literal(n, start)
-	case bytes.EqualFold(n.word, []byte("bearer")):
-		end = runEnd(text, start, chars.Token)
-		if _, shaped := shapeAt(text, start); end-start >= LeastToken && shaped != end && Generated(text[start:end]) {
-			r.take(Find{Start: start, End: end, Name: "bearer"})
-		}
-	case flag && start == n.end+1 && (!chars.HasAt(text, start, "-") || Generated(text[start:end]) && !chars.MadeOf(text[start:end], chars.Word)):
-		v := span{start, r.inlineEnd(n, start)}
-		if n.grade = min(GradeOfSetting(string(n.word)), Likely); !isVariable(text[v.start:v.end]) {
-			r.takeBare(n, v, false)
-		}
-	case n.grade == Certain && (alone && end == r.lineEnd(start) || chars.HasAt(text, start-len(" is "), " is ")):
-		if v := (span{start, r.inlineEnd(n, start)}); isUnwordy(text[v.start:v.end]) && !r.isCode(n.start) && (alone || !isPassphrase(text[v.start:v.end]) || v.end-v.start >= LeastToken) {
-			r.takeBare(n, v, false)
-		}
-	}
 }

@@ -50,7 +50,7 @@ func isStatement(line []byte, own bool) bool {
 		return true
 	}
 	if prefixAt(line, 0, "//", "/*", "*/", "* @", `"""`, ":param", ">>>", "}", ")", "try:", "else:", "Args:") > 0 || containsAny(line, "){", ");", "=>{", " := ", " == ", "].", `("`) && !own ||
-		len(line) > reach && containsAny(line, "){", "this.", "function", ");") { // minified
+		len(line) > reach && containsAny(line, "){", "this.", "function", ");", "(),", "})") { // minified
 		return true
 	}
 	if own {

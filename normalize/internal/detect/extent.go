@@ -125,6 +125,14 @@ func (r *Reader) bare(n name, s sign, start int) {
 			return
 		}
 	}
+	if n.grade == Certain && prefixAt(text, start, "Digest ", "AWS4-HMAC-SHA256 ", "OAuth ", "Signature ") > 0 { // a scheme with parameters
+		start = r.wordEnd(start) + 1
+		if end := r.stringEnd(n, start); bytes.IndexByte(text[start:end], '=') > 0 {
+			r.take(Find{Start: start, End: end, Name: string(n.word)})
+			r.taken = end
+		}
+		return
+	}
 	scheme := AfterScheme(r.after(start))
 	start += scheme
 	if n.grade < Likely && !Generated(bytes.TrimRight(text[start:r.wordEnd(start)], `,;"')`)) && !r.knows(n, text[start:chars.Forward(text, start, chars.Value)]) {
@@ -248,6 +256,17 @@ func (r *Reader) restOfLine(s sign, start int) int {
 
 func isProgram(word string) bool {
 	return oneOf(word, "psql", "pg_dump", "mysql", "npm", "npx", "node", "python", "python3", "go", "cargo", "java", "docker", "make", "sh", "bash", "curl", "git", "exec")
+}
+
+// stringEnd returns the end of the string that a name is in, or else of its line.
+func (r *Reader) stringEnd(n name, start int) int {
+	end := r.lineEnd(start)
+	if quote := r.openQuote(n.from); quote != 0 {
+		if size := bytes.IndexAny(r.Text[start:end], string(quote)+`\`); size >= 0 {
+			return start + size
+		}
+	}
+	return end
 }
 
 // inlineEnd returns the end of a value that shares its line: it ends with the

@@ -106,9 +106,10 @@ func gradeOfWords(list []string) Grade {
 		}
 	}
 	switch last {
-	case "password", "passwd", "passphrase", "passcode", "secret", "authorization",
-		"requirepass", "masterauth", "rootpw", "bindpw", "storepass", "keypass", "sshpass", "dbpass":
-		return Certain
+	case "password", "passwd", "passphrase", "passcode", "secret", "requirepass", "masterauth", "rootpw", "bindpw", "storepass", "keypass", "sshpass", "dbpass":
+		return either(oneOf(before, "param", "field", "attr", "flag", "option", "column", "type"), Likely, Certain) // PARAM_PASSWORD = "pass"
+	case "authorization":
+		return either(oneOf(before, "", "proxy", "x", "http", "header") || list[0] == "x", Certain, Possible)
 	case "token":
 		if slices.ContainsFunc(list, isPagingWord) || isPagingWord(before) || isLexicalWord(before) {
 			return Innocent
@@ -119,6 +120,8 @@ func gradeOfWords(list []string) Grade {
 		return either(isTokenKind(before), Certain, Possible)
 	case "key":
 		switch {
+		case list[0] == "accesskey": // of HTML
+			return Possible
 		case oneOf(before, "api", "access", "secret", "private", "signing", "encryption", "auth", "master", "subscription", "hmac", "preshared"):
 			return Certain
 		case oneOf(before, "license", "licence", "account", "admin", "shared", "consumer", "app", "client", "priv", "service"):
@@ -154,7 +157,7 @@ func gradeOfWords(list []string) Grade {
 	return Innocent
 }
 
-func either(condition bool, yes, no Grade) Grade {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}
@@ -175,9 +178,7 @@ func gradeOfCapitals(list []string) Grade {
 			return Possible
 		}
 	}
-	if oneOf(list[len(list)-1], "key", "sk") && !slices.ContainsFunc(list, func(w string) bool {
-		return oneOf(w, "public", "pub", "publishable", "project", "cache", "sort", "partition", "primary", "idempotency", "gpg")
-	}) {
+	if oneOf(list[len(list)-1], "key", "sk") && !slices.ContainsFunc(list, isPublicKind) {
 		return Possible
 	}
 	return Innocent
@@ -224,6 +225,11 @@ func NamesPassword(label []byte) bool {
 func isRemarkWord(w string) bool {
 	return oneOf(w, "has", "no", "is", "use", "show", "hide", "require", "requires", "needs", "include", "enable", "allow", "ask", "prompt",
 		"err", "error", "unknown", "msg", "label", "forgot", "missing", "enter")
+}
+
+// isPublicKind is true of the keys that open nothing.
+func isPublicKind(w string) bool {
+	return oneOf(w, "public", "pub", "publishable", "project", "cache", "sort", "partition", "primary", "idempotency", "gpg", "pgp", "host", "object")
 }
 
 func isTokenKind(w string) bool {

@@ -20,7 +20,7 @@ func IsSecret(grade Grade, name, value []byte) bool {
 		return false
 	case grade == Faint:
 		return LooksLikeKey(value) && !isPath(value) && !hasExtension(value)
-	case grade == Possible && (!Generated(value) || containsAny(value, "[a-z", "[A-Z", "[0-9", "(?:", "(?P<", `\s*`, `\d+`, `\w+`, `\U000`)), grade == Likely && !isUnwordy(value), IsStandIn(value):
+	case grade == Possible && (!Generated(value) || containsAny(value, "[a-z", "[A-Z", "[0-9", "(?:", "(?P<", `\s*`, `\d+`, `\w+`, `\w*`, `\U000`)), grade == Likely && !isUnwordy(value), IsStandIn(value):
 		return false
 	case grade < Certain && (isAsset(name, value) || bytes.EqualFold(name, []byte("pwd")) && MayBePath(value)):
 		return false
@@ -67,6 +67,9 @@ func isProseWord(w string) bool {
 func isSentence(name, value []byte) bool {
 	value = bytes.TrimSpace(value)
 	first, _ := utf8.DecodeRune(value)
+	if prompt, ok := bytes.CutSuffix(value, []byte(":")); ok && unicode.IsUpper(first) && chars.MadeOf(prompt[1:], chars.Lower|chars.Blank) {
+		return true
+	}
 	if !bytes.Contains(value, []byte(" ")) || !unicode.IsLetter(first) || slices.ContainsFunc(bytes.Fields(value), Generated) {
 		return false
 	}
@@ -192,7 +195,11 @@ func isTemplate(value []byte) bool {
 			}
 		}
 	}
-	return len(bytes.Trim(value, " ?:=,;.-_*/\\\n\t{}[]")) == 0 || oneOf(lower(bytes.TrimSpace(value)), "bearer", "basic")
+	if inner := bytes.Trim(value, ` "'`); chars.HasAt(inner, 0, "+") && chars.EndsIn(inner, "+") && len(inner) < len(value) || // "' + x + '"
+		chars.HasAt(value, 0, "${") && (chars.EndsIn(value, "(") || chars.HasAt(value, chars.Forward(value, 2, chars.Word|chars.Dot), ":") && chars.EndsIn(value, "}")) {
+		return true
+	}
+	return len(bytes.Trim(value, " ?:=,;.-_*/\\\n\t{}[]$@")) == 0 || oneOf(lower(bytes.TrimSpace(value)), "bearer", "basic")
 }
 
 // isVersion is true of what a manifest says of a package named "cookie".

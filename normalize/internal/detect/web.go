@@ -58,7 +58,9 @@ func userInfo(text []byte, start int) (colon, at int) {
 				return colon, at
 			}
 		case '@':
-			at = i
+			if chars.IsAt(text, i+1, chars.Alnum|chars.Underscore) || anyAt(text, i+1, "[/$<{%") {
+				at = i
+			}
 		case '<', '>', '[', '/', '?', '#':
 			host := at >= 0 && at+1 < i && chars.MadeOf(bytes.ReplaceAll(text[at+1:i], []byte(":"), nil), chars.Word|chars.Dot) && (text[i] == '/' || oddness(text[at+1:i]) <= 0)
 			if colon < 0 || host || chars.HasAt(text, i, "</") || chars.HasAt(text, i, "<redacted:") || at < 0 && isPort(text[colon+1:i]) || text[i-1] == ':' && text[i] == '/' {
@@ -83,8 +85,11 @@ func (r *Reader) driverAddress(at int) {
 	}
 	lead := r.before(at)
 	start := bytes.LastIndexAny(lead, " \t") + 1
-	if quote := r.openQuote(at); quote != 0 {
-		start = max(start, bytes.LastIndexByte(lead, quote)+1)
+	quote := r.openQuote(at)
+	for i := len(lead) - 1; quote != 0 && i >= start; i-- {
+		if lead[i] == quote && !chars.HasAt(lead, i-1, `\`) {
+			start = i + 1
+		}
 	}
 	if name := chars.Forward(lead, start, chars.Word|chars.Dot); chars.HasAt(lead, name, "=") || chars.HasAt(lead, name, "://") {
 		start = name + prefixAt(lead, name, "=", "://")
@@ -202,12 +207,10 @@ func (r *Reader) cookies(n name) bool {
 	}
 	v, ok := r.quoted(start)
 	if !ok {
-		v.span = span{start, r.lineEnd(start)}
-		if quote := r.openQuote(n.from); quote != 0 {
-			if size := bytes.IndexAny(text[start:v.end], string(quote)+`\`); size >= 0 {
-				v.end = start + size
-			}
+		if !bytes.ContainsAny(text[n.end:start], ":=") && text[n.from] != '-' {
+			return false
 		}
+		v.span = span{start, r.stringEnd(n, start)}
 	}
 	return r.takeCookies(n.word, v.span)
 }
