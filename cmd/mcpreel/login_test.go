@@ -221,3 +221,23 @@ func TestLoginOfRelease9950762(t *testing.T) {
 		t.Errorf("the store has %s", stored)
 	}
 }
+
+func TestA403ForAScopeGivesTheWholeLoginCommand(t *testing.T) {
+	loginServer(t)
+	refuse := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="files:write read"`)
+		w.WriteHeader(http.StatusForbidden)
+	})
+	s, open := oauthtest.New(t, refuse), httptest.NewServer(refuse)
+	defer open.Close()
+	mcpreel(t, 0, "login", s.URL, "--client-id", oauthtest.DocumentID, "--scope", "read admin", "--timeout", "1m")
+	for address, want := range map[string]string{
+		s.URL:                              s.URL + " --client-id " + oauthtest.DocumentID + " --scope read --scope admin --scope files:write`",
+		open.URL + "/mcp?key=hush":         open.URL + "/mcp --scope files:write --scope read`",
+		open.URL + "/hush0123456789abcdef": "URL --scope files:write --scope read`",
+	} {
+		if got := mcpreel(t, 2, "lint", "--url", address); !strings.Contains(got.stderr, "`mcpreel login "+want) || strings.Contains(got.stderr, "hush") {
+			t.Errorf("%s: %s", address, got.stderr)
+		}
+	}
+}

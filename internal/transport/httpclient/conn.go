@@ -42,6 +42,8 @@ type Server struct {
 	Warn func(message string)
 	// Denied, if set, is told whenever credentials are missing or turned down.
 	Denied func(*AuthError)
+	// Advise, if set, returns the next step after a 403 with these headers, or "".
+	Advise func(http.Header) string
 }
 
 // Dial is a link.Dialer. It makes no request: the first message shows which

@@ -1,6 +1,7 @@
 package httpclient
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -106,7 +107,7 @@ func (c *conn) refuse(p *post, r *refusal) error {
 		c.deliver(p, r.body, 0)
 		return nil
 	}
-	err := r.err()
+	err := r.err(c.server)
 	refused, _ := errors.AsType[*statusError](err)
 	_, denied := errors.AsType[*AuthError](err)
 	refused.choosesEra = revision.ChoosesEra(r.status, p.first.Method, r.code())
@@ -122,14 +123,18 @@ func (c *conn) refuse(p *post, r *refusal) error {
 }
 
 // err words a refusal. It is, or wraps, a *statusError.
-func (r *refusal) err() error {
+func (r *refusal) err(s *Server) error {
 	e := &statusError{status: r.status, text: fmt.Sprintf("%s answered HTTP %d %s", Origin(r.from), r.status, http.StatusText(r.status))}
 	switch {
 	case r.status == http.StatusUnauthorized:
 		e.text += ": the credentials are missing or have expired; run `mcpreel login URL`, or give them with --bearer-env or --header"
 		return &AuthError{Cause: e}
 	case r.status == http.StatusForbidden && r.header.Get("Www-Authenticate") != "":
-		e.text += ": the credentials do not allow this; run `mcpreel login URL` with the scope that it needs"
+		next := "run `mcpreel login URL` with the scope that it needs"
+		if s.Advise != nil {
+			next = cmp.Or(s.Advise(r.header), next)
+		}
+		e.text += ": the credentials do not allow this; " + next
 		return &AuthError{Cause: e}
 	case r.message() != "":
 		e.text += ": " + term.Clip(r.message(), 200)

@@ -120,7 +120,7 @@ func (c *conn) get(ctx context.Context, s session, lastID string) (*http.Respons
 	case err != nil:
 		return nil, err
 	case resp.StatusCode >= 300:
-		return nil, readRefusal(resp).err()
+		return nil, readRefusal(resp).err(c.server)
 	case !sse.IsStream(resp.Header):
 		resp.Body.Close()
 		return nil, errNoStream

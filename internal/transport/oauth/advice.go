@@ -39,7 +39,11 @@ func ScopeAdvice(serverURL string, header http.Header) string {
 	if len(needed) == 0 {
 		return ""
 	}
-	key, l, _ := stored(serverURL)
+	key, l, loggedIn := stored(serverURL)
+	mayBeSecret := func(part string) bool { return len(part) > 15 }
+	if server, _ := parseAddress(serverURL); !loggedIn && slices.ContainsFunc(strings.Split(server.path, "/"), mayBeSecret) {
+		key = "URL"
+	}
 	for _, scope := range needed {
 		if !slices.Contains(l.Scopes, scope) {
 			l.Scopes = append(l.Scopes, scope)

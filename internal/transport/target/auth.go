@@ -76,3 +76,12 @@ func addCookies(r *http.Request, lines []string) {
 }
 
 func (t *Target) deny(err *httpclient.AuthError) { t.denied.CompareAndSwap(nil, err) }
+
+// advise says how to get the scope that a 403 asks for.
+func (t *Target) advise(response http.Header) string {
+	advice := oauth.ScopeAdvice(t.URL.String(), response)
+	if advice != "" && t.header.Get("Authorization") != "" {
+		advice += " and leave out your Authorization header, or give a token that has the scope"
+	}
+	return advice
+}

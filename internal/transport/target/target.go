@@ -111,7 +111,7 @@ func (t *Target) Dial(ctx context.Context, receive link.Receiver) (link.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	server := &httpclient.Server{URL: t.URL, Transport: transport, Warn: t.warn, Denied: t.deny}
+	server := &httpclient.Server{URL: t.URL, Transport: transport, Warn: t.warn, Denied: t.deny, Advise: t.advise}
 	return server.Dial(ctx, receive)
 }
 
