@@ -136,13 +136,14 @@ func (f *File) Save() error {
 	if err := os.Chmod(staged, info.Mode().Perm()); err != nil {
 		return err
 	}
-	// The lock keeps two of our own edits apart. Hosts take none, and on Windows
-	// it would block the rename.
-	if runtime.GOOS != "windows" {
-		lock := flock.New(target, flock.SetFlag(os.O_RDONLY))
-		lock.Lock() // where locks don't work, the comparison still does
-		defer lock.Close()
+	// The lock keeps two of our own edits apart; hosts take none. On Windows a
+	// lock on the file itself would block the rename.
+	lock := flock.New(target, flock.SetFlag(os.O_RDONLY))
+	if runtime.GOOS == "windows" {
+		lock = flock.New(filepath.Join(os.TempDir(), "mcpreel-hosts.lock"))
 	}
+	lock.Lock() // where locks don't work, the comparison still does
+	defer lock.Close()
 	if now, err := os.ReadFile(target); err != nil || !bytes.Equal(now, f.disk) {
 		return fmt.Errorf("%s: %w", f.Path, ErrChanged)
 	}

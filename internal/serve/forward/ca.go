@@ -33,14 +33,6 @@ const (
 // caYears is how long a CA is valid. One that has expired is made anew.
 const caYears = 10
 
-// systemBundles are where systems keep all the roots that they trust.
-var systemBundles = []string{
-	"/etc/ssl/certs/ca-certificates.crt",
-	"/etc/pki/tls/certs/ca-bundle.crt",
-	"/etc/ssl/ca-bundle.pem",
-	"/etc/ssl/cert.pem",
-}
-
 // CA is the certificate authority that signs for intercepted hosts. It is the
 // user's own, and nothing trusts it unless told to.
 type CA struct {
@@ -134,13 +126,4 @@ func keep(path string, data []byte) error {
 		return nil
 	}
 	return atomicfile.Write(path, data, 0o600)
-}
-
-func systemRoots() []byte {
-	for _, path := range systemBundles {
-		if roots, err := os.ReadFile(path); err == nil {
-			return roots
-		}
-	}
-	return nil
 }

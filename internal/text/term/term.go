@@ -2,11 +2,14 @@
 package term
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"unicode"
 	"unicode/utf16"
 
@@ -24,7 +27,13 @@ type Style bool
 
 // StyleFor colours only on a terminal, and never under NO_COLOR.
 func StyleFor(w io.Writer) Style {
-	return Style(os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && IsTerminal(w))
+	return Style(os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && IsTerminal(w) && enableEscapes(w.(*os.File)))
+}
+
+// ReaderGone reports whether a write failed because the pipe's reader has closed it.
+func ReaderGone(err error) bool {
+	number, ok := errors.AsType[syscall.Errno](err)
+	return ok && slices.Contains(readerGone, number)
 }
 
 func (s Style) paint(code, text string) string {

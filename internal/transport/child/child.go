@@ -1,5 +1,5 @@
 // Package child runs a server as a child process, together with everything
-// that it starts, and leaves none of it behind.
+// that it starts, and leaves none of it behind but what has detached itself.
 package child
 
 import (
@@ -83,7 +83,7 @@ func Start(c Command) (*Process, error) {
 		return nil, err
 	}
 	defer stdin.Close()
-	ourStdout, stdout, err := os.Pipe()
+	ourStdout, stdout, err := outputPipe()
 	if err != nil {
 		ourStdin.Close()
 		return nil, err

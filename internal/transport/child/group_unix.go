@@ -18,6 +18,8 @@ const defaultPath = "/usr/bin:/bin"
 
 func isPathVariable(name string) bool { return name == "PATH" }
 
+func outputPipe() (r, w *os.File, err error) { return os.Pipe() }
+
 // group is a server's process group, and a guard that kills the group if we are
 // killed ourselves: a shell that waits for the end of a pipe that only we hold.
 type group struct {

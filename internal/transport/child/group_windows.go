@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 	"unsafe"
@@ -17,18 +18,34 @@ const defaultPath = "."
 
 func isPathVariable(name string) bool { return strings.EqualFold(name, "PATH") }
 
+// lookInterval is how often a job is searched for detached processes.
+const lookInterval = time.Second
+
 // group is a job object. Windows kills its processes when our handle closes,
-// also if we are killed ourselves.
-type group struct{ job windows.Handle }
+// also if we are killed ourselves, except while one of them is detached.
+type group struct {
+	server uintptr // its process id
+
+	mu    sync.Mutex
+	job   windows.Handle // 0 once closed
+	timer *time.Timer
+}
+
+func killOnClose(job windows.Handle, kill bool) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	if limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK; kill {
+		limits.BasicLimitInformation.LimitFlags |= windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	}
+	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
+}
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	err = killOnClose(job, true)
 	// The server starts suspended, so that it is in the job before it can start
 	// anything itself.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED, HideWindow: true}
@@ -49,7 +66,22 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 		windows.CloseHandle(job)
 		return nil, err
 	}
-	return &group{job}, nil
+	g := &group{job: job, server: uintptr(cmd.Process.Pid)}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.timer = time.AfterFunc(lookInterval, g.spareDetached)
+	return g, nil
+}
+
+// spareDetached keeps our own death from taking a browser with it. The server
+// then only gets the end of its input.
+func (g *group) spareDetached() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.job != 0 {
+		killOnClose(g.job, !g.eachMember(func(*member) {}))
+		g.timer.Reset(lookInterval)
+	}
 }
 
 // enlist puts a suspended process into the job and lets it run.
@@ -70,9 +102,30 @@ func enlist(job windows.Handle, pid int) error {
 
 // signal can only kill: Windows has no other signal for a process.
 func (g *group) signal(sig os.Signal) bool {
-	return sig == os.Kill && windows.TerminateJobObject(g.job, 1) == nil
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if sig != os.Kill || g.job == 0 {
+		return false
+	}
+	spared := g.eachMember(func(m *member) {
+		if !m.detached {
+			windows.TerminateProcess(m.handle, 1)
+		}
+	})
+	if killOnClose(g.job, !spared); !spared {
+		windows.TerminateJobObject(g.job, 1) // also what was started meanwhile
+	}
+	return true
 }
 
-func (g *group) finish(time.Duration) { windows.CloseHandle(g.job) }
+// finish ends what is left of the job after the server.
+func (g *group) finish(time.Duration) {
+	g.signal(os.Kill)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.timer.Stop()
+	windows.CloseHandle(g.job)
+	g.job = 0
+}
 
 func exitOf(state *os.ProcessState) Exit { return Exit{Status: state.ExitCode()} }

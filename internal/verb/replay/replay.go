@@ -5,10 +5,10 @@ package replay
 import (
 	"context"
 	"errors"
-	"syscall"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/serve/misslog"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/proxy"
@@ -88,7 +88,7 @@ func (o Options) answer(ctx context.Context, s Source) error {
 	ctx, stop := o.Interruptible(ctx)
 	defer stop()
 	o.OutliveClient()
-	if err := s.Replay.Serve(ctx, o.Clients.In, o.Clients.Out); !errors.Is(err, syscall.EPIPE) {
+	if err := s.Replay.Serve(ctx, o.Clients.In, o.Clients.Out); !term.ReaderGone(err) {
 		return err
 	}
 	return nil
