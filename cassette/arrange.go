@@ -152,7 +152,7 @@ func canOwn(c *call, h *happening) bool {
 // isKeepAlive reports whether c is a ping that went as pings go.
 func isKeepAlive(c *call) bool {
 	return c.method == revision.Ping && len(c.during) == 0 && c.Params().Without("_meta").Len() == 0 && c.HTTP == nil &&
-		!c.Response.Get("error").Exists() && c.Result().Without("_meta", "resultType").Len() == 0
+		!c.Failed() && c.Result().Without("_meta", "resultType").Len() == 0
 }
 
 // isRelisting reports whether c asks for a list again and gets what it got the

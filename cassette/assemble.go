@@ -33,6 +33,7 @@ type call struct {
 	closed          int // position of its answer or its cancellation
 	at              time.Duration
 	batched         bool
+	complaint       *complaint
 	during, after   []*happening
 }
 
@@ -40,6 +41,7 @@ type call struct {
 type happening struct {
 	Event
 	method         string
+	stream         int64
 	owner          *call // where the messages themselves say so
 	position, done int   // done is the position of an ask's reply
 	at             time.Duration
@@ -55,12 +57,13 @@ type assembler struct {
 	happenings []*happening
 	omissions  []int
 
-	open    map[string][]*call    // unanswered, by id
-	streams map[int64][]*call     // by the HTTP request that carried them
-	tokens  map[string]*call      // by progress token
-	asks    map[string]*happening // the server's unanswered requests, by id
-	early   map[string]earlyReply // replies that came before their requests, by id
-	batch   int                   // requests still to come in a batch
+	open       map[string][]*call    // unanswered, by id
+	streams    map[int64][]*call     // by the HTTP request that carried them
+	tokens     map[string]*call      // by progress token
+	asks       map[string]*happening // the server's unanswered requests, by id
+	early      map[string]earlyReply // replies that came before their requests, by id
+	redirected map[int64]bool        // the streams whose messages are sent again
+	batch      int                   // requests still to come in a batch
 
 	// The last notification for subscriptions, and those that have had it.
 	notice      JSON
@@ -84,7 +87,7 @@ func assemble(id string, data []byte) (*recording, bool) {
 		return nil, false
 	}
 	r := &recording{Session: &Session{Name: header.Name, Snapshot: header.Snapshot}, id: id, from: header.Started, till: header.Started}
-	a := &assembler{session: r.Session, open: map[string][]*call{}, streams: map[int64][]*call{}, tokens: map[string]*call{}, asks: map[string]*happening{}, early: map[string]earlyReply{}}
+	a := &assembler{session: r.Session, open: map[string][]*call{}, streams: map[int64][]*call{}, tokens: map[string]*call{}, asks: map[string]*happening{}, early: map[string]earlyReply{}, redirected: map[int64]bool{}}
 	for e := range entries {
 		a.position++
 		a.take(&e)
@@ -93,6 +96,8 @@ func assemble(id string, data []byte) (*recording, bool) {
 	if header.Timing {
 		r.Started = header.Started
 	}
+	a.dropRedirected()
+	a.adoptComplaints()
 	a.finish()
 	if len(r.Exchanges) > 0 && r.Exchanges[0].At.Before(r.Started) { // over HTTP, the first answer opens the session
 		r.Started = r.Exchanges[0].At
@@ -153,6 +158,10 @@ func (a *assembler) status(e *journal.Entry) {
 	if json.Unmarshal(e.Value, &status) != nil {
 		return
 	}
+	if e.Stream != 0 && revision.SendsAgain(status.Status) {
+		a.redirect(e.Stream)
+		return
+	}
 	calls := a.streams[e.Stream]
 	if c := a.carrier(e); len(calls) == 0 && c != nil {
 		calls = []*call{c}
@@ -168,7 +177,7 @@ func (a *assembler) status(e *journal.Entry) {
 }
 
 func (a *assembler) happen(e *journal.Entry, field string, h *happening) {
-	h.position, h.done, h.at, h.redacted = a.position, a.position, e.At, under("/"+field, e.Redacted)
+	h.stream, h.position, h.done, h.at, h.redacted = e.Stream, a.position, a.position, e.At, under("/"+field, e.Redacted)
 	a.happenings = append(a.happenings, h)
 }
 
@@ -317,14 +326,15 @@ func (a *assembler) respond(e *journal.Entry, m jsonrpc.Message) {
 	if c == nil || c.answered != never {
 		c = a.waiting(e.Stream, m.ID)
 	}
+	if c == nil {
+		c = a.waiting(e.Stream, jsonrpc.Retyped(m.ID))
+	}
 	if c == nil || c.answered != never {
-		a.happen(e, "stray", &happening{Event: Event{Stray: m.Body()}})
+		a.stray(e, m)
 		return
 	}
-	if a.open[c.id] = slices.DeleteFunc(a.open[c.id], func(o *call) bool { return o == c }); len(a.open[c.id]) == 0 {
-		delete(a.open, c.id)
-	}
-	c.Response, c.answered, c.closed = m.Body(), a.position, min(c.closed, a.position)
+	a.stopWaiting(c)
+	c.Response, c.answered, c.closed = c.bodyOf(m), a.position, min(c.closed, a.position)
 	if c.Outcome == Omitted {
 		c.Outcome = "" // it was some other message
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
@@ -143,7 +144,12 @@ func (e *Exchange) Method() string { return e.Request.Get("method").Str() }
 func (e *Exchange) Params() JSON { return e.Request.Get("params") }
 
 // Result returns the response's result, which is empty for an error.
-func (e *Exchange) Result() JSON { return e.Response.Get("result") }
+func (e *Exchange) Result() JSON {
+	if result := e.Response.Get("result"); result.Kind() != ljson.Null {
+		return result
+	}
+	return jsonrpc.Split(e.Response).Result // some servers write a null result beside an error
+}
 
 // Tool returns the name of the tool that the request calls, or "".
 func (e *Exchange) Tool() string {
@@ -158,7 +164,7 @@ func (e *Exchange) Answered() bool { return e.Response.Exists() && e.Outcome != 
 
 // Failed reports whether the response is a JSON-RPC error or a tool's error.
 func (e *Exchange) Failed() bool {
-	return e.Response.Get("error").Exists() || e.Result().Get("isError").True()
+	return jsonrpc.Split(e.Response).Error.Exists() || e.Result().Get("isError").True()
 }
 
 // Recording reports whether the session had not ended when it was read.

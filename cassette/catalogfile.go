@@ -21,8 +21,7 @@ func catalogSession(root JSON, from *source) *Session {
 	if result := root.Get("result"); result.Kind() == ljson.Object {
 		root = result
 	}
-	// A copy of a copy goes first, so that Line finds its way back through both.
-	copies := func(copy, original JSON) { from.copies = slices.Insert(from.copies, 0, copied{copy, original}) }
+	copies := func(copy, original JSON) { from.copies = append(from.copies, copied{copy, original}) }
 	if isTool(root) {
 		tools := ljson.NewArray(root)
 		copies(tools.Index(0), root)

@@ -160,13 +160,14 @@ func (d *decoder) duration(key string, v JSON) time.Duration {
 
 func (d *decoder) message(key string, v JSON) JSON {
 	if v = d.expect(key, v, ljson.Object); d.unpack == nil || d.err != nil {
-		return v
+		return d.source.restoreBytes(v)
 	}
 	message, err := d.unpack(v)
 	if err != nil {
 		d.fail(message, err.Error())
+		return message
 	}
-	return message
+	return d.source.restoreBytes(message)
 }
 
 // call checks a request or notification.

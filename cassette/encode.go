@@ -161,11 +161,11 @@ func (e *Exchange) encode() JSON {
 		ljson.M("ms", milliseconds(e.Duration)),
 		ljson.M("batch", count(e.Batch)),
 		ljson.M("overlaps", count(e.Overlaps)),
-		ljson.M("request", e.Request),
+		ljson.M("request", spellBytes(e.Request)),
 		ljson.M("during", encodeEvents(e.During)),
 		ljson.M("outcome", ljson.Optional(string(e.Outcome))),
 		ljson.M("http", structure(e.HTTP)),
-		ljson.M("response", e.Response),
+		ljson.M("response", spellBytes(e.Response)),
 		ljson.M("after", encodeEvents(e.After)),
 		ljson.M("redacted", unless(len(e.Redacted) == 0, ljson.NewStrings(e.Redacted))),
 	}, e.unknown...)...)
@@ -188,11 +188,11 @@ func (e Event) MarshalJSON() ([]byte, error) { return e.encode(), nil }
 func (e Event) encode() JSON {
 	return ljson.NewObject(append([]ljson.Member{
 		ljson.M("ms", milliseconds(e.Offset)),
-		ljson.M("notify", e.Notify),
-		ljson.M("ask", e.Ask),
-		ljson.M("reply", e.Reply),
-		ljson.M("client", e.Client),
-		ljson.M("stray", e.Stray),
+		ljson.M("notify", spellBytes(e.Notify)),
+		ljson.M("ask", spellBytes(e.Ask)),
+		ljson.M("reply", spellBytes(e.Reply)),
+		ljson.M("client", spellBytes(e.Client)),
+		ljson.M("stray", spellBytes(e.Stray)),
 		ljson.M("noise", ljson.Optional(e.Noise)),
 	}, e.unknown...)...)
 }

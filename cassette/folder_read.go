@@ -74,9 +74,11 @@ func (f *folder) read(name reel.Name) (*Session, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
-	for _, piece := range unpacker.Pieces {
-		from.copies = append(from.copies, copied{piece.Copy, piece.Original})
+	var unpacked []copied
+	for _, piece := range slices.Backward(unpacker.Pieces) {
+		unpacked = append(unpacked, copied{piece.Copy, piece.Original})
 	}
+	from.copies = append(unpacked, from.copies...) // the decoder's are made from these
 	s.file = &sessionFile{name: name, source: from, parts: unpacker.Parts, journal: s.journal}
 	return s, nil
 }

@@ -134,11 +134,12 @@ func (f *folder) write(name reel.Name, s *Session, inline bool) (parts []string,
 
 // packed returns a copy of the session with the messages that its file holds.
 func (s *Session) packed(p *reel.Packer) *Session {
+	message := func(m JSON) JSON { return p.Message(spellBytes(m)) }
 	events := func(list []Event) []Event {
 		list = slices.Clone(list)
 		for i := range list {
 			e := &list[i]
-			e.Notify, e.Ask, e.Reply, e.Client, e.Stray = p.Message(e.Notify), p.Message(e.Ask), p.Message(e.Reply), p.Message(e.Client), p.Message(e.Stray)
+			e.Notify, e.Ask, e.Reply, e.Client, e.Stray = message(e.Notify), message(e.Ask), message(e.Reply), message(e.Client), message(e.Stray)
 		}
 		return list
 	}
@@ -148,11 +149,11 @@ func (s *Session) packed(p *reel.Packer) *Session {
 		e := *original
 		// A snapshot is there to be reviewed, so its listings change in place.
 		if revision.IsListing(e.Method()) && !s.Snapshot {
-			e.Response = p.Listing(e.Response)
+			e.Response = p.Listing(spellBytes(e.Response))
 		} else {
-			e.Response = p.Message(e.Response)
+			e.Response = message(e.Response)
 		}
-		e.Request, e.During, e.After = p.Message(e.Request), events(e.During), events(e.After)
+		e.Request, e.During, e.After = message(e.Request), events(e.During), events(e.After)
 		packed.Exchanges[i] = &e
 	}
 	return &packed

@@ -43,7 +43,7 @@ func (c *Cassette) Locate(path string, v JSON) (file string, line int) {
 }
 
 func (s *source) line(v JSON) int {
-	for _, c := range s.copies {
+	for _, c := range slices.Backward(s.copies) { // a copy may be of an earlier one
 		if offset, ok := ljson.Offset(c.copy, v); ok {
 			v = c.original[offset:]
 		}

@@ -113,15 +113,16 @@ func TestARedirectKeepsTheClientOnTheProxy(t *testing.T) {
 			if r.URL.Path == "/mcp" {
 				w.Header().Set("Location", strings.Replace(location, "HOST", r.Host, 1))
 				w.WriteHeader(307)
-				return
+			} else if body, _ := io.ReadAll(r.Body); string(body) == modernCall("a") {
+				send(w, "application/json", answer)
 			}
-			send(w, "application/json", answer)
 		})
 		if resp, body := r.do("POST", "/mcp", modernCall("a")); body != answer || "http://"+resp.Request.URL.Host != r.url {
 			t.Errorf("%s: got %q from %s", location, body, resp.Request.URL)
 		}
+		r.do("POST", "/mcp", `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`)
 		r.stop()
-		r.expectRecorded(`a refused 307; a {"n":1.0}`)
+		r.expectRecorded(`a + {"n":1.0}`) // the call once, and the client's notification once
 	}
 }
 

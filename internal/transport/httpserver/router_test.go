@@ -7,8 +7,21 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
+
+func TestAnAnswerUnderARetypedIDFindsItsRequest(t *testing.T) {
+	for _, shared := range []bool{false, true} {
+		r, s := newRouter(shared), newStream(true)
+		p, _ := parsePost([]byte(request("5", "m", "{}")))
+		_, calls := r.admit(p, s)
+		r.receive(link.Frame{Data: []byte(`{"jsonrpc":"2.0","id":"` + calls[0].id.String() + `","result":{}}`)})
+		if items, why := s.take(); why != settled || string(items[0].data) != `{"jsonrpc":"2.0","id":"5","result":{}}` {
+			t.Errorf("shared %v: got %+v", shared, items)
+		}
+	}
+}
 
 func TestClientsWithTheSameIDsAreKeptApart(t *testing.T) {
 	r := newRig(t, Options{})

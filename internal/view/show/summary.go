@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/text/term"
@@ -112,7 +113,7 @@ func response(method string, message ljson.Value) string {
 	if !message.Exists() {
 		return ""
 	}
-	if failure := message.Get("error"); failure.Exists() {
+	if failure := jsonrpc.Split(message).Error; failure.Exists() {
 		return joinSome(": ", words("error", briefJSON(failure.Get("code"))), oneLine(failure.Get("message").Str(), errorWidth))
 	}
 	result := message.Get("result")
@@ -136,8 +137,10 @@ func knownResult(method string, result ljson.Value) string {
 	if revision.IsHandshake(method) {
 		return cmp.Or(program(result.Get("serverInfo")), program(result.Get("_meta", revision.MetaServerInfo)))
 	}
+	cursor := result.Get("nextCursor") // an empty one promises more only in the era that has a resultType
+	more := cursor.Str() != "" || cursor.Is("") && result.Get("resultType").Exists()
 	for i, l := range revision.Listings {
-		if l.Method == method && result.Get("nextCursor").Kind() == ljson.String {
+		if l.Method == method && more {
 			return term.Count(result.Get(l.Field).Len(), listNouns[i]) + " and more"
 		} else if l.Method == method {
 			return term.Count(result.Get(l.Field).Len(), listNouns[i])
