@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing/fstest"
 )
 
 const (
@@ -70,7 +71,7 @@ func release(version, out string, platforms []string) error {
 }
 
 // contents returns the files of one platform's archive.
-func contents(version, goos, goarch string) ([]file, error) {
+func contents(version, goos, goarch string) (fstest.MapFS, error) {
 	dir, err := os.MkdirTemp("", "mcpreel-release-")
 	if err != nil {
 		return nil, err
@@ -83,16 +84,18 @@ func contents(version, goos, goarch string) ([]file, error) {
 	if _, err := goFor(goos, goarch, "build", "-trimpath", "-buildvcs=false", "-ldflags", "-s -w -X "+versionVar+"="+version, "-o", binary, program); err != nil {
 		return nil, err
 	}
-	var files []file
+	files := fstest.MapFS{}
 	for _, path := range []string{binary, "README.md", "LICENSE"} {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, file{filepath.Base(path), data, path == binary})
+		files[filepath.Base(path)] = &fstest.MapFile{Data: data, Mode: 0o644, ModTime: stamp}
 	}
+	files[filepath.Base(binary)].Mode = 0o755
 	notices, err := licences(goos, goarch)
-	return append(files, file{"THIRD_PARTY_LICENSES", notices, false}), err
+	files["THIRD_PARTY_LICENSES"] = &fstest.MapFile{Data: notices, Mode: 0o644, ModTime: stamp}
+	return files, err
 }
 
 // goFor runs the go command for a platform, with nothing of this machine's own

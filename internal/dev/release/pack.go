@@ -10,53 +10,21 @@ import (
 	"time"
 )
 
-type file struct {
-	name       string
-	data       []byte
-	executable bool
-}
-
-func (f file) mode() fs.FileMode {
-	if f.executable {
-		return 0o755
-	}
-	return 0o644
-}
-
 // stamp is the time of every file, so that an archive does not depend on when it
 // was made.
 var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func packTar(files []file) ([]byte, error) {
+func packTar(files fs.FS) ([]byte, error) {
 	var out bytes.Buffer
 	compressor := gzip.NewWriter(&out)
 	archive := tar.NewWriter(compressor)
-	for _, f := range files {
-		if err := archive.WriteHeader(&tar.Header{Name: f.name, Size: int64(len(f.data)), Mode: int64(f.mode()), ModTime: stamp}); err != nil {
-			return nil, err
-		}
-		if _, err := archive.Write(f.data); err != nil {
-			return nil, err
-		}
-	}
-	err := errors.Join(archive.Close(), compressor.Close())
+	err := errors.Join(archive.AddFS(files), archive.Close(), compressor.Close())
 	return out.Bytes(), err
 }
 
-func packZip(files []file) ([]byte, error) {
+func packZip(files fs.FS) ([]byte, error) {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
-	for _, f := range files {
-		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate, Modified: stamp}
-		header.SetMode(f.mode())
-		w, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = w.Write(f.data)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	err := archive.Close()
+	err := errors.Join(archive.AddFS(files), archive.Close())
 	return out.Bytes(), err
 }

@@ -3,7 +3,6 @@ package testkit
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -25,8 +24,8 @@ var resultTypes = map[string]string{
 
 var specs = struct {
 	sync.Mutex
-	compilers map[string]*jsonschema.Compiler
-}{compilers: map[string]*jsonschema.Compiler{}}
+	*jsonschema.Compiler
+}{Compiler: jsonschema.NewCompiler()}
 
 // CheckServerMessage validates a message of a server against the published
 // schema of a revision. method is that of the request, if m is a response. The
@@ -58,28 +57,12 @@ func CheckServerMessage(name, method string, m jsonrpc.Message) error {
 func checkType(name, definition string, text []byte) error {
 	specs.Lock()
 	defer specs.Unlock()
-	url, compiler := "mem:///"+name, specs.compilers[name]
-	if compiler == nil {
-		dir, _ := SharedDir()
-		data, err := os.ReadFile(filepath.Join(dir, "spec", name+".schema.json"))
-		if err != nil {
-			return err
-		}
-		document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-		if err != nil {
-			return err
-		}
-		compiler = jsonschema.NewCompiler()
-		if err := compiler.AddResource(url, document); err != nil {
-			return err
-		}
-		specs.compilers[name] = compiler
-	}
+	dir, _ := SharedDir()
 	definitions := "$defs"
 	if name < revision.V20251125 {
 		definitions = "definitions"
 	}
-	schema, err := compiler.Compile(url + "#/" + definitions + "/" + definition)
+	schema, err := specs.Compile(filepath.Join(dir, "spec", name+".schema.json") + "#/" + definitions + "/" + definition)
 	if err != nil {
 		return err
 	}
