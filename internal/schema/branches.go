@@ -58,15 +58,7 @@ func disjoint(nodes []*node, values func(*node) []ljson.Value) bool {
 			return false
 		}
 	}
-	return distinct(slices.Concat(lists...))
-}
-
-func distinct(values []ljson.Value) bool {
-	seen := map[string]bool{}
-	for _, v := range values {
-		seen[string(v.Canonical())] = true
-	}
-	return len(seen) == len(values)
+	return solve.Distinct(slices.Concat(lists...))
 }
 
 // tagged reports whether the branches are objects that require one property, and

@@ -70,9 +70,8 @@ type Change struct {
 	Subject string
 	// Case says which alternative of a union it is in, such as `kind is "file"`.
 	Case string
-	// Pointer is the place in the new schema, and At the nearest text there.
+	// Pointer is the place in the new schema.
 	Pointer string
-	At      ljson.Value
 
 	Name     string
 	Old, New string
@@ -89,8 +88,9 @@ type Change struct {
 	// against the witness.
 	Why string
 
-	shows formula
-	logic *logic
+	placed bool // Pointer has been set, if only to the root
+	shows  formula
+	logic  *logic
 }
 
 // Explains reports whether v is one of the values that the change makes invalid.

@@ -26,8 +26,9 @@ func compare(before, after *Schema, input bool) []Change {
 		if !w.forward {
 			w.from, w.to = after, before
 		}
-		if w.run(); l.Spent() && harmful {
-			return append(found.list, Change{Topic: Budget, Proof: Undecided, Narrowed: input, At: after.root.raw})
+		w.run()
+		if l.Spent() && harmful {
+			return append(found.list, Change{Topic: Budget, Proof: Undecided, Narrowed: input})
 		}
 		l.Allow(MaxSteps)
 	}
@@ -214,12 +215,9 @@ func (c Change) at(n *node, keyword string) Change {
 	if n == nil {
 		return c
 	}
-	c.Pointer, c.At = n.pointer, n.raw
+	c.Pointer, c.placed = n.pointer, n.raw.Exists()
 	if keyword != "" {
 		c.Pointer = ljson.Below(n.pointer, keyword)
-		if v := n.raw.Get(keyword); v.Exists() {
-			c.At = v
-		}
 	}
 	return c
 }
@@ -229,7 +227,7 @@ func (w *walk) record(p place, c Change) {
 	if c.Subject == "" {
 		c.Subject = p.subject
 	}
-	if !c.At.Exists() {
+	if !c.placed {
 		c = c.at(p.anchor, "")
 	}
 	w.found.add(c)

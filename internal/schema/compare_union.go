@@ -183,7 +183,7 @@ func (w *walk) tag(from, to []*view) (string, bool) {
 			all = append(all, values...)
 			return values != nil
 		}
-		if w.tagValues(to[0], name) != nil && !slices.ContainsFunc(views, func(v *view) bool { return !lists(v) }) && distinct(all) {
+		if w.tagValues(to[0], name) != nil && !slices.ContainsFunc(views, func(v *view) bool { return !lists(v) }) && solve.Distinct(all) {
 			return name, true
 		}
 	}

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -189,36 +188,20 @@ func pointerKeys(fragment string) []string {
 }
 
 // decodeValue gives the library its own copy of a value, with exact numbers.
-func decodeValue(v ljson.Value) (any, error) {
-	var err error
-	switch v.Kind() {
-	case ljson.Missing:
+func decodeValue(v ljson.Value) (_ any, err error) {
+	if !v.Exists() {
 		return nil, errors.New("there is no value")
-	case ljson.Bool:
-		return v.True(), nil
-	case ljson.String:
-		return v.Str(), nil
-	case ljson.Number:
-		return json.Number(v), checkNumber(v)
-	case ljson.Array:
-		list := []any{}
-		for i, element := range v.Elements() {
-			list = append(list, nil)
-			if list[i], err = decodeValue(element); err != nil {
-				return nil, err
-			}
-		}
-		return list, nil
-	case ljson.Object:
-		object := map[string]any{}
-		for key, member := range v.Members() {
-			if object[key], err = decodeValue(member); err != nil {
-				return nil, err
-			}
-		}
-		return object, nil
 	}
-	return nil, nil
+	ljson.Walk(v, func(_ ljson.Path, part ljson.Value) bool {
+		if err == nil && part.Kind() == ljson.Number {
+			err = checkNumber(part)
+		}
+		return err == nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return jsonschema.UnmarshalJSON(bytes.NewReader(v))
 }
 
 // checkNumber refuses a number that exact arithmetic would take too long over.

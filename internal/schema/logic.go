@@ -147,13 +147,7 @@ func (l *logic) named(n *node) formula {
 	return l.Or(parts...)
 }
 
-func (l *logic) names(names []string) formula {
-	values := make([]ljson.Value, len(names))
-	for i, name := range names {
-		values[i] = ljson.NewString(name)
-	}
-	return l.Enum(values...)
-}
+func (l *logic) names(names []string) formula { return l.Enum(ljson.NewStrings(names).List()...) }
 
 func (l *logic) clausesOf(n *node) []clause {
 	clauses, known := l.clauses[n]

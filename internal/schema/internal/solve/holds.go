@@ -32,7 +32,8 @@ func rational(v ljson.Value) *big.Rat {
 func (s *Solver) Holds(f Formula, v ljson.Value) bool { return s.holds(f, v, KindOf(v)) }
 
 func (s *Solver) holds(f Formula, v ljson.Value, kind Kinds) bool {
-	if s.work -= 1 + len(v)/1024; s.Spent() {
+	s.work -= 1 + len(v)/1024
+	if s.Spent() {
 		return false
 	}
 	f, t := s.term(f)
@@ -91,13 +92,18 @@ func (s *Solver) atomHolds(t *term, v ljson.Value) bool {
 	case opCount:
 		return s.count(v, 0, t.parts[0]) >= t.n
 	case opUnique:
-		seen := map[string]bool{}
-		for _, item := range v.Elements() {
-			seen[string(item.Canonical())] = true
-		}
-		return len(seen) == v.Len()
+		return Distinct(v.List())
 	}
 	return true
+}
+
+// Distinct reports whether no two of the values are equal.
+func Distinct(values []ljson.Value) bool {
+	seen := map[string]bool{}
+	for _, v := range values {
+		seen[string(v.Canonical())] = true
+	}
+	return len(seen) == len(values)
 }
 
 // count returns how many items, from the given one on, meet f.

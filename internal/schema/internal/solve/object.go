@@ -135,10 +135,7 @@ func (p *objectPlan) place(wanted []*term) (r Result) {
 
 // fresh makes up a name that meets names, for a property whose value can meet f.
 func (p *objectPlan) fresh(known []string, names, f Formula) Result {
-	taken := make([]ljson.Value, len(known))
-	for i, name := range known {
-		taken[i] = ljson.NewString(name)
-	}
+	taken := ljson.NewStrings(known).List()
 	return p.freshUnder(p.each, p.And(p.Is(String), names, p.Enum(taken...).Not()), f)
 }
 
