@@ -107,6 +107,27 @@ func Rewrite(v Value, edit func(path Path, v Value) Value) Value {
 	return append(r.out, v[r.copied:]...)
 }
 
+// RewriteText builds v anew, with each key and each string replaced.
+func RewriteText(v Value, key func(string) string, text func(string) Value) Value {
+	switch v.Kind() {
+	case String:
+		return text(v.Str())
+	case Array:
+		elements := v.List()
+		for i, element := range elements {
+			elements[i] = RewriteText(element, key, text)
+		}
+		return NewArray(elements...)
+	case Object:
+		var members []Member
+		for name, value := range v.Members() {
+			members = append(members, M(key(name), RewriteText(value, key, text)))
+		}
+		return NewObject(members...)
+	}
+	return v
+}
+
 type rewriter struct {
 	text, out Value
 	copied    int // how much of text is in out

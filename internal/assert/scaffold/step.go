@@ -107,21 +107,5 @@ func (d *draft) variable(mark string) string {
 
 // rewriteText edits every string and key.
 func rewriteText(v ljson.Value, edit func(string) string) ljson.Value {
-	switch v.Kind() {
-	case ljson.String:
-		return ljson.NewString(edit(v.Str()))
-	case ljson.Array:
-		elements := v.List()
-		for i := range elements {
-			elements[i] = rewriteText(elements[i], edit)
-		}
-		return ljson.NewArray(elements...)
-	case ljson.Object:
-		var members []ljson.Member
-		for key, value := range v.Members() {
-			members = append(members, ljson.M(edit(key), rewriteText(value, edit)))
-		}
-		return ljson.NewObject(members...)
-	}
-	return v
+	return ljson.RewriteText(v, edit, func(text string) ljson.Value { return ljson.NewString(edit(text)) })
 }

@@ -37,27 +37,14 @@ type template struct {
 
 // fill replaces the references. A string that is just one takes the variable's
 // type.
-func (t template) fill(vars variables) ljson.Value { return fillValue(t.json, vars) }
+func (t template) fill(vars variables) ljson.Value {
+	if !bytes.Contains(t.json, []byte("${")) {
+		return t.json
+	}
+	return ljson.RewriteText(t.json, func(key string) string { return vars.fillText(key, plain) }, vars.fillString)
+}
 
-func fillValue(v ljson.Value, vars variables) ljson.Value {
-	if !bytes.Contains(v, []byte("${")) {
-		return v
-	}
-	switch v.Kind() {
-	case ljson.Array:
-		elements := v.List()
-		for i, element := range elements {
-			elements[i] = fillValue(element, vars)
-		}
-		return ljson.NewArray(elements...)
-	case ljson.Object:
-		var members []ljson.Member
-		for key, value := range v.Members() {
-			members = append(members, ljson.M(vars.fillText(key, plain), fillValue(value, vars)))
-		}
-		return ljson.NewObject(members...)
-	}
-	text := v.Str()
+func (vars variables) fillString(text string) ljson.Value {
 	if strings.HasPrefix(text, "${") && strings.IndexByte(text, '}') == len(text)-1 {
 		if value := vars.lookup(text[2 : len(text)-1]); value.Exists() {
 			return value
