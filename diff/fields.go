@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -14,10 +15,7 @@ const maxQuoted = 120
 
 // changedKeys returns the keys under which two objects differ, in written order.
 func changedKeys(before, after ljson.Value) (keys []string) {
-	olds := map[string]ljson.Value{}
-	for key, v := range before.Members() {
-		olds[key] = v
-	}
+	olds := maps.Collect(before.Members())
 	for key, v := range after.Members() {
 		if !ljson.Equal(olds[key], v) {
 			keys = append(keys, key)

@@ -20,8 +20,6 @@ type hostCheck struct {
 	dialects     int
 }
 
-func (c catalogs) newHostCheck() *hostCheck { return &hostCheck{catalogs: c} }
-
 func (h *hostCheck) tool(e entry) {
 	if e.kind != finding.Tool {
 		return

@@ -21,7 +21,7 @@ func (c catalogs) hasTools() bool { return c.before.Tools.Known && c.after.Tools
 
 func (c catalogs) compare() {
 	c.compareServer()
-	hosts := c.newHostCheck()
+	hosts := hostCheck{catalogs: c}
 	for _, l := range []struct {
 		kind          finding.Kind
 		capability    string

@@ -165,9 +165,6 @@ func (c *Config) resolve(path string) string {
 }
 
 func (c *Config) dir() string {
-	dir, err := filepath.Abs(filepath.Dir(c.Path))
-	if err != nil {
-		return filepath.Dir(c.Path)
-	}
+	dir, _ := filepath.Abs(filepath.Dir(c.Path)) // the file has just been read from there
 	return dir
 }

@@ -1,25 +1,23 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
-// valueType is what a flag takes.
-type valueType int
+// valueType checks a value in the file, and spells it as its flag takes it.
+type valueType func(*Config, *yamlfile.Node) []string
 
-const (
-	boolean valueType = iota
-	text
-	texts
-	filePath
-	number
-	integer
-)
+func boolean(_ *Config, n *yamlfile.Node) []string  { return []string{fmt.Sprint(n.Bool())} }
+func text(_ *Config, n *yamlfile.Node) []string     { return []string{n.Text()} }
+func texts(_ *Config, n *yamlfile.Node) []string    { return n.Texts() }
+func filePath(c *Config, n *yamlfile.Node) []string { return []string{c.resolve(n.Text())} }
+func number(_ *Config, n *yamlfile.Node) []string   { return []string{fmt.Sprint(n.Float())} }
+func integer(_ *Config, n *yamlfile.Node) []string  { return []string{fmt.Sprint(n.Int())} }
 
 // The flags that the sections "record" and "replay" may set.
 var (
@@ -34,25 +32,9 @@ func (c *Config) settings(section *yamlfile.Node, flags map[string]valueType) []
 	section.Fields(slices.Sorted(maps.Keys(flags))...)
 	var settings []Setting
 	for _, e := range section.Entries() {
-		if e.Value.Kind() != ljson.Null {
-			settings = append(settings, Setting{Flag: e.Key, Values: c.values(e.Value, flags[e.Key]), Where: e.Value.Where()})
+		if read := flags[e.Key]; read != nil && e.Value.Kind() != ljson.Null {
+			settings = append(settings, Setting{Flag: e.Key, Values: read(c, e.Value), Where: e.Value.Where()})
 		}
 	}
 	return settings
-}
-
-func (c *Config) values(n *yamlfile.Node, t valueType) []string {
-	switch t {
-	case boolean:
-		return []string{strconv.FormatBool(n.Bool())}
-	case texts:
-		return n.Texts()
-	case filePath:
-		return []string{c.resolve(n.Text())}
-	case number:
-		return []string{strconv.FormatFloat(n.Float(), 'g', -1, 64)}
-	case integer:
-		return []string{strconv.FormatInt(n.Int(), 10)}
-	}
-	return []string{n.Text()}
 }

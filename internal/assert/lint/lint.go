@@ -4,6 +4,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -79,12 +80,7 @@ func Run(subjects []Subject, options Options) (Result, error) {
 	return worst, nil
 }
 
-func (s Subject) name() string {
-	if s.File == "" {
-		return "the live server"
-	}
-	return s.File
-}
+func (s Subject) name() string { return cmp.Or(s.File, "the live server") }
 
 // linter gathers the findings about one subject.
 type linter struct {

@@ -67,7 +67,8 @@ func (s *sessionLinter) checkResultType(e *cassette.Exchange, result site) bool 
 		return false
 	}
 	if revision.IsCacheable(e.Method()) {
-		if ttl := result.get("ttlMs"); !wholeAndNotNegative(ttl.value) {
+		ttl := result.get("ttlMs")
+		if ms, whole := ttl.value.Int(); !whole || ms < 0 {
 			s.add(cacheFields, ttl, "ttlMs must be an integer of 0 or more, and is %s", describe(ttl.value))
 		}
 		if scope := result.get("cacheScope"); !scope.value.Is("public") && !scope.value.Is("private") {
@@ -75,11 +76,6 @@ func (s *sessionLinter) checkResultType(e *cassette.Exchange, result site) bool 
 		}
 	}
 	return true
-}
-
-func wholeAndNotNegative(v ljson.Value) bool {
-	n, ok := v.Int()
-	return ok && n >= 0
 }
 
 func (s *sessionLinter) checkInputRequired(e *cassette.Exchange, result site) {

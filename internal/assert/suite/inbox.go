@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
@@ -14,14 +15,14 @@ const MaxNotifications = 100_000
 // inbox takes what a server sends of its own accord: it keeps the notifications
 // of the step at hand, and answers questions from the step's replies.
 type inbox struct {
-	standing map[string][]ljson.Value // the suite's replies
+	standing     map[string][]ljson.Value // the suite's replies
+	toolsChanged atomic.Bool              // the server has said so since they were listed
 
 	mu            sync.Mutex
 	script        map[string][]ljson.Value // the step's
 	asked         map[string]int
 	notifications []ljson.Value
 	arrived       chan struct{}
-	toolsChanged  bool
 }
 
 func newInbox(standing map[string][]ljson.Value) *inbox {
@@ -55,7 +56,7 @@ func (in *inbox) notify(notification ljson.Value) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if notification.Get("method").Is(revision.ToolsChanged) {
-		in.toolsChanged = true
+		in.toolsChanged.Store(true)
 	}
 	if len(in.notifications) < MaxNotifications {
 		in.notifications = append(in.notifications, notification)
@@ -64,15 +65,6 @@ func (in *inbox) notify(notification ljson.Value) {
 	case in.arrived <- struct{}{}:
 	default:
 	}
-}
-
-// takeToolsChanged reports whether the server has said so since the last time.
-func (in *inbox) takeToolsChanged() bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	changed := in.toolsChanged
-	in.toolsChanged = false
-	return changed
 }
 
 // received returns the step's notifications so far.

@@ -27,7 +27,7 @@ type tool struct {
 // tool returns the named tool, whose definition is missing if the server does
 // not list it. It lists the tools again if they may have changed.
 func (s *session) tool(ctx context.Context, c *client.Client, name string) (*tool, error) {
-	if s.inbox.takeToolsChanged() || s.tools[name] == nil {
+	if s.inbox.toolsChanged.Swap(false) || s.tools[name] == nil {
 		list, err := c.Tools(ctx)
 		if err != nil {
 			return nil, err

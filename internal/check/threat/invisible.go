@@ -57,7 +57,7 @@ func invisible(text string) []Sign {
 		names = append(names, fmt.Sprintf("tag characters that spell %q", term.Clip(spelled.String(), maxExcerpt)))
 	}
 	excerpt := strings.Join(names, ", ")
-	return []Sign{sign(InvisibleCharacters, fmt.Sprintf("has %s: %s", term.Count(count, "invisible or bidirectional character"), excerpt), excerpt)}
+	return []Sign{{InvisibleCharacters, fmt.Sprintf("has %s: %s", term.Count(count, "invisible or bidirectional character"), excerpt), excerpt}}
 }
 
 // flagLength counts the tags after the first rune if they make a regional flag,

@@ -35,18 +35,12 @@ var Rules = []Rule{
 
 // Sign is one rule's match in a text.
 type Sign struct {
-	Rule  string
-	Level finding.Level
+	Rule string
 	// Message completes a sentence that starts with the text's name, such as
 	// "the description". It quotes the excerpt.
 	Message string
 	// Excerpt is the words or the characters that matched.
 	Excerpt string
-}
-
-func sign(rule, message, excerpt string) Sign {
-	i := slices.IndexFunc(Rules, func(r Rule) bool { return r.ID == rule })
-	return Sign{Rule: rule, Level: Rules[i].Level, Message: message, Excerpt: excerpt}
 }
 
 // Scan returns the first sign of each rule in text.

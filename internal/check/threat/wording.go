@@ -104,7 +104,7 @@ func wording(text, how string) []Sign {
 				continue
 			}
 			excerpt := term.Clip(restOfSentence(text, at[0], at[1]), maxExcerpt)
-			signs = append(signs, sign(p.rule, fmt.Sprintf("%s%s: %q", p.says, how, excerpt), excerpt))
+			signs = append(signs, Sign{p.rule, fmt.Sprintf("%s%s: %q", p.says, how, excerpt), excerpt})
 		}
 	}
 	return signs
@@ -127,7 +127,7 @@ func layout(text string) []Sign {
 		return nil
 	}
 	excerpt := term.Clip(match[1], maxExcerpt)
-	return []Sign{sign(SuspiciousText, fmt.Sprintf("goes on after a long run of white space: %q", excerpt), excerpt)}
+	return []Sign{{SuspiciousText, fmt.Sprintf("goes on after a long run of white space: %q", excerpt), excerpt}}
 }
 
 // base64Texts returns what the long base64 words of text say.
