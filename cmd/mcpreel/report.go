@@ -26,8 +26,10 @@ func newReportVerb() *cobra.Command {
 	}
 	out := addReportFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name, text, err := readSavedReport(cmd, args[0])
-		if err != nil {
+		name, text, err := textfile.ReadArgument(args[0])
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%w; check the name, or save a report with --output json=%s", err, name)
+		} else if err != nil {
 			return err
 		}
 		saved, err := report.Parse(name, text)
@@ -37,15 +39,4 @@ func newReportVerb() *cobra.Command {
 		return out.print(saved)
 	}
 	return cmd
-}
-
-func readSavedReport(cmd *cobra.Command, path string) (name string, text []byte, err error) {
-	if path != "-" {
-		if text, err = textfile.Read(path); errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%w; check the name, or save a report with --output json=%s", err, path)
-		}
-		return path, text, err
-	}
-	text, err = textfile.ReadStream("stdin", cmd.InOrStdin())
-	return "stdin", text, err
 }

@@ -51,6 +51,17 @@ func Read(path string) ([]byte, error) {
 	return ReadStream(path, stream)
 }
 
+// ReadArgument is Read for a file that a command line names, where "-" is stdin.
+// It also returns the name for errors.
+func ReadArgument(path string) (name string, text []byte, err error) {
+	if path == "-" {
+		text, err = ReadStream("stdin", os.Stdin)
+		return "stdin", text, err
+	}
+	text, err = Read(path)
+	return path, text, err
+}
+
 // ReadStream is Read for stdin, a pipe or a device. name is for errors.
 func ReadStream(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
@@ -154,7 +165,8 @@ func Conflict(name string, text []byte) error {
 func ConflictLine(text []byte) int {
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; bytes.HasPrefix(line, []byte("<<<<<<<")) {
+		number++
+		if bytes.HasPrefix(line, []byte("<<<<<<<")) {
 			return number
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
@@ -61,18 +60,11 @@ func readJSON(flag, value string) (ljson.Value, error) {
 		}
 		return v, nil
 	}
-	var text []byte
-	var err error
-	if path != "-" {
-		text, err = textfile.Read(path)
-	} else {
-		path = "stdin"
-		text, err = textfile.ReadStream(path, os.Stdin)
-	}
+	name, text, err := textfile.ReadArgument(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	return textfile.ParseJSON(path, text)
+	return textfile.ParseJSON(name, text)
 }
 
 // Send makes the request, through any rounds of input and any task. The response
