@@ -38,7 +38,8 @@ no cassette.`,
 		if err := f.load(args[0]); err != nil {
 			return err
 		}
-		if f.Mode = proxy.ModeReplay; *missing {
+		f.Mode = proxy.ModeReplay
+		if *missing {
 			f.Mode = proxy.ModeMissing
 		} else if f.Server.Given() {
 			return errors.New("replay needs no server; leave it out, or add --record-missing to ask it for what the cassette lacks")

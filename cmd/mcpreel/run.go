@@ -39,7 +39,8 @@ An SDK's client filters the environment, so the test must pass the variable on.`
 		if !f.Server.Given() {
 			return verb.ErrNoServer
 		}
-		if err = exitWith(replay.Run(cmd.Context(), f.Options)); f.Mode == proxy.ModeReplay {
+		err = exitWith(replay.Run(cmd.Context(), f.Options))
+		if f.Mode == proxy.ModeReplay {
 			err = replay.WithRecordHint(err, args[0], "record it with MCPREEL_MODE=record, and see that the test passes that variable on")
 		}
 		return err

@@ -60,7 +60,8 @@ func parseLines(name string, text []byte) (Report, error) {
 	var r Report
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		f, err := parseFinding(line)

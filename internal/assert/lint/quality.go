@@ -104,7 +104,8 @@ func (l *linter) checkTokens(c *catalog.Catalog) {
 	total := 0
 	for _, at := range sitesOf(finding.Tool, c.Tools) {
 		cost := tokens.OfTool(at.value)
-		if total += cost; cost > MaxToolTokens {
+		total += cost
+		if cost > MaxToolTokens {
 			l.add(tokenCost, at, "the tool costs about %d tokens in every request to the model; the limit is %d", cost, MaxToolTokens)
 		}
 	}

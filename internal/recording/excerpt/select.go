@@ -117,7 +117,8 @@ func (f Filter) Pick(s *cassette.Session, number, before int) (Session, bool) {
 			continue
 		}
 		judged := judge(s, e)
-		if judged.Number, judged.Index = before+i+1, i; f.passes(judged) {
+		judged.Number, judged.Index = before+i+1, i
+		if f.passes(judged) {
 			out.Picked = append(out.Picked, judged)
 		}
 	}

@@ -81,7 +81,8 @@ func (f *forwarder) decrypt(r *http.Request, client net.Conn, ctx *goproxy.Proxy
 		t.to.scheme = "https"
 		t.Conn, err = f.handshake(t.Conn, r.URL, ctx)
 	}
-	if client.SetDeadline(time.Time{}); err != nil || !f.decrypted.offer(t) {
+	client.SetDeadline(time.Time{})
+	if err != nil || !f.decrypted.offer(t) {
 		client.Close()
 	}
 }

@@ -129,7 +129,8 @@ func fenced(language, text string) string {
 	text = strings.TrimRight(term.Safe(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
