@@ -139,6 +139,7 @@ func (j *joiner) toFolder(output, scratch string) error {
 	if err := f.create(); err != nil {
 		return err
 	}
+	f.Draft = !j.extends
 	names, err := f.Names()
 	if err != nil {
 		return err

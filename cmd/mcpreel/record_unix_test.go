@@ -134,16 +134,21 @@ var soakKills = flag.Int("kills", 25, "how many recorders TestRecordKilledAtRand
 // TestRecordKilledAtRandom kills recorders while they relay, and while they fold.
 func TestRecordKilledAtRandom(t *testing.T) {
 	t.Parallel()
+	t.Run("file", func(t *testing.T) { killAtRandom(t, "c.json", 4*time.Millisecond) })
+	t.Run("folder", func(t *testing.T) { killAtRandom(t, "c.reel", 20*time.Millisecond) }) // its fold syncs more files
+}
+
+func killAtRandom(t *testing.T, name string, longest time.Duration) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var path string
 	var seen []string
 	killed := 0
 	for run := 0; killed < *soakKills; run++ {
 		if run%50 == 0 {
-			path, seen = puppetCassette(t), nil
+			path, seen = filepath.Join(t.TempDir(), name), nil
 		}
 		h := recordPuppet(t, path)
-		folding, calls, delay := run%2 == 1, 1+random.IntN(20), time.Duration(random.IntN(4000))*time.Microsecond
+		folding, calls, delay := run%2 == 1, 1+random.IntN(20), time.Duration(random.Int64N(int64(longest)))
 		for i := 0; ; i++ {
 			if i == calls {
 				time.AfterFunc(delay, func() { h.cmd.Process.Kill() })
@@ -152,7 +157,11 @@ func TestRecordKilledAtRandom(t *testing.T) {
 				}
 			}
 			word := fmt.Sprintf("run %d call %d", run, i)
-			if !strings.HasSuffix(h.ask(puppetOrder{Text: word}.request(i)), "\n") {
+			request := puppetOrder{Text: word}.request(i)
+			if i < 2 { // in a folder, each becomes a blob
+				request = strings.Replace(request, `"text":`, fmt.Sprintf(`"mimeType":"image/png","data":"%08d","text":`, 2*run+i), 1)
+			}
+			if !strings.HasSuffix(h.ask(request), "\n") {
 				break
 			}
 			seen = append(seen, word)

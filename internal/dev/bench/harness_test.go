@@ -40,7 +40,7 @@ var build = sync.OnceValue(func() (err error) {
 	if binaries, err = os.MkdirTemp("", "mcpreel-bench-"); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-o", binaries, "./cmd/mcpreel", "./internal/dev/bench/baseline", "./internal/dev/bench/opener")
+	cmd := exec.Command("go", "build", "-o", binaries, "./cmd/mcpreel", "./internal/dev/bench/baseline", "./internal/dev/bench/opener", "./internal/dev/bench/meter")
 	cmd.Dir, cmd.Env, cmd.Stderr = testkit.Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return cmd.Run()
 })

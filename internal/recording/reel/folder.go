@@ -69,6 +69,9 @@ type Folder struct {
 	Path string
 	// Unknown holds the marker's fields besides the version.
 	Unknown []ljson.Member
+	// Draft is set for a folder that no reader knows of yet. Its files are written
+	// plainly, which for many small ones is far faster.
+	Draft bool
 
 	files fs.FS
 	root  *os.Root // nil unless it is on disk
@@ -240,6 +243,9 @@ func (f *Folder) Write(file string, data []byte) error {
 	}
 	if _, err := f.Stat(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if f.Draft {
+		return f.root.WriteFile(file, data, 0o666)
 	}
 	return atomicfile.Stream(f.Show(file), f.Path, 0o666, func(w io.Writer) error {
 		_, err := w.Write(data)
