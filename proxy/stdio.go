@@ -32,6 +32,7 @@ const chunkSize = 64 << 10
 // records them as one session. It closes host.Out as soon as the server's stdout
 // ends, and returns the server's exit status.
 func (r *Recorder) Relay(host Host, command Command) (int, error) {
+	r.hosted.Store(true)
 	s := r.NewSession()
 	command.Stderr = s.Stderr(command.Stderr)
 	server, err := child.Start(child.Command(command))
@@ -148,6 +149,7 @@ func (p *pipes) supervise(grace time.Duration) {
 // connection as one session. It returns when either side has ended, with the
 // connection's error.
 func (r *Recorder) Bridge(ctx context.Context, host Host, dial Dialer) error {
+	r.hosted.Store(true)
 	defer host.Out.Close()
 	conn, err := r.Tap(dial)(ctx, func(f Frame) {
 		line := jsonrpc.Trim(f.Data)                             // as an HTTP client drops the byte order mark of a body

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/recording/scrub"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
@@ -31,7 +32,7 @@ scrubs secrets again. The filters are those of show.`,
 	filter, settings := addFilterFlags(cmd), addSettingsFlags(cmd, settingsSecrets)
 	output := cmd.Flags().StringP("output", "o", "", "write the cassette to `FILE`, or with - to stdout (required)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := filter.open(args[0])
+		r, err := filter.Read(args[0])
 		if err != nil {
 			return err
 		}
@@ -39,16 +40,19 @@ scrubs secrets again. The filters are those of show.`,
 		if err != nil {
 			return err
 		}
-		picked := filter.Select(c)
-		if len(picked) == 0 {
-			return fmt.Errorf("%s: %s", args[0], filter.WhyNone(c))
+		if r.Picked == 0 {
+			return fmt.Errorf("%s: %s", args[0], filter.WhyNone(r.Outline))
 		}
 		if err := checkCutOutput(*output, args[0]); err != nil {
 			return err
 		}
 		// An exchange that is left out may be the one that shows a value to be a secret.
-		scrub.Cassette(c, normalizer)
-		small := excerpt.Cut(c, picked)
+		scrub.Learn(r.All, normalizer)
+		small := r.Cut()
+		if r.Err != nil {
+			return r.Err
+		}
+		scrub.Cassette(small, normalizer)
 		if *output == "-" {
 			_, err := cmd.OutOrStdout().Write(small.Bytes())
 			return err
@@ -57,7 +61,7 @@ scrubs secrets again. The filters are those of show.`,
 			return err
 		}
 		return sayLines(cmd.OutOrStdout(), fmt.Sprintf("Wrote %s: %d of %s. Read it before you share it: %s", *output,
-			excerpt.Size(small), term.Count(excerpt.Size(c), "exchange"), term.Command("mcpreel", "show", "--full", *output)))
+			excerpt.Size(small), term.Count(excerpt.Size(r.Outline), "exchange"), term.Command("mcpreel", "show", "--full", *output)))
 	}
 	return cmd
 }
@@ -68,8 +72,11 @@ func checkCutOutput(output, input string) error {
 	switch {
 	case output == "":
 		return errors.New("cut needs a file to write; add -o FILE")
+	case reel.Holding(output) != "":
+		return fmt.Errorf("%s is inside a folder cassette; give -o another file", output)
 	case atomicfile.Same(output, input):
 		return fmt.Errorf("%s is the cassette that is being cut; give -o another file", output)
+	case reel.Is(output): // CheckWritable refuses a folder of anything else
 	case err == nil && !to.Mode().IsRegular():
 		return fmt.Errorf("%s is not a file; give -o a file, or - for stdout", output)
 	case output == "-", err == nil && to.Size() == 0:

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 )
 
@@ -35,16 +33,4 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 		return err
 	})
 	return f
-}
-
-// open reads a cassette, and checks that the filters can be applied to it.
-func (f *filterFlags) open(path string) (*cassette.Cassette, error) {
-	c, err := cassette.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := f.Check(c); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return c, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -125,6 +126,9 @@ func checkOutput(cmd *cobra.Command, args []string, path string) error {
 
 // holdsCassette is false for a catalog file, which show --catalog may have written.
 func holdsCassette(path string) bool {
+	if reel.Holding(path) != "" {
+		return true
+	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -63,8 +64,11 @@ func scrubFile(cmd *cobra.Command, settings *settingsFlags, path string, check b
 	}
 	for _, place := range result.Places {
 		where := path
+		if place.File != "" {
+			where = filepath.Join(path, place.File)
+		}
 		if place.Line > 0 {
-			where = fmt.Sprintf("%s:%d", path, place.Line)
+			where = fmt.Sprintf("%s:%d", where, place.Line)
 		}
 		fmt.Fprintln(cmd.OutOrStdout(), term.SafeLine(fmt.Sprintf("%s: %s %s", where, what, place.Pointer)))
 	}

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/view/show"
 )
@@ -51,11 +54,11 @@ still being recorded.`,
 			defer stop()
 			return show.Follow(ctx, cmd.OutOrStdout(), args[0], f.filter.Filter, f.view(), warn)
 		}
-		c, err := f.filter.open(args[0])
+		r, err := f.filter.Read(args[0])
 		if err != nil {
 			return err
 		}
-		return f.write(cmd.OutOrStdout(), args[0], c)
+		return f.write(cmd.OutOrStdout(), args[0], r)
 	}
 	return cmd
 }
@@ -76,22 +79,23 @@ func (f *showFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *showFlags) write(w io.Writer, path string, c *cassette.Cassette) error {
-	picked := f.filter.Select(c)
-	if len(picked) == 0 {
-		warn(path + ": " + f.filter.WhyNone(c))
+func (f *showFlags) write(w io.Writer, path string, r *excerpt.Reading) (err error) {
+	if r.Picked == 0 {
+		warn(path + ": " + f.filter.WhyNone(r.Outline))
 	}
 	switch {
 	case f.format.value == "html" && term.IsTerminal(w):
-		return errors.New("--format html writes a page; add -o FILE.html, and open that file")
+		err = errors.New("--format html writes a page; add -o FILE.html, and open that file")
 	case f.format.value == "html":
-		return show.Page(w, path, c, f.filter.Filter)
+		err = show.Page(w, path, &cassette.Cassette{Sessions: slices.Collect(r.All)}, f.filter.Filter)
 	case f.catalog:
-		return show.Catalog(w, picked, f.view())
+		err = show.Catalog(w, f.filter.Select(r.Outline), f.view())
 	case f.stats:
-		return show.NewStats(c, f.filter.Filter).Write(w, f.view())
+		err = show.NewStats(r).Write(w, f.view())
+	default:
+		err = show.Timeline(w, r.Sessions, f.view())
 	}
-	return show.Timeline(w, picked, f.view())
+	return cmp.Or(r.Err, err)
 }
 
 func (f *showFlags) view() show.View {

@@ -1,6 +1,7 @@
 package excerpt
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -10,13 +11,25 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
-// Cut returns a cassette that replays the picked exchanges of c. Besides them
-// it has the other steps of their calls, the handshake and the catalog, and it
-// has no clock times.
-func Cut(c *cassette.Cassette, picked []Session) *cassette.Cassette {
-	kept := make([]*cassette.Session, len(c.Sessions))
+// Cut returns a cassette that replays the picked exchanges. Besides them it has
+// the other steps of their calls, the handshake and the catalog, and it has no
+// clock times.
+func (r *Reading) Cut() *cassette.Cassette {
+	kept := map[int]*cassette.Session{} // by number
 	have, eras := map[opening]bool{}, map[bool]bool{}
-	for _, s := range picked {
+	newest := map[opening]Session{} // of the sessions that were not picked
+	for s, picked := range r.judged {
+		if !picked {
+			parts, keep := openings(s.Session), make([]bool, len(s.Exchanges))
+			for _, positions := range parts {
+				keepAll(keep, positions)
+			}
+			opened := Session{Session: trim(s.Session, keep, false), Number: s.Number}
+			for part := range parts {
+				newest[part] = opened
+			}
+			continue
+		}
 		wanted := map[*cassette.Exchange]bool{}
 		for _, step := range slices.Concat(s.Calls()...) {
 			wanted[step.Exchange] = true
@@ -30,10 +43,11 @@ func Cut(c *cassette.Cassette, picked []Session) *cassette.Cassette {
 			keepAll(keep, positions)
 		}
 		eras[revision.IsModern(s.Protocol)] = true
-		kept[s.Number-1] = trim(s.Session, keep, sawEnd(s))
+		kept[s.Number] = detached(trim(s.Session, keep, sawEnd(s)))
 	}
 	// A host may discover or list in one process, and call in another.
-	for i, s := range slices.Backward(c.Sessions) {
+	for _, other := range slices.SortedFunc(maps.Values(newest), func(a, b Session) int { return b.Number - a.Number }) {
+		i, s := other.Number, other.Session
 		if kept[i] != nil || !eras[revision.IsModern(s.Protocol)] {
 			continue
 		}
@@ -49,7 +63,33 @@ func Cut(c *cassette.Cassette, picked []Session) *cassette.Cassette {
 			kept[i] = trim(s, keep, false)
 		}
 	}
-	return &cassette.Cassette{Sessions: slices.DeleteFunc(kept, func(s *cassette.Session) bool { return s == nil })}
+	small := &cassette.Cassette{}
+	for _, number := range slices.Sorted(maps.Keys(kept)) {
+		small.Sessions = append(small.Sessions, kept[number])
+	}
+	return small
+}
+
+// detached gives a trimmed session copies of its messages, so that it does not keep
+// all that was read with them in memory.
+func detached(s *cassette.Session) *cassette.Session {
+	detach := func(messages ...*ljson.Value) {
+		for _, m := range messages {
+			*m = slices.Clone(*m)
+		}
+	}
+	events := func(list []cassette.Event) {
+		for i := range list {
+			detach(&list[i].Notify, &list[i].Ask, &list[i].Reply, &list[i].Client, &list[i].Stray)
+		}
+	}
+	events(s.Before)
+	for _, e := range s.Exchanges {
+		detach(&e.Request, &e.Response)
+		events(e.During)
+		events(e.After)
+	}
+	return s
 }
 
 func keepAll(keep []bool, positions []int) {

@@ -70,7 +70,7 @@ func TestCut(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, e := range Cut(whole, Filter{Errors: true}.Select(whole)).Sessions[0].Exchanges {
+		for _, e := range (Filter{Errors: true}).Over(whole).Cut().Sessions[0].Exchanges {
 			got = append(got, fmt.Sprintf("%s/%d/%d", e.Tool(), e.Overlaps, e.Batch))
 		}
 		if strings.Join(got, " ") != c.want {

@@ -4,6 +4,7 @@ package scrub
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -17,6 +18,8 @@ import (
 
 // Place is where a secret was. It says nothing of the secret's value.
 type Place struct {
+	// File is set for a folder cassette: the file in it, named from its top.
+	File string
 	// Line is 0 where it is not known, as in a journal.
 	Line int
 	// Pointer is a JSON Pointer into the cassette.
@@ -33,15 +36,30 @@ type Result struct {
 // Cassette scrubs c in memory. A secret that shows itself anywhere in c goes from
 // all of it.
 func Cassette(c *cassette.Cassette, n *normalize.Normalizer) Result {
-	// A new secret must not share a placeholder with one that is already gone.
-	for _, name := range placeholder().FindAll(c.Bytes(), -1) {
-		n.ScrubText("<" + string(name) + ">")
-	}
+	reserve(c, n)
 	known := n.Known()
 	if first := pass(c, n, true); !first.Changed && n.Known() == known {
 		return first
 	}
 	return pass(c, n, false)
+}
+
+// reserve sees that no new secret shares a placeholder with one that is already gone.
+func reserve(c *cassette.Cassette, n *normalize.Normalizer) {
+	for _, name := range placeholder().FindAll(c.Bytes(), -1) {
+		n.ScrubText("<" + string(name) + ">")
+	}
+}
+
+// Learn teaches n the secrets that show themselves in the sessions, and changes
+// none of those. It goes through them twice, and holds one at a time.
+func Learn(sessions iter.Seq[*cassette.Session], n *normalize.Normalizer) {
+	for s := range sessions {
+		reserve(&cassette.Cassette{Sessions: []*cassette.Session{s}}, n)
+	}
+	for s := range sessions {
+		pass(&cassette.Cassette{Sessions: []*cassette.Session{s}}, n, true)
+	}
 }
 
 // placeholder matches one less its angle brackets, which a formatter may escape.
@@ -143,13 +161,12 @@ func (s *scrubber) message(at string, message *cassette.JSON) {
 	if s.Changed = true; s.learning {
 		return
 	}
-	lines := map[string]int{}
-	ljson.Walk(*message, func(path ljson.Path, v ljson.Value) bool {
-		lines[path.Pointer()] = s.c.Line(v)
-		return true
-	})
 	for _, pointer := range pointers {
-		s.Places = append(s.Places, Place{max(lines[pointer], lines[""]), at + pointer})
+		place := Place{Pointer: at + pointer}
+		if place.File, place.Line = s.c.Locate(".", ljson.NearPointer(*message, pointer)); place.File == "." {
+			place.File = ""
+		}
+		s.Places = append(s.Places, place)
 	}
 	*message = scrubbed
 }

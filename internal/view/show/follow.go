@@ -7,11 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 )
 
 const (
@@ -96,18 +98,26 @@ func fingerprintOf(s *cassette.Session) fingerprint {
 	return fingerprint(hash.Sum(nil))
 }
 
+// changing returns what has a new time when a session is stored.
+func (f *follower) changing() string {
+	if reel.Is(f.path) {
+		return filepath.Join(f.path, reel.Sessions)
+	}
+	return f.path
+}
+
 // begin prints what was recorded earlier.
 func (f *follower) begin(warn func(string)) error {
-	f.file, _ = os.Stat(f.path)
-	c, err := cassette.Open(f.path)
+	f.file, _ = os.Stat(f.changing())
+	all, err := excerpt.Filter{}.Read(f.path)
 	if err != nil {
 		return err
 	}
-	if err := f.filter.Check(c); err != nil {
+	if err := f.filter.Check(all.Outline); err != nil {
 		warn(f.path + ": " + err.Error()) // a later session may still pass
 	}
 	changes := f.watcher.Poll()
-	for _, s := range c.Sessions {
+	for s := range all.All {
 		if !s.Recording() || len(changes) == 0 {
 			f.update(&liveSession{}, s)
 		}
@@ -118,7 +128,7 @@ func (f *follower) begin(warn func(string)) error {
 		}
 	}
 	f.take(changes)
-	return nil
+	return all.Err
 }
 
 // poll prints what is new. The file is read before the journals and printed
@@ -126,10 +136,12 @@ func (f *follower) begin(warn func(string)) error {
 // between two looks.
 func (f *follower) poll() {
 	var stored []*cassette.Session
-	if info, err := os.Stat(f.path); err == nil && (f.file == nil || !info.ModTime().Equal(f.file.ModTime()) || info.Size() != f.file.Size()) {
+	if info, err := os.Stat(f.changing()); err == nil && (f.file == nil || !info.ModTime().Equal(f.file.ModTime()) || info.Size() != f.file.Size()) {
 		// A file that someone is editing may not open; its journals still do.
-		if c, err := cassette.Open(f.path); err == nil {
-			stored = c.Sessions
+		for s, err := range cassette.Scan(f.path) {
+			if err == nil && !f.known[fingerprintOf(s)] {
+				stored = append(stored, s)
+			}
 		}
 		f.file = info
 	}

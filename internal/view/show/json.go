@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -14,14 +15,17 @@ import (
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
-func timelineJSON(w io.Writer, sessions []excerpt.Session) error {
-	list := make([]ljson.Value, len(sessions))
-	for i, s := range sessions {
+// timelineJSON prints one document, a session at a time.
+func timelineJSON(w io.Writer, sessions iter.Seq[excerpt.Session]) error {
+	const indent = "    "
+	out, comma, last := bufio.NewWriter(w), "", ""
+	out.WriteString("{\n  \"sessions\": [")
+	for s := range sessions {
 		exchanges := make([]ljson.Value, len(s.Picked))
 		for j, e := range s.Picked {
 			exchanges[j] = exchangeJSON(s, e)
 		}
-		list[i] = marshal(struct {
+		session := marshal(struct {
 			Number    int              `json:"number"`
 			Name      string           `json:"name,omitempty"`
 			Protocol  string           `json:"protocol,omitempty"`
@@ -32,13 +36,16 @@ func timelineJSON(w io.Writer, sessions []excerpt.Session) error {
 			End       *cassette.End    `json:"end,omitempty"`
 			Stderr    string           `json:"stderr,omitempty"`
 		}{s.Number, s.Name, s.Protocol, s.Snapshot, s.Recording(), s.Started, s.Before, s.End, s.Stderr}).With("exchanges", ljson.NewArray(exchanges...))
+		fmt.Fprint(out, comma, "\n", indent, term.SafeJSON(ljson.AppendIndent(nil, session, indent)))
+		comma, last = ",", "\n  "
 	}
-	return writeJSON(w, ljson.NewObject(ljson.M("sessions", ljson.NewArray(list...))).Indent())
+	out.WriteString(last + "]\n}\n")
+	return out.Flush()
 }
 
-func timelineNDJSON(w io.Writer, sessions []excerpt.Session) error {
+func timelineNDJSON(w io.Writer, sessions iter.Seq[excerpt.Session]) error {
 	out := bufio.NewWriter(w)
-	for _, s := range sessions {
+	for s := range sessions {
 		for _, e := range s.Picked {
 			writeJSON(out, exchangeJSON(s, e).Compact()) // Flush reports a failure
 		}

@@ -106,7 +106,7 @@ func Page(w io.Writer, path string, c *cassette.Cassette, filter excerpt.Filter)
 	if !filepath.IsLocal(path) {
 		path = filepath.Base(path)
 	}
-	server, stats := catalog.Of(c), NewStats(c, filter)
+	server, stats := catalog.Of(c), NewStats(filter.Over(c))
 	data := pageData{Server: program(server.ServerInfo), Instructions: server.Instructions.Str(),
 		Lists: pageLists(offers(excerpt.Filter{}.Select(c))), Stats: stats.table(), Remarks: stats.remarks()}
 	picked := 0

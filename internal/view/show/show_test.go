@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,9 +20,9 @@ func views(c *cassette.Cassette) map[string]func(io.Writer) error {
 		return Page(w, "<title>{{data}}", c, excerpt.Filter{Sessions: []string{"1", "</title><!--"}})
 	}}
 	for name, view := range map[string]View{"text": {}, "full": {Full: true}, "json": {Format: JSON}, "ndjson": {Format: NDJSON}} {
-		all["timeline-"+name] = func(w io.Writer) error { return Timeline(w, picked, view) }
+		all["timeline-"+name] = func(w io.Writer) error { return Timeline(w, slices.Values(picked), view) }
 		all["catalog-"+name] = func(w io.Writer) error { return Catalog(w, picked, view) }
-		all["stats-"+name] = func(w io.Writer) error { return NewStats(c, excerpt.Filter{}).Write(w, view) }
+		all["stats-"+name] = func(w io.Writer) error { return NewStats(excerpt.Filter{}.Over(c)).Write(w, view) }
 	}
 	return all
 }
@@ -66,7 +67,7 @@ func FuzzViews(f *testing.F) {
 				t.Errorf("%s: %v\n%q", name, err, out.Bytes())
 			}
 		}
-		if _, err := cassette.Parse("cut.json", excerpt.Cut(c, excerpt.Filter{Errors: true}.Select(c)).Bytes()); err != nil {
+		if _, err := cassette.Parse("cut.json", excerpt.Filter{Errors: true}.Over(c).Cut().Bytes()); err != nil {
 			t.Error(err)
 		}
 	})
@@ -87,7 +88,7 @@ func calls(n int) *cassette.Cassette {
 func TestStats(t *testing.T) {
 	c := calls(200)
 	c.Sessions[0].Exchanges[0].Response = cassette.JSON(`{"result":{"content":[{"type":"image","data":"` + strings.Repeat("A", 1e6) + `"}]}}`)
-	total := NewStats(c, excerpt.Filter{}).Total
+	total := NewStats(excerpt.Filter{}.Over(c)).Total
 	if *total.Latency != (Latency{100, 190, 200}) || total.ResponseBytes < 1e6 || total.Tokens > 1e4 {
 		t.Errorf("%+v, latency %v; an image has bytes but no tokens", total, *total.Latency)
 	}
@@ -107,7 +108,7 @@ func TestACallOfSeveralStepsCountsOnce(t *testing.T) {
 		"task 1 1 3500;":               {Tools: []string{"task"}, Errors: true},
 	} {
 		got := ""
-		for _, tool := range NewStats(c, filter).Tools {
+		for _, tool := range NewStats(filter.Over(c)).Tools {
 			got += fmt.Sprintf("%s %d %d %v;", tool.Name, tool.Calls, tool.Errors, tool.Latency.Max)
 		}
 		if got != want {

@@ -72,10 +72,10 @@ type CatalogCost struct {
 	NeverCalledTokens int `json:"neverCalledTokens"`
 }
 
-// NewStats sums up the exchanges of c that pass the filter.
-func NewStats(c *cassette.Cassette, filter excerpt.Filter) *Stats {
-	stats, byName := &Stats{Tools: []*ToolStats{}, NeverCalled: []string{}, Filter: filter.String()}, map[string]*ToolStats{}
-	for _, s := range filter.Select(c) {
+// NewStats sums up the exchanges that pass the filter.
+func NewStats(r *excerpt.Reading) *Stats {
+	stats, byName := &Stats{Tools: []*ToolStats{}, NeverCalled: []string{}, Filter: r.Filter.String()}, map[string]*ToolStats{}
+	for s := range r.Sessions {
 		if s.End != nil {
 			stats.Crashes = append(stats.Crashes, Crash{s.Number, s.End})
 		}
@@ -98,7 +98,7 @@ func NewStats(c *cassette.Cassette, filter excerpt.Filter) *Stats {
 		tool.rank()
 	}
 	stats.Total.rank()
-	stats.addCatalog(c)
+	stats.addCatalog(r.Outline)
 	return stats
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 const stderrLines = 5
 
 // Timeline prints a line for each exchange, with its events below it.
-func Timeline(w io.Writer, sessions []excerpt.Session, view View) error {
+func Timeline(w io.Writer, sessions iter.Seq[excerpt.Session], view View) error {
 	switch view.Format {
 	case JSON:
 		return timelineJSON(w, sessions)
@@ -25,7 +26,7 @@ func Timeline(w io.Writer, sessions []excerpt.Session, view View) error {
 		return timelineNDJSON(w, sessions)
 	}
 	t := newTimeline(w, view.Full)
-	for _, s := range sessions {
+	for s := range sessions {
 		t.heading(s)
 		if len(s.Picked) == len(s.Exchanges) {
 			t.events(s.Before)
