@@ -159,8 +159,18 @@ func (c containing) each(want ljson.Value) (tests []predicate, err error) {
 
 func (c containing) all(want ljson.Value) (predicate, error) {
 	tests, err := c.each(want)
+	items := want.List()
 	return func(got ljson.Value) verdict {
+		spelled := map[string]bool{} // spares a long list a search for each item
+		for _, element := range got.Elements() {
+			if element.Kind() == ljson.String {
+				spelled[string(element)] = true
+			}
+		}
 		for i, test := range tests {
+			if spelled[string(items[i])] {
+				continue
+			}
 			if v := test(got); v.inapplicable {
 				return v
 			} else if v.problem != "" {
