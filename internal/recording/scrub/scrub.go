@@ -161,9 +161,18 @@ func (s *scrubber) message(at string, message *cassette.JSON) {
 	if s.Changed = true; s.learning {
 		return
 	}
+	values := map[string]ljson.Value{}
+	ljson.Walk(*message, func(path ljson.Path, v ljson.Value) bool {
+		values[path.Pointer()] = v
+		return true
+	})
 	for _, pointer := range pointers {
+		v, found := values[pointer]
+		if !found {
+			v = *message
+		}
 		place := Place{Pointer: at + pointer}
-		if place.File, place.Line = s.c.Locate(".", ljson.NearPointer(*message, pointer)); place.File == "." {
+		if place.File, place.Line = s.c.Locate(".", v); place.File == "." {
 			place.File = ""
 		}
 		s.Places = append(s.Places, place)
