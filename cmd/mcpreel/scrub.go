@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/recording/scrub"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
@@ -31,7 +33,13 @@ With --check it changes nothing and exits 1 on a secret, for a pre-commit hook.`
 	settings := addSettingsFlags(cmd, settingsSecrets)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		var worst exitStatus
+		seen := map[string]bool{}
 		for _, path := range paths {
+			// A pre-commit hook names the files of a folder cassette, one by one.
+			if path = cmp.Or(reel.Holding(path), path); seen[path] {
+				continue
+			}
+			seen[path] = true
 			secrets, err := scrubFile(cmd, settings, path, *check)
 			if err != nil {
 				warn(err.Error())

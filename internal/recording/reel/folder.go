@@ -321,6 +321,26 @@ func (f *Folder) Parts() ([]string, error) {
 	return files, nil
 }
 
+// UnusedParts returns the Parts that no session refers to.
+func (f *Folder) UnusedParts() ([]string, error) {
+	parts, err := f.Parts()
+	if err != nil {
+		return nil, err
+	}
+	names, err := f.Names()
+	used := map[string]bool{}
+	for _, name := range names {
+		_, session, err := f.ReadJSON(name.Path())
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for _, part := range PartsOf(session) {
+			used[part] = true
+		}
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return used[part] }), err
+}
+
 // IsNamedFor reports whether file has the name that Put gives to data.
 func IsNamedFor(file string, data []byte) bool {
 	return strings.HasPrefix(path.Base(file), fmt.Sprintf("%.8x", sha256.Sum256(data)))

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -81,6 +82,14 @@ func File(path string, n *normalize.Normalizer, dryRun bool) (Result, error) {
 		return Result{}, err
 	}
 	result := Cassette(c, n)
+	if reel.Is(path) {
+		places, err := inUnusedParts(path, n)
+		if err != nil {
+			return Result{}, err
+		}
+		// Update removes those files.
+		result.Places, result.Changed = append(result.Places, places...), result.Changed || len(places) > 0
+	}
 	switch {
 	case dryRun, !result.Changed && len(journal.FolderOf(path).Journals()) == 0:
 		return result, nil

@@ -222,8 +222,8 @@ func (s *Stats) table() [][]cell {
 	if s.Total.Timeouts > 0 {
 		figure("timeouts", strconv.Itoa, func(t *ToolStats) int { return t.Timeouts })
 	}
-	figure("sent", size, func(t *ToolStats) int { return t.RequestBytes })
-	figure("received", size, func(t *ToolStats) int { return t.ResponseBytes })
+	figure("sent", term.Size, func(t *ToolStats) int { return t.RequestBytes })
+	figure("received", term.Size, func(t *ToolStats) int { return t.ResponseBytes })
 	figure("~tokens", strconv.Itoa, func(t *ToolStats) int { return t.Tokens })
 	if s.Total.Latency != nil {
 		latency("p50", func(l *Latency) float64 { return l.P50 })

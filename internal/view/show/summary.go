@@ -191,7 +191,7 @@ func blockSummary(block ljson.Value, width int) string {
 	}
 	about := block.Get("uri").Str()
 	if encoded := len(block.Get("data")) + len(block.Get("blob")); encoded > 0 {
-		about = size((encoded - 2) * 3 / 4)
+		about = term.Size((encoded - 2) * 3 / 4)
 	}
 	return "[" + words(cmp.Or(block.Get("mimeType").Str(), block.Get("type").Str()), about) + "]"
 }
@@ -259,16 +259,6 @@ func ending(end *cassette.End) string {
 		return "the server was ended by signal: " + end.Signal
 	}
 	return fmt.Sprintf("the server exited with status %d", end.Exit)
-}
-
-func size(bytes int) string {
-	switch {
-	case bytes < 1000:
-		return fmt.Sprintf("%d B", bytes)
-	case bytes < 1000_000:
-		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
-	}
-	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
 }
 
 // elapsed spells a duration, and gives "" for one that was not recorded.
