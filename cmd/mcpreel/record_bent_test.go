@@ -156,3 +156,24 @@ func TestAnErrorWithoutAnIDDoesNotDisplaceTheAnswer(t *testing.T) {
 		t.Errorf("stored %s after %d events", e.Response, len(e.During))
 	}
 }
+
+func TestRecordMissingUnderstandsABentServer(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if ljson.Value(body).Get("params", "name").Is("busy") {
+			http.Error(w, bends["null-id"].answer, http.StatusTooManyRequests)
+			return
+		}
+		io.WriteString(w, bentAnswer("string-id", body))
+	}))
+	defer server.Close()
+	path := puppetCassette(t)
+	finish(t, exec.Command("mcpreel", "record", path, "--url", server.URL), httpInitialize)
+	for tool, want := range map[string]string{"a": `"id":"7","result"`, "busy": "HTTP 429"} {
+		input := strings.Replace(bentInput(7), `"name":"a"`, `"name":"`+tool+`"`, 1)
+		if got := finish(t, exec.Command("mcpreel", "replay", path, "--record-missing", "--url", server.URL), input); !strings.Contains(got.stdout, want) {
+			t.Errorf("got %s%s, want %s", got.stdout, got.stderr, want)
+		}
+	}
+}

@@ -219,3 +219,17 @@ func TestTheOldTransportIsNoted(t *testing.T) {
 		t.Errorf("got %+v", found)
 	}
 }
+
+func TestProbesKeepABalancersCookie(t *testing.T) {
+	found := probeWith(t, revision.LatestLegacy, goodServer(false), func(w http.ResponseWriter, r *http.Request, _ ljson.Value, good http.Handler) {
+		if r.Header.Get(revision.HeaderSession) != "" && r.Header.Get("Cookie") != "lb=a" {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Set-Cookie", "lb=a")
+		good.ServeHTTP(w, r)
+	})
+	if direct := probeWith(t, revision.LatestLegacy, goodServer(false), noFault); len(found) != len(direct) {
+		t.Errorf("found %+v, and with no balancer %+v", found, direct)
+	}
+}

@@ -78,3 +78,17 @@ func TestCut(t *testing.T) {
 		}
 	}
 }
+
+func TestCutKeepsAListingThatHasAnEmptyCursor(t *testing.T) {
+	const first = `{"request":{"method":"tools/list"},"response":{"result":{"tools":[{"name":"a"}],"nextCursor":""}}},`
+	const second = `{"request":{"method":"tools/list","params":{"cursor":""}},"response":{"result":{"tools":[{"name":"b"}]}}},`
+	for pages, want := range map[string]int{first: 2, first + second: 3} {
+		whole, err := cassette.Parse("c.json", []byte(`{"mcpreel":1,"sessions":[{"exchanges":[`+pages+exchange("a", "", `"isError":true`, "")+`]}]}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := len((Filter{Errors: true}).Over(whole).Cut().Sessions[0].Exchanges); got != want {
+			t.Errorf("kept %d exchanges, want %d", got, want)
+		}
+	}
+}
