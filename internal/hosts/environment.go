@@ -89,6 +89,8 @@ var (
 	proxyVariables = []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"}
 	// caVariables name a file of certificates that the host trusts.
 	caVariables = []string{"CODEX_CA_CERTIFICATE", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"}
+	// networkVariables are all that decide how a connection is made.
+	networkVariables = slices.Concat(caVariables, []string{"SSL_CERT_DIR"}, proxyVariables)
 )
 
 // needed returns the NAME=VALUE pairs that the bridge to a remote server must be
@@ -97,7 +99,7 @@ func (e *Entry) needed() (pairs, withheld []string) {
 	m := e.machine
 	names := storeVariables
 	if !e.host.passesEnvironment && !e.isCodex() { // Codex is told their names
-		names = slices.Concat(names, caVariables, []string{"SSL_CERT_DIR"}, proxyVariables)
+		names = slices.Concat(names, networkVariables)
 	}
 	for _, name := range names {
 		value, _ := m.LookupEnv(name)
@@ -113,14 +115,6 @@ func (e *Entry) needed() (pairs, withheld []string) {
 		}
 	}
 	return pairs, withheld
-}
-
-// namedForCodex returns the proxy and certificate variables that are set.
-func (m Machine) namedForCodex() []string {
-	return slices.DeleteFunc(slices.Concat(caVariables, []string{"SSL_CERT_DIR"}, proxyVariables), func(name string) bool {
-		value, _ := m.LookupEnv(name)
-		return value == ""
-	})
 }
 
 // carried returns the variables that carry has added to the entry's env.

@@ -26,7 +26,7 @@ func TestARemoteEntryCarriesWhatItNeeds(t *testing.T) {
 		{".cursor/mcp.json", `"command":"x"`, "", ""},
 		{".mcp.json", `"url":"https://h"`, "XDG_CONFIG_HOME=~/x", ""},
 		{"opencode.json", `"type":"remote","url":"https://h"`, "XDG_CONFIG_HOME=~/x", ""},
-		{codexFile, "url='https://h'\n", "XDG_CONFIG_HOME=~/x SSL_CERT_FILE https_proxy HTTP_PROXY", ""},
+		{codexFile, "url='https://h'\n", "XDG_CONFIG_HOME=~/x " + strings.Join(networkVariables, " "), ""},
 	} {
 		plain := entryWith(t, m, c.file, c.members)
 		wrapped, remarks, err := plain.Wrap(Wrapping{Binary: testBinary})

@@ -60,6 +60,8 @@ func mustWrap(t testing.TB, e *Entry, replay bool) *Entry {
 	cassette := "${C}"
 	if e.host.variables == noVariables {
 		cassette = ""
+	} else if e.isOpenCode() {
+		cassette = "{env:C}"
 	}
 	wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: cassette, Replay: replay})
 	if err != nil {
@@ -78,7 +80,8 @@ func mustUnwrap(t testing.TB, e *Entry) string {
 }
 
 // layouts give an entry before and after it is wrapped. BIN and FLAGS stand for
-// the binary, and the flags that every wrapped entry has.
+// the binary, and the flags that every wrapped entry has, and NETWORK for
+// the variables that Codex is to pass on.
 var layouts = []struct{ name, file, before, after string }{
 	{"one line", "c.json",
 		`{"mcpServers":{"s":{"command":"npx","args":["-y"]}}}`,
@@ -109,10 +112,10 @@ var layouts = []struct{ name, file, before, after string }{
 		`{"servers":{"s":{"command":BIN, "args":["record", "${C}", "--wrapped=from:url", FLAGS, "--url", "env:MCPREEL_URL"], "env":{"MCPREEL_URL": "https://h/mcp?key=k"},"mcpreel_env":{}}}}`},
 	{"a key in the URL, in TOML", "c.toml",
 		"[mcp_servers.s]\nurl = 'https://h/s/a1B2/mcp' # why\n",
-		"[mcp_servers.s]\ncommand = BIN # why\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", \"env:MCPREEL_URL\"]\nenv = { MCPREEL_URL = 'https://h/s/a1B2/mcp' }\n"},
+		"[mcp_servers.s]\ncommand = BIN # why\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", \"env:MCPREEL_URL\"]\nenv = { MCPREEL_URL = 'https://h/s/a1B2/mcp' }\nenv_vars = [NETWORK]\n"},
 	{"a key in the URL, and dotted headers", "c.toml",
 		"[mcp_servers.s]\nhttp_headers.A = '1'\nurl = 'https://u:p@h'\n",
-		"[mcp_servers.s]\nenv.MCPREEL_HEADER_A = '1'\nenv.MCPREEL_URL = 'https://u:p@h'\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", \"env:MCPREEL_URL\", \"--header-env\", \"A=MCPREEL_HEADER_A\"]\n"},
+		"[mcp_servers.s]\nenv.MCPREEL_HEADER_A = '1'\nenv.MCPREEL_URL = 'https://u:p@h'\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", \"env:MCPREEL_URL\", \"--header-env\", \"A=MCPREEL_HEADER_A\"]\nenv_vars = [NETWORK]\n"},
 	{"remote with unused keys", "c.json",
 		`{"mcpServers":{"s":{"env":{},"args":[],"serverUrl":"https://h","headers":{"A":"1"}}}}`,
 		`{"mcpServers":{"s":{"mcpreel_env":{},"mcpreel_args":[],"command":BIN, "args":["record", "${C}", "--wrapped=from:serverUrl", FLAGS, "--url", "https://h", "--header-env", "A=MCPREEL_HEADER_A"],"env":{"MCPREEL_HEADER_A":"1"}}}}`},
@@ -121,13 +124,13 @@ var layouts = []struct{ name, file, before, after string }{
 		`{"s":{"command":BIN,"args":["record", "${C}", FLAGS, "--", "x"]}}`},
 	{"OpenCode", "opencode.json",
 		`{"mcp":{"s":{"type":"local","command":["npx", "-y"],"environment":{"A":"{env:A}"}}}}`,
-		`{"mcp":{"s":{"type":"local","command":[BIN, "record", "${C}", FLAGS, "--", "npx", "-y"],"environment":{"A":"{env:A}"}}}}`},
+		`{"mcp":{"s":{"type":"local","command":[BIN, "record", "{env:C}", FLAGS, "--", "npx", "-y"],"environment":{"A":"{env:A}"}}}}`},
 	{"OpenCode remote", "opencode.json",
 		`{"mcp":{"servers":{"s":{"type":"remote","url":"https://h?k={env:K}","oauth":false,"headers":{"A":"1"}}}}}`,
-		`{"mcp":{"servers":{"s":{"type":"local","command":[BIN, "record", "${C}", "--wrapped=from:url,type:remote", FLAGS, "--url", "env:MCPREEL_URL", "--header-env", "A=MCPREEL_HEADER_A"],"mcpreel_oauth":false,"environment":{"MCPREEL_HEADER_A":"1", "MCPREEL_URL":"https://h?k={env:K}"}}}}}`},
+		`{"mcp":{"servers":{"s":{"type":"local","command":[BIN, "record", "{env:C}", "--wrapped=from:url,type:remote", FLAGS, "--url", "env:MCPREEL_URL", "--header-env", "A=MCPREEL_HEADER_A"],"mcpreel_oauth":false,"environment":{"MCPREEL_HEADER_A":"1", "MCPREEL_URL":"https://h?k={env:K}"}}}}}`},
 	{"Codex's sign-in", "c.toml",
 		"[mcp_servers.s]\nurl = 'https://h'\nauth = 'oauth'\n[mcp_servers.s.oauth]\nclient_id = 'c'\n",
-		"[mcp_servers.s]\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", 'https://h']\nmcpreel_auth = 'oauth'\n[mcp_servers.s.mcpreel_oauth]\nclient_id = 'c'\n"},
+		"[mcp_servers.s]\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url\", FLAGS, \"--url\", 'https://h']\nenv_vars = [NETWORK]\nmcpreel_auth = 'oauth'\n[mcp_servers.s.mcpreel_oauth]\nclient_id = 'c'\n"},
 	{"Gemini's sign-in", ".gemini/settings.json",
 		`{"mcpServers":{"s":{"httpUrl":"https://h","oauth":{"enabled":true}}}}`,
 		`{"mcpServers":{"s":{"command":BIN, "args":["record", "${C}", "--wrapped=from:httpUrl", FLAGS, "--url", "https://h"],"oauth":{"enabled":true}}}}`},
@@ -142,11 +145,12 @@ var layouts = []struct{ name, file, before, after string }{
 		"[mcp_servers]\ns = { env = { A = \"]\" }, _n = [[1], []], args = [\"record\", \"${C}\", FLAGS, \"--\", 'x', 'a'], command = BIN }\n"},
 	{"TOML remote", "c.toml",
 		"[mcp_servers.s]\nurl = 'https://h'\nbearer_token_env_var = 'T'\nenv_http_headers.B = 'V'\n[mcp_servers.s.http_headers]\nX-A = '1'\n",
-		"[mcp_servers.s]\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url,optional-headers\", FLAGS, \"--url\", 'https://h', \"--header-env\", \"X-A=MCPREEL_HEADER_X_A\", \"--bearer-env\", \"T\", \"--header-env\", \"B=V\"]\nenv_vars = [\"T\", \"V\"]\nmcpreel_bearer_token_env_var = 'T'\nmcpreel_env_http_headers.B = 'V'\n[mcp_servers.s.env]\nMCPREEL_HEADER_X_A = '1'\n"},
+		"[mcp_servers.s]\ncommand = BIN\nargs = [\"record\", \"${C}\", \"--wrapped=from:url,optional-headers\", FLAGS, \"--url\", 'https://h', \"--header-env\", \"X-A=MCPREEL_HEADER_X_A\", \"--bearer-env\", \"T\", \"--header-env\", \"B=V\"]\nenv_vars = [\"T\", \"V\", NETWORK]\nmcpreel_bearer_token_env_var = 'T'\nmcpreel_env_http_headers.B = 'V'\n[mcp_servers.s.env]\nMCPREEL_HEADER_X_A = '1'\n"},
 }
 
 func TestLayouts(t *testing.T) {
-	spell := strings.NewReplacer("BIN", `"`+testBinary+`"`, "FLAGS", `"--timing", "--stderr"`)
+	spell := strings.NewReplacer("BIN", `"`+testBinary+`"`, "FLAGS", `"--timing", "--stderr"`,
+		"NETWORK", `"`+strings.Join(networkVariables, `", "`)+`"`)
 	for _, c := range layouts {
 		t.Run(c.name, func(t *testing.T) {
 			e := entryIn(t, testMachine(t, "linux"), c.file, c.before)
@@ -191,7 +195,7 @@ func FuzzWrap(f *testing.F) {
 		}
 		for _, e := range anyEntries(m, file) {
 			e.Listing()
-			wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: "${C}"})
+			wrapped, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: map[bool]string{false: "${C}", true: "{env:C}"}[e.isOpenCode()]})
 			if err != nil {
 				continue
 			}
@@ -284,6 +288,10 @@ func TestPathsThatTheUserTypes(t *testing.T) {
 	}
 	if _, _, err := e.Wrap(Wrapping{Binary: testBinary, Cassette: "${workspaceFolder}/c.json"}); err == nil || !strings.Contains(err.Error(), "Zed fills in none") {
 		t.Errorf("a variable that the host does not know: %v", err)
+	}
+	openCode := entryIn(t, m, "opencode.json", `{"mcp":{"s":{"command":["x"]}}}`)
+	if _, _, err := openCode.Wrap(Wrapping{Binary: testBinary, Cassette: "${HOME}/c.json"}); err == nil || !strings.Contains(err.Error(), "OpenCode does not fill in") {
+		t.Errorf("another host's variable: %v", err)
 	}
 	if _, err := found.Find("zed:ntoes"); err == nil || !strings.Contains(err.Error(), `did you mean "zed:notes"`) {
 		t.Errorf("a mistyped full name: %v", err)

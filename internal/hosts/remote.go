@@ -49,7 +49,7 @@ func (e *Entry) wrapRemote(edit *configfile.Edit, how Wrapping) error {
 		if slices.Contains(more, headerFlag) {
 			notes = append(notes, noteOptional)
 		}
-		flags, passed = append(flags, more...), append(variables, e.machine.namedForCodex()...)
+		flags, passed = append(flags, more...), append(variables, networkVariables...)
 	}
 	binary := configfile.Quote(how.Binary)
 	args := slices.Concat(how.head(notes), []configfile.Literal{configfile.Quote(urlFlag), e.file.Literal(url)}, configfile.QuoteAll(flags...))

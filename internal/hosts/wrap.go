@@ -48,6 +48,8 @@ func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error)
 	switch variable := strings.HasPrefix(how.Cassette, "${") || strings.HasPrefix(how.Cassette, "{env:"); {
 	case variable && e.dialect() == noVariables:
 		return nil, nil, fmt.Errorf("--cassette starts with a variable, and %s fills in none; give a path", e.host.title)
+	case variable && (e.dialect() == openCodeVariables) != (how.Cassette[0] == '{'):
+		return nil, nil, fmt.Errorf("--cassette starts with a variable in a spelling that %s does not fill in; give a path", e.host.title)
 	case !variable && how.Cassette != "":
 		how.Cassette = e.machine.absolute(e.machine.Dir, how.Cassette)
 	}
