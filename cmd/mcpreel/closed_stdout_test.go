@@ -10,9 +10,13 @@ import (
 
 func TestAClosedStdoutIsNoError(t *testing.T) {
 	path := replayEchoes(t, "a")
-	for _, args := range [][]string{
-		{"replay", path},
-		{"record", filepath.Join(t.TempDir(), "c.json"), "--", "mcpreel", "replay", path},
+	for _, c := range []struct {
+		args  []string
+		clean bool // or ended as by SIGPIPE
+	}{
+		{[]string{"replay", path}, true},
+		{[]string{"record", filepath.Join(t.TempDir(), "c.json"), "--", "mcpreel", "replay", path}, true},
+		{[]string{"show", path}, false},
 	} {
 		r, w, err := os.Pipe()
 		if err != nil {
@@ -20,11 +24,11 @@ func TestAClosedStdoutIsNoError(t *testing.T) {
 		}
 		r.Close()
 		var stderr strings.Builder
-		cmd := exec.CommandContext(t.Context(), "mcpreel", args...)
+		cmd := exec.CommandContext(t.Context(), "mcpreel", c.args...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(replayCall("a")), w, &stderr
 		err = cmd.Run()
-		if w.Close(); err != nil || stderr.Len() > 0 {
-			t.Errorf("%s: %v\n%s", args[0], err, &stderr)
+		if w.Close(); (err == nil) != c.clean || stderr.Len() > 0 {
+			t.Errorf("%s: %v\n%s", c.args[0], err, &stderr)
 		}
 	}
 }

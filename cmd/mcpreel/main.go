@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -48,7 +49,10 @@ func execute(args []string) int {
 	err := root.Execute()
 	var status exitStatus
 	if err != nil && !errors.As(err, &status) {
-		warn(err.Error())
+		// Windows has no SIGPIPE to end `mcpreel show FILE | more` quietly.
+		if failed, ok := errors.AsType[*fs.PathError](err); !ok || failed.Path != os.Stdout.Name() || !term.ReaderGone(err) {
+			warn(err.Error())
+		}
 		status = exitCouldNotRun
 	}
 	return int(status)
