@@ -60,3 +60,14 @@ func HasAny(v Value, keys ...string) bool {
 		}
 	}
 }
+
+// inlined is never called. The compiler inlines a method of rawjson in the packages
+// that import only this one if it has done so here, and a loop over an iterator that
+// is not inlined allocates.
+func inlined(v Value) {
+	v.Members()
+	v.Elements()
+	v.Compact().Indent().Canonical().Get().True()
+}
+
+var _ = inlined
