@@ -38,7 +38,9 @@ the built-in sample server. It overwrites nothing.`,
 			return fmt.Errorf("%s exists, and init overwrites nothing; name another file with -o", o.Output)
 		}
 		own, _ := splitArgs(cmd, args)
-		o.Cassette = strings.Join(own, "") // one at most
+		if o.Cassette = strings.Join(own, ""); len(own) > 0 && o.Cassette == "" {
+			return errors.New("the cassette's name is empty; give the path of a file, or leave it out")
+		}
 		result, err := initsuite.Run(cmd.Context(), o)
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func specOf(s *proxy.Server) (target.Spec, error) {
 	case (s.URL == "") == (len(s.Command) == 0):
 		return target.Spec{}, errors.New("a proxy.Server needs either a Command or a URL; set one of them")
 	case s.URL == "" && (len(s.Header) > 0 || s.CAFile != ""):
-		return target.Spec{}, errors.New("Header and CAFile are for a server at a URL, and this one is a command; leave them out")
+		return target.Spec{}, errors.New("a Header and a CAFile are for a server at a URL, and this one is a command; leave them out")
 	}
 	return target.Spec{Args: s.Command, Env: s.Env, Dir: s.Dir, URL: s.URL, Header: s.Header, CAFile: s.CAFile}, nil
 }
