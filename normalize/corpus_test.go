@@ -129,10 +129,14 @@ func corpus(t *testing.T, files ...string) (samples []sample) {
 	return samples
 }
 
+var (
+	anyMark      = regexp.MustCompile(`<redacted:[\w.-]+>`)
+	lineWithMark = regexp.MustCompile(`.*<redacted:.*`)
+)
+
 var formFiles = []string{"forms.txtar"}
 
 func TestNoPasswordOfTheCorpusLeaks(t *testing.T) {
-	mark := regexp.MustCompile(`<redacted:[\w.-]+>`)
 	for _, file := range formFiles {
 		samples := corpus(t, file)
 		leaked, inexact, shown := 0, 0, map[string]int{}
@@ -141,7 +145,7 @@ func TestNoPasswordOfTheCorpusLeaks(t *testing.T) {
 			switch {
 			case s.leaks(got):
 				leaked++
-			case mark.ReplaceAllString(got, "X") != s.before+"X"+s.after:
+			case anyMark.ReplaceAllString(got, "X") != s.before+"X"+s.after:
 				inexact++
 			default:
 				continue

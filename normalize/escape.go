@@ -87,6 +87,46 @@ func (e escaping) decode(text []byte) []byte {
 	return append(out, text...)
 }
 
+// nextPart returns the next lines of text, from an offset on, that hold escapes,
+// with that much text around them. Most code has a few escapes, and decoding all of
+// it for those would take many passes.
+func (e escaping) nextPart(text []byte, from, margin int) (part span, ok bool) {
+	for i := from; i < len(text); {
+		next := bytes.IndexByte(text[i:], byte(e))
+		if i += next; next < 0 || ok && i > part.end+margin {
+			break
+		}
+		if _, _, size := e.at(text[i:]); size == 1 {
+			i++
+			continue
+		}
+		if !ok {
+			start := max(from, bytes.LastIndexByte(text[:i], '\n')-margin)
+			part.start, ok = from+bytes.LastIndexByte(text[from:start], '\n')+1, true
+		}
+		i = endOfLine(text, i)
+		if i+margin > part.end {
+			part.end = endOfLine(text, min(len(text), i+margin))
+		}
+	}
+	return part, ok
+}
+
+func endOfLine(text []byte, i int) int {
+	if n := bytes.IndexByte(text[i:], '\n'); n >= 0 {
+		return i + n
+	}
+	return len(text)
+}
+
+// isOnLines reports whether the lines of a span may hold an escape.
+func (e escaping) isOnLines(text []byte, s span) bool {
+	const reach = 4 << 10
+	before, after := text[max(0, s.start-reach):s.start], text[s.end:min(len(text), s.end+reach)]
+	start, end := s.start-len(before)+bytes.LastIndexByte(before, '\n')+1, s.end+endOfLine(after, 0)
+	return bytes.IndexByte(text[start:end], byte(e)) >= 0
+}
+
 // decodeDense goes on decoding into out's spare capacity for as long as short
 // escapes follow closely, as in JSON inside a string. A search and a copy for each
 // would cost twice as much.

@@ -62,13 +62,7 @@ func outsideFiles(text []byte, finds []detect.Find, whole bool) []detect.Find {
 	})
 }
 
-// files remembers what redaction made of each file that it changed.
-type files struct {
-	changed map[[sha256.Size]byte]version // by the digest before the change
-	// listed: some message had a digest, which a later change may outdate.
-	listed bool
-}
-
+// version is what redaction made of a file.
 type version struct {
 	digest     [sha256.Size]byte
 	size, from int // now, and before the change
@@ -77,7 +71,7 @@ type version struct {
 // noteFile takes in the edits to the text under that key, if that may be a file.
 // A variable does not count, since a replay puts its value back.
 func (v *vault) noteFile(key, text []byte, edits []edit) {
-	if !oneOf(string(key), "text", "blob", "content", "data") || len(v.files.changed) >= maxSecrets {
+	if !oneOf(string(key), "text", "blob", "content", "data") || len(v.changed) >= maxSecrets {
 		return
 	}
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return len(e.secrets) == 0 })
@@ -94,22 +88,21 @@ func (v *vault) noteFile(key, text []byte, edits []edit) {
 
 func (v *vault) noteChange(before, after []byte) {
 	digest, now := sha256.Sum256(before), version{sha256.Sum256(after), len(after), len(before)}
-	if v.files.changed[digest] == now {
+	if v.changed[digest] == now {
 		return
 	}
-	if v.files.changed == nil {
-		v.files.changed = map[[sha256.Size]byte]version{}
+	if v.changed == nil {
+		v.changed = map[[sha256.Size]byte]version{}
 	}
-	if v.files.changed[digest] = now; v.files.listed {
-		v.size.Add(1)
-	}
+	v.changed[digest] = now
+	v.size.Add(1) // its digest may have passed already
 }
 
 // followFile brings a member that is a changed file's digest or size up to date,
 // and reports whether it is one. digest is that of the object at p, if it has one.
 func (w *walker) followFile(m member, digest JSON, p place) bool {
 	const digits = 2 * sha256.Size
-	if len(digest) < digits+2 || p.kept || w.keep.Has(m.v) || digest.Kind() != ljson.String {
+	if len(w.n.vault.changed) == 0 || len(digest) < digits+2 || p.kept || w.keep.Has(m.v) || digest.Kind() != ljson.String {
 		return false
 	}
 	var old [sha256.Size]byte
@@ -117,8 +110,7 @@ func (w *walker) followFile(m member, digest JSON, p place) bool {
 	if _, err := hex.Decode(old[:], digest[start:start+digits]); err != nil || isAt(digest, start-1, alnum) {
 		return false
 	}
-	w.n.vault.files.listed = true
-	now, ok := w.n.vault.files.changed[old]
+	now, ok := w.n.vault.changed[old]
 	offset, _ := ljson.Offset(w.tokens.Text, m.v)
 	switch {
 	case ok && bytes.Equal(m.v, digest):

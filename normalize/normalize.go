@@ -36,6 +36,9 @@ type Rules struct {
 	VolatilePatterns []string
 	// Ignore names places that play no part in matching.
 	Ignore []string
+	// RedactPersonal replaces mail addresses, phone numbers and card numbers by
+	// stand-ins of the same format. A replay matches the real values without it.
+	RedactPersonal bool
 	// Vars are machine-specific values by name. Each is stored as <var:NAME>.
 	Vars map[string]string
 	// Exact turns the renaming of volatile values off.
@@ -95,5 +98,6 @@ func New(rules Rules) (*Normalizer, error) {
 		n.vars = append(n.vars, variable{name, rules.Vars[name]})
 	}
 	slices.SortStableFunc(n.vars, func(a, b variable) int { return len(b.value) - len(a.value) })
+	n.vault.people.hidden = rules.RedactPersonal
 	return n, nil
 }

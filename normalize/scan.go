@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -45,6 +46,11 @@ type scanner struct {
 	// waiting text is a decoded copy of one in which a place was just found. Its
 	// own places are read in the next round, so that no value is read twice.
 	waiting bool
+	// probing: the scan learns nothing, and gives an edit for any sign of a secret.
+	probing bool
+	// key is the one that the text stands under, and swap what becomes of its personal values.
+	key  []byte
+	swap swap
 }
 
 // edits returns the settled edits that scrub text, which lies under that many
@@ -53,8 +59,10 @@ func (s *scanner) edits(text []byte, layers int) []edit {
 	if len(text) < detect.AnchorSize {
 		return settle(text, s.variables(text))
 	}
-	if s.caution == free && !s.kept && !s.waiting && layers < maxLayers {
-		if root := ljson.Embedded(text); root.Exists() {
+	if s.caution == free && !s.kept && !s.waiting && !s.probing && layers < maxLayers && mayBeJSON(text) {
+		if s.isClean(text, layers) {
+			return nil
+		} else if root := ljson.Embedded(text); root.Exists() {
 			return s.inJSON(text, root, layers)
 		}
 	}
@@ -62,15 +70,43 @@ func (s *scanner) edits(text []byte, layers int) []edit {
 	if !s.kept {
 		var finds []detect.Find
 		edits, finds = s.anchored(text, layers, edits)
+		if s.probing && len(finds) > 0 {
+			return []edit{{}}
+		}
 		inner.file = s.file && len(finds) > 0 && isFile(text)
 		for _, f := range outsideFiles(text, finds, inner.file) {
-			edits, inner.waiting = append(edits, inner.found(text, f)), inner.waiting || !f.Shaped
+			if inner.file { // it is a key and nothing else, and a client still needs base64
+				e := s.found(text, f)
+				e.text = base64.StdEncoding.EncodeToString([]byte(e.text))
+				return []edit{e}
+			}
+			edits, inner.waiting = append(edits, s.found(text, f)), inner.waiting || !f.Shaped
 		}
 	}
 	if inner.file = false; layers < maxLayers {
 		edits = inner.encoded(text, layers, edits)
 	}
+	if len(edits) == 0 || s.swap != hide { // else in the next round, so that no password is taken for a part of an address
+		edits = append(edits, s.personal(text)...)
+	}
+	if s.probing && len(edits) > 0 {
+		return []edit{{}}
+	}
 	return settle(text, edits)
+}
+
+func mayBeJSON(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return hasAt(text, 0, "{") && endsIn(text, "}") || hasAt(text, 0, "[") && endsIn(text, "]")
+}
+
+// isClean reports whether a text has nothing that a walk of it as JSON could change.
+// One scan tells that of most, several times as fast as the walk would.
+func (s *scanner) isClean(text []byte, layers int) bool {
+	v, probe := &s.n.vault, *s
+	probe.probing = true
+	digests := len(v.changed) > 0 && slices.ContainsFunc([]string{`"digest`, `"sha256`, `"hash`, `"checksum`}, func(key string) bool { return bytes.Contains(text, []byte(key)) })
+	return len(s.n.redact)+len(v.ownKeys) == 0 && !v.people.hidden && !digests && len(probe.edits(text, layers)) == 0
 }
 
 // inJSON returns the edits for a text that is JSON, as the text blocks of tools
@@ -109,16 +145,12 @@ func (s *scanner) found(text []byte, f detect.Find) edit {
 	if v := &s.n.vault; bytes.Equal(f.User, f.Value) && len(v.ordinary) < maxSecrets {
 		v.ordinary[string(f.Value)] = true
 	}
-	e := redaction(f.Start, f.End, s.learn(f.Name, f.Value, from))
-	if s.file { // the file is a key and nothing else, and a client still needs base64
-		e.text = base64.StdEncoding.EncodeToString([]byte(e.text))
-	}
-	return quoteIfNumber(text, e)
+	return quoteIfNumber(text, redaction(f.Start, f.End, s.learn(f.Name, f.Value, from)))
 }
 
 func (s *scanner) variables(text []byte) (edits []edit) {
 	for _, v := range s.n.vars {
-		if s.caution == opaque || s.caution != free && madeOf([]byte(v.value), wordChar|dot) {
+		if s.swap != hide || s.caution == opaque || s.caution != free && madeOf([]byte(v.value), wordChar|dot) {
 			continue
 		}
 		for start := range occurrences(text, v.value) {
@@ -139,10 +171,14 @@ const longValue = 256
 // known, and returns those that their shape or their place gives away.
 func (s *scanner) anchored(text []byte, layers int, edits []edit) ([]edit, []detect.Find) {
 	v := &s.n.vault
+	first := v.filter.next(text, 0)
+	if first < 0 && len(v.ownKeys) == 0 {
+		return edits, nil
+	}
 	reader := detect.Reader{Text: text, Memory: v, ShapesOnly: s.caution == described || s.waiting, Setting: s.source == declared}
 	// How far long needles, and blobs of each alignment, have reached.
 	long, decoded := 0, [4]int{}
-	for i := v.filter.next(text, 0); i >= 0; i = v.filter.next(text, i+1) {
+	for i := first; i >= 0; i = v.filter.next(text, i+1) {
 		for _, size := range v.lengths[detect.AnchorOf(text[i:])] {
 			if i+size > len(text) || size > longValue && i < long {
 				continue
@@ -155,6 +191,9 @@ func (s *scanner) anchored(text []byte, layers int, edits []edit) ([]edit, []det
 		}
 		if s.caution <= described {
 			reader.At(i)
+		}
+		if s.probing && (reader.Warned || len(reader.Finds) > 0) {
+			return nil, []detect.Find{{}}
 		}
 	}
 	if s.caution == free && len(v.ownKeys) > 0 {
@@ -232,8 +271,12 @@ func quoteIfNumber(text []byte, e edit) edit {
 // encoded looks through one layer of each encoding.
 func (s *scanner) encoded(text []byte, layers int, edits []edit) []edit {
 	for _, e := range [...]escaping{backslashes, percents} {
-		if decoded := e.decode(text); len(decoded) < len(text) {
-			edits = append(edits, e.carry(text, s.edits(decoded, layers+1))...)
+		for from := 0; ; {
+			part, ok := e.nextPart(text, from, surroundings+s.n.vault.tallest)
+			if from = part.end; !ok {
+				break
+			}
+			edits = s.inPart(e, text, part, layers, edits)
 		}
 	}
 	if !s.kept && s.n.vault.spaced && bytes.IndexByte(text, '+') >= 0 && bytes.IndexByte(text, '%') >= 0 { // a form's encoding
@@ -246,6 +289,23 @@ func (s *scanner) encoded(text []byte, layers int, edits []edit) []edit {
 	for b := range blobs(text, leastBlob) {
 		if b.holdsText(text) || b.wrapped(text) {
 			edits = s.inBlob(text, b, layers, edits)
+		}
+	}
+	return edits
+}
+
+// surroundings is how much text on each side of an escape's line is decoded with
+// it, to show what kind of text that is.
+const surroundings = 200
+
+// inPart adds the edits that a part of text needs once its escapes are undone.
+func (s *scanner) inPart(e escaping, text []byte, part span, layers int, edits []edit) []edit {
+	spelled := text[part.start:part.end]
+	for _, d := range e.carry(spelled, s.edits(e.decode(spelled), layers+1)) {
+		// A line with no escape was read before, and with all its surroundings.
+		if s.probing || len(spelled) == len(text) || e.isOnLines(spelled, span{d.start, d.end}) {
+			d.start, d.end = d.start+part.start, d.end+part.start
+			edits = append(edits, d)
 		}
 	}
 	return edits

@@ -2,7 +2,10 @@ package normalize_test
 
 import (
 	"fmt"
+	"go/build"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -77,6 +80,16 @@ func TestScrubProperties(t *testing.T) {
 	})
 }
 
+func TestAnyJSONIsScrubbedAlikeInAText(t *testing.T) {
+	testkit.Property(t, 500, func(t *rapid.T) {
+		value := `{"x":` + string(trickyJSON(t, 2)) + `}`
+		want := scrubbed(mustNew(t, normalize.Rules{}, "API_KEY="+envSecret), structured(value)).Get("result", "structuredContent")
+		if got := textOf(scrubbed(mustNew(t, normalize.Rules{}, "API_KEY="+envSecret), textResult(value))); got != string(want) {
+			t.Fatalf("\n got %s\nwant %s", got, want)
+		}
+	})
+}
+
 func FuzzScrub(f *testing.F) {
 	for _, seed := range []string{envSecret, b64("x" + envSecret), url.QueryEscape(envSecret), quote(privateKey), jwt, `{"pin": 1234, "password": "a\u00e9"}`, "a://b:c@d <var:DIR> /home/me"} {
 		f.Add(seed)
@@ -101,6 +114,21 @@ func FuzzScrub(f *testing.F) {
 	})
 }
 
+// sources returns the code of one of Go's own packages, less its tests.
+func sources(b *testing.B, folder ...string) string {
+	files, _ := filepath.Glob(filepath.Join(build.Default.GOROOT, "src", filepath.Join(folder...), "*.go"))
+	var all []byte
+	for _, file := range files {
+		if data, _ := os.ReadFile(file); !strings.HasSuffix(file, "_test.go") {
+			all = append(all, data...)
+		}
+	}
+	if len(all) == 0 {
+		b.Skip("Go's sources are not here")
+	}
+	return string(all)
+}
+
 func BenchmarkScrub(b *testing.B) {
 	const prose = "The quick brown fox, as seen on https://example.com/foxes?page=2, jumps over 12 lazy dogs. Note: it does so twice a day.\n"
 	const row = "  {\n    \"id\": 1234,\n    \"title\": \"Fix the flaky test\",\n    \"state\": \"open\"\n  },\n"
@@ -111,6 +139,8 @@ func BenchmarkScrub(b *testing.B) {
 		{"small", normalize.JSON(`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"echo","arguments":{"message":"hello, world"}}}`)},
 		{"prose", textResult(strings.Repeat(prose, 8000))},
 		{"json", textResult(strings.Repeat(row, 12000))},
+		{"records", textResult("[\n" + strings.Repeat(row, 12000) + "  {}\n]")},
+		{"code", textResult(sources(b, "net", "http"))},
 		{"image", textResult(b64(strings.Repeat("\x89PNG\x00\x13\xfe\x07\xc3\x91\x55", 70000)))},
 	} {
 		for _, secrets := range []int{1, 1000} {

@@ -2,7 +2,9 @@ package normalize
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,13 +71,22 @@ func (f *filter) add(anchor uint32) { f[slot(anchor)/64] |= 1 << (slot(anchor) %
 
 // next returns the first offset from i on where something may start, or -1.
 func (f *filter) next(text []byte, i int) int {
+	for ; i+8 <= len(text); i += 5 { // five offsets from one load, and with one branch
+		w := binary.LittleEndian.Uint64(text[i:])
+		if (f.bit(uint32(w))|f.bit(uint32(w>>8))|f.bit(uint32(w>>16))|f.bit(uint32(w>>24))|f.bit(uint32(w>>32)))&1 != 0 {
+			break
+		}
+	}
 	for ; i+detect.AnchorSize <= len(text); i++ {
-		if s := slot(detect.AnchorOf(text[i : i+detect.AnchorSize])); f[s/64]&(1<<(s%64)) != 0 {
+		if f.bit(detect.AnchorOf(text[i:]))&1 != 0 {
 			return i
 		}
 	}
 	return -1
 }
+
+// bit returns a number whose lowest bit is that of an anchor.
+func (f *filter) bit(anchor uint32) uint64 { return f[slot(anchor)/64] >> (slot(anchor) % 64) }
 
 // vault holds the secrets that are known. Its mutex guards all but size.
 type vault struct {
@@ -87,13 +98,15 @@ type vault struct {
 	filter   *filter
 	lengths  map[uint32][]int // of the needles with each anchor
 	needles  map[string]needle
-	counts   map[string]int    // redactions by key
-	given    map[string]string // the values of Rules.SecretEnv, by envName
-	ordinary map[string]bool   // names of users and databases, which people reuse as passwords
-	spaced   bool              // some secret has a space in it
-	quoted   bool              // some secret has a quote in it, and so may span values of JSON
-	placed   int               // how many of byValue are looked for nowhere
-	files    files
+	counts   map[string]int                // redactions by key
+	given    map[string]string             // the values of Rules.SecretEnv, by envName
+	ordinary map[string]bool               // names of users and databases, which people reuse as passwords
+	spaced   bool                          // some secret has a space in it
+	quoted   bool                          // some secret has a quote in it, and so may span values of JSON
+	tallest  int                           // the size of the longest secret that has several lines
+	placed   int                           // how many of byValue are looked for nowhere
+	changed  map[[sha256.Size]byte]version // files, by the digest that they had
+	people   people                        // it has a lock of its own
 }
 
 // open locks the vault, and makes its tables on first use.
@@ -197,6 +210,9 @@ func (v *vault) addNeedles(s *secret) {
 	v.addNeedle(s.value, needle{s, -1})
 	if s.plain {
 		return
+	}
+	if strings.Contains(s.value, "\n") {
+		v.tallest = max(v.tallest, len(s.value))
 	}
 	v.quoted = v.quoted || strings.Contains(s.value, `"`)
 	v.spaced = v.spaced || strings.Contains(s.value, " ")

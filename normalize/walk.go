@@ -16,6 +16,7 @@ type walker struct {
 	setting      string // setting and source are as a scanner's
 	source       source
 	layers       int
+	swap         swap
 	tokens       ljson.Tokens
 	redact, keep selector.Places
 	edits        []edit
@@ -84,6 +85,7 @@ func (w *walker) value(v JSON, p place) {
 
 func (w *walker) number(v JSON, p place) {
 	if p.kept {
+		w.personalNumber(v, p)
 		return
 	}
 	switch known := w.n.vault.sought(v); {
@@ -91,6 +93,18 @@ func (w *walker) number(v JSON, p place) {
 		w.replace(v, w.n.vault.learn(string(p.key), string(v), named))
 	case known != nil && p.data && p.caution == free && (len(v) >= 8 || detect.GradeOf(p.key) == detect.Certain || string(p.key) == known.key):
 		w.replace(v, known)
+	case w.n.vault.people.hidden:
+		w.personalNumber(v, p)
+	}
+}
+
+// personalNumber swaps a phone number or a card number that is a number of JSON.
+func (w *walker) personalNumber(v JSON, p place) {
+	s := scanner{n: w.n, caution: p.caution, kept: p.kept, key: p.key, swap: w.swap}
+	for _, e := range s.personal(v) {
+		offset, _ := ljson.Offset(w.tokens.Text, v)
+		e.start, e.end = e.start+offset, e.end+offset
+		w.edits = append(w.edits, e)
 	}
 }
 
@@ -159,10 +173,10 @@ func (w *walker) string(v JSON, p place) {
 		return
 	}
 	s := scanner{n: w.n, setting: w.setting, source: w.source}
-	if cookies := detect.Cookies(p.key, text); cookies != nil && p.caution == free && !p.redacted {
+	if cookies, ok := detect.Cookies(p.key, text); ok && p.caution == free && !p.redacted {
 		var edits []edit
-		for start, end := range cookies {
-			edits = append(edits, redaction(start, end, s.learn("Cookie", text[start:end], p.evidence())))
+		for _, f := range cookies {
+			edits = append(edits, redaction(f.Start, f.End, s.learn(f.Name, f.Value, p.evidence())))
 		}
 		if len(edits) > 0 {
 			w.edit(v, edits)
@@ -176,6 +190,12 @@ func (w *walker) string(v JSON, p place) {
 		return
 	}
 	w.scan(v, text, p)
+}
+
+// holdsFile reports whether p is where the base64 of an image, a sound or a resource
+// stands.
+func (p place) holdsFile() bool {
+	return string(p.key) == "blob" || string(p.key) == "data" && p.depth > 2
 }
 
 // evidence is how surely a value is known that is found at p.
@@ -217,8 +237,7 @@ func (w *walker) isSecret(value []byte, p place) bool {
 
 // scan scrubs inside the string v, whose text is given.
 func (w *walker) scan(v JSON, text []byte, p place) {
-	s := scanner{n: w.n, caution: p.caution, kept: p.kept, setting: w.setting, source: w.source, sent: p.sent}
-	s.file = string(p.key) == "blob" || string(p.key) == "data" && p.depth > 2
+	s := scanner{n: w.n, caution: p.caution, kept: p.kept, setting: w.setting, source: w.source, sent: p.sent, key: p.key, swap: w.swap, file: p.holdsFile()}
 	edits := s.edits(text, w.layers)
 	if len(edits) > 0 && !p.kept {
 		w.n.vault.noteFile(p.key, text, edits)

@@ -17,6 +17,8 @@ type name struct {
 	grade Grade
 	// from is where the whole name starts, with its dotted prefix and its dashes.
 	from int
+	// set: a shell or a .env file sets it, so that what follows is no prose.
+	set bool
 }
 
 // name reads the word around the anchor at i, and tries each way in which a value
@@ -29,10 +31,14 @@ func (r *Reader) name(i int) {
 	if chars.HasAt(text, n.from, "-D") && chars.IsAt(text, n.start+1, chars.Lower) { // a property for Java
 		n.start++
 	}
-	if n.word = text[n.start:n.end]; len(n.word) > maxName || chars.EndsIn(text[:n.start], "<redacted:", "<var:") || !leadsOn(text, n.end) {
+	if n.word = text[n.start:n.end]; len(n.word) > maxName || chars.EndsIn(text[:n.start], "<redacted:", "<var:") {
 		return
 	}
 	n.grade = GradeOf(n.word)
+	label := n.grade == Innocent && containsAny(n.word, "ass", "pwd", "ecret", "oken", "ASS") && NamesPassword(n.word)
+	if r.Warned = r.Warned || n.grade != Innocent || label || oneOf(string(n.word), "httpOnly", "sameSite"); !leadsOn(text, n.end) {
+		return
+	}
 	if n.grade != Innocent && n.grade < Certain && anyAt(text, n.start-1, ". ") && chars.IsAt(text, n.start-2, chars.Letter) && chars.MadeOf(n.word, chars.Letter) { // api.key, API key
 		kind := chars.Backward(text, n.start-1, chars.Letter)
 		n.grade = max(n.grade, min(GradeOf(text[kind:n.end]), either(text[n.start-1] == '.', Certain, Likely)))
@@ -45,7 +51,7 @@ func (r *Reader) name(i int) {
 	}
 	switch {
 	case n.grade == Innocent:
-		if !r.parameter(n) && !r.identified(n) && bytes.Contains(n.word, []byte("assword")) {
+		if !r.parameter(n) && !r.identified(n) && label {
 			r.field(n)
 		}
 	case IsCookieName(n.word) && r.cookies(n):
@@ -110,6 +116,7 @@ func (r *Reader) assigned(n name) bool {
 	}
 	start := chars.Forward(text, s.end, chars.Blank)
 	switch {
+	case chars.HasAt(text, start, "(") && bytes.EqualFold(n.word, []byte("auth")) && r.second(n, start+1):
 	case chars.EndsIn(r.before(n.from), "user, ", "username, ") && !s.tight && r.second(n, start): // user, password = "bob", "x"
 	case r.literal(n, start), separator == ":" && r.typed(n, start):
 	case s.tight && start > s.end:

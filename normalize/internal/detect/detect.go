@@ -78,6 +78,8 @@ type Reader struct {
 	Setting bool
 	// Finds grows with each call of At.
 	Finds []Find
+	// Warned: the text has a word that may make a value of JSON a secret.
+	Warned bool
 
 	// How far names, values, shapes and commands have been read.
 	named, taken, shaped, commanded int
@@ -188,6 +190,7 @@ func (r *Reader) At(i int) {
 	case inCommand:
 		r.command(i)
 	case inJSONKey:
+		r.Warned = true
 		r.webKey(i)
 	}
 }

@@ -117,9 +117,6 @@ func (r *Reader) bare(n name, s sign, start int) {
 	if s.tight && (isVariable(n.word) || n.from < n.start && text[n.from] == '-') {
 		n.grade = max(n.grade, GradeOfSetting(string(n.word)))
 	}
-	if chars.HasAt(text, start, "(") && bytes.EqualFold(n.word, []byte("auth")) && r.second(n, start+1) {
-		return
-	}
 	if tag := r.wordEnd(start); !s.tight && chars.IsAt(text, tag, chars.Blank) && (chars.HasAt(text, start, "!!str") || chars.HasAt(text, start, "&") && chars.MadeOf(text[start+1:tag], chars.Word)) {
 		if start = chars.Forward(text, tag, chars.Blank); r.literal(n, start) { // past YAML's anchor or tag
 			return
@@ -139,6 +136,9 @@ func (r *Reader) bare(n name, s sign, start int) {
 		return
 	}
 	if end, ok := r.connectionEnd(n, s, start); ok {
+		if value := text[start:end]; chars.HasAt(value, 0, "{") && chars.EndsIn(value, "}") && !chars.MadeOf(value[1:len(value)-1], chars.Letter|chars.Underscore|chars.Dot) && len(value) > len("{0}") {
+			start, end = start+1, end-1
+		}
 		r.takeLiteral(name{word: n.word, grade: either(n.grade >= Likely, Certain, n.grade)}, literal{span: span{start, end}})
 		return
 	}
@@ -154,9 +154,9 @@ func (r *Reader) bare(n name, s sign, start int) {
 		return
 	}
 	// In a shell's NAME=x, the value is no variable, whatever the lines around are.
-	shell := s.tight && (isVariable(n.word) || text[n.from] == '-') && !(chars.EndsIn(value, ",", ")") && r.isCode(n.start))
+	n.set = s.tight && (isVariable(n.word) || text[n.from] == '-') && !(chars.EndsIn(value, ",", ")") && r.isCode(n.start))
 	switch {
-	case r.knows(n, value), shell:
+	case r.knows(n, value), n.set:
 	case scheme > 0:
 		n.grade = min(n.grade, Likely)
 	case s.quoted && chars.MadeOf(bytes.TrimRight(value, ",}"), chars.Digit|chars.Dot|chars.Hyphen): // a number of JSON
@@ -219,7 +219,7 @@ func tailOfMark(value []byte) []byte {
 func (r *Reader) takeBare(n name, v span, whole bool) {
 	value := r.Text[v.start:v.end]
 	if !r.knows(n, value) {
-		prose := bytes.ContainsAny(value, " \t") && (!whole || !chars.MadeOf(value, chars.Value|chars.Blank) || hasWord(value, isProseWord) || hasWord(value, isCredentialWord) || chars.EndsIn(value, "."))
+		prose := !n.set && bytes.ContainsAny(value, " \t") && (!whole || !chars.MadeOf(value, chars.Value|chars.Blank) || hasWord(value, isProseWord) || hasWord(value, isCredentialWord) || chars.EndsIn(value, "."))
 		off := len(value) < AnchorSize && !chars.IsAt(value, 0, chars.Alnum) || len(value) <= 3 && oneOf(lower(value), "yes", "no", "on", "off", "0", "1")
 		if prose || off || isExpression(value) || bytes.Equal(value, n.word) || anyAt(value, 0, "{[(`") && !Generated(value) || !IsSecret(n.grade, n.word, value) {
 			return

@@ -30,8 +30,8 @@ const maxName = 128
 
 // nameParts are in every name that is graded above Innocent, and in the few other
 // words that lead to a value. Each is an anchor.
-var nameParts = [...]string{"pass", "pwd", "_pw", "-pw", "otpw", "ndpw", "secr", "toke", "key", "auth", "cook", "cred", "bear", "jwt", "_pat", "_sk",
-	"sig=", "ure=", "ode=", "ifie", "ion=", "nse="}
+var nameParts = [...]string{"pass", "pwd", `pw"`, "pw=", "pw:", "pw ", "pw'", "secr", "toke", "key", "auth", "cook", "cred", "bear", "jwt", "_pat", `pat"`, "_sk", "devi", "rtio", "pOnl", "eSit",
+	"sig=", "ure=", "ode=", "ifie", "nse="}
 
 // Words splits a name at punctuation and at changes of case, into lower case.
 // Digits are left out.
@@ -212,7 +212,7 @@ func NamesPassword(label []byte) bool {
 		}
 	}
 	for end := range list {
-		if g := gradeOfWords(list[max(0, end-1) : end+1]); g == Certain && list[end] != "authorization" || oneOf(list[end], "pwd", "passwort") ||
+		if g := max(gradeOfWords(list[end:end+1]), gradeOfWords(list[max(0, end-1):end+1])); g == Certain && list[end] != "authorization" || oneOf(list[end], "pwd", "passwort") ||
 			list[end] == "pass" && end == len(list)-1 && !bytes.Contains(label, []byte(" ")) {
 			return true
 		}

@@ -263,7 +263,7 @@ func IsPlain(value string) bool {
 // abc", and 0 if the value names no scheme.
 func AfterScheme(value []byte) int {
 	end := chars.Forward(value[:min(len(value), len("negotiate"))], 0, chars.Letter)
-	if start := chars.Forward(value, end, chars.Blank); start > end && start < len(value) &&
+	if start := chars.Forward(value, end, chars.Blank); start > end && start < len(value) && anyAt(value, 0, "bBtTaAdDnN") &&
 		oneOf(lower(value[:end]), "bearer", "basic", "token", "apikey", "bot", "dpop", "negotiate", "ntlm") {
 		return start
 	}

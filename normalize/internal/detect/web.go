@@ -2,7 +2,6 @@ package detect
 
 import (
 	"bytes"
-	"iter"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/normalize/internal/chars"
@@ -15,6 +14,9 @@ import (
 func (r *Reader) address(start int) {
 	const longest = 8 << 10
 	text := r.Text
+	if host := chars.Forward(text, start, chars.Word|chars.Dot); !anyAt(text, host, ":@%+") && chars.IsAt(text, host, chars.PlusOrSlash|chars.Blank|chars.Quote) {
+		return // as most have no user
+	}
 	colon, at := userInfo(text[:min(len(text), start+longest)], start)
 	if at < 0 || chars.HasAt(text, at, "@sha256:") {
 		return
@@ -113,8 +115,11 @@ func (r *Reader) passwordFile(i int) {
 // parameter reads NAME=x in the query or the fragment of an address.
 func (r *Reader) parameter(n name) bool {
 	text, start := r.Text, n.end+1
+	if !chars.HasAt(text, n.end, "=") || chars.HasAt(text, start, "=") {
+		return false
+	}
 	lead := r.before(n.start)
-	if !chars.HasAt(text, n.end, "=") || chars.HasAt(text, start, "=") || !chars.EndsIn(lead, "?", "&", "#", "&amp;") || chars.EndsIn(lead, "&&", " &", " ?") ||
+	if !chars.EndsIn(lead, "?", "&", "#", "&amp;") || chars.EndsIn(lead, "&&", " &", " ?") ||
 		chars.EndsIn(lead, "#") && !chars.IsAt(lead, len(lead)-2, chars.Alnum|chars.PlusOrSlash) {
 		return false
 	}
@@ -163,28 +168,26 @@ func (r *Reader) grantsAccess(n name, value []byte) bool {
 
 // IsCookieName is true of Cookie, Set-Cookie and cookies.
 func IsCookieName(word []byte) bool {
-	return chars.EndsIn(word, "kie", "kies", "KIE", "KIES") && strings.HasSuffix(strings.TrimSuffix(lower(word), "s"), "cookie")
+	return len(word) >= len("cookie") && (word[len(word)-3]|0x20 == 'k' || word[len(word)-4]|0x20 == 'k') && strings.HasSuffix(strings.TrimSuffix(lower(word), "s"), "cookie")
 }
 
-// Cookies yields the offsets of the secret values in a Cookie or Set-Cookie header
-// of that name. It is nil if the name is another, or the header holds no cookie.
-func Cookies(name, header []byte) iter.Seq2[int, int] {
+// Cookies returns the secret values in a Cookie or Set-Cookie header of that name.
+// ok is false if the name is another, or the header holds no cookie.
+func Cookies(name, header []byte) (finds []Find, ok bool) {
 	if !IsCookieName(name) || !chars.IsAt(header, 0, chars.Word) || !chars.HasAt(header, chars.Forward(header, 0, chars.Word|chars.Dot), "=") {
-		return nil
+		return nil, false
 	}
-	return func(yield func(int, int) bool) {
-		start := 0
-		for pair := range bytes.SplitSeq(header, []byte(";")) {
-			cookie, value, _ := bytes.Cut(pair, []byte("="))
-			from := start + len(pair) - len(bytes.TrimLeft(value, `" `))
-			start += len(pair) + 1
-			value = bytes.Trim(value, `" `)
-			attribute := oneOf(lower(bytes.TrimSpace(cookie)), "path", "domain", "expires", "max-age", "samesite", "comment", "version", "priority")
-			if !attribute && IsSecretCookie(cookie, value) && !yield(from, from+len(value)) {
-				return
-			}
+	start := 0
+	for _, pair := range bytes.Split(header, []byte(";")) {
+		cookie, value, _ := bytes.Cut(pair, []byte("="))
+		from := start + len(pair) - len(bytes.TrimLeft(value, `" `))
+		start += len(pair) + 1
+		value = bytes.Trim(value, `" `)
+		if !oneOf(lower(bytes.TrimSpace(cookie)), "path", "domain", "expires", "max-age", "samesite", "comment", "version", "priority") && IsSecretCookie(cookie, value) {
+			finds = append(finds, Find{Start: from, End: from + len(value), Name: "Cookie", Value: value})
 		}
 	}
+	return finds, true
 }
 
 // IsSecretCookie reports whether a cookie may be a credential, as theme=dark is
@@ -216,15 +219,15 @@ func (r *Reader) cookies(n name) bool {
 }
 
 func (r *Reader) takeCookies(name []byte, header span) bool {
-	values := Cookies(name, r.Text[header.start:header.end])
-	if values == nil {
-		return false
+	finds, ok := Cookies(name, r.Text[header.start:header.end])
+	for _, f := range finds {
+		f.Start, f.End = f.Start+header.start, f.End+header.start
+		r.take(f)
 	}
-	for start, end := range values {
-		r.take(Find{Start: header.start + start, End: header.start + end, Name: "Cookie"})
+	if ok {
+		r.named = max(r.named, header.end)
 	}
-	r.named = max(r.named, header.end)
-	return true
+	return ok
 }
 
 // cookieFile finds the value in a line of the file that curl and wget keep cookies
