@@ -39,6 +39,13 @@ const failNever = "never"
 
 var failLevels = []string{string(finding.Error), string(finding.Warning), string(finding.Info), failNever}
 
+func checkFailLevel(level string) error {
+	if !slices.Contains(failLevels, level) {
+		return fmt.Errorf("--fail-on: unknown level %q (there are %s)%s", level, strings.Join(failLevels, ", "), suggest.Hint(level, failLevels))
+	}
+	return nil
+}
+
 // addReportFlags adds the flags of every verb that has findings. A mistake in
 // them is known before any work is done.
 func addReportFlags(cmd *cobra.Command) *reportFlags {
@@ -69,8 +76,8 @@ func (r *reportFlags) check() error {
 	if r.failOn == "breaking" {
 		return errors.New("--fail-on: a breaking change has the level error; use --fail-on error")
 	}
-	if !slices.Contains(failLevels, r.failOn) {
-		return fmt.Errorf("--fail-on: unknown level %q (there are %s)%s", r.failOn, strings.Join(failLevels, ", "), suggest.Hint(r.failOn, failLevels))
+	if err := checkFailLevel(r.failOn); err != nil {
+		return err
 	}
 	plain := 0
 	for _, output := range r.outputs {

@@ -17,7 +17,7 @@ import (
 type settingsGroup int
 
 const (
-	settingsSecrets  settingsGroup = 1 << iota // --secret-env, --redact, --keep, --var
+	settingsSecrets  settingsGroup = 1 << iota // --secret-env, --redact, --redact-personal, --keep, --var
 	settingsVolatile                           // --volatile, --volatile-pattern, --exact
 	settingsMatching                           // --ignore
 	// settingsRecord and settingsReplay add no flag. They let that section of the
@@ -44,6 +44,7 @@ func addSettingsFlags(cmd *cobra.Command, groups settingsGroup) *settingsFlags {
 	if groups&settingsSecrets != 0 {
 		flags.StringArrayVar(&s.Rules.SecretEnv, "secret-env", nil, "treat the value of the environment variable `NAME` as a secret (repeatable)")
 		flags.StringArrayVar(&s.Rules.Redact, "redact", nil, "treat the values at `JSONPATH` as secrets (repeatable)")
+		flags.BoolVar(&s.Rules.RedactPersonal, "redact-personal", false, "replace mail addresses, phone numbers and card numbers by stand-ins")
 		flags.StringArrayVar(&s.Rules.Keep, "keep", nil, "never redact the values at `JSONPATH` (repeatable)")
 		flags.StringArrayVar(&s.vars, "var", nil, "with `NAME=VALUE`, a cassette's <var:NAME> stands for VALUE (repeatable)")
 	}
@@ -93,6 +94,7 @@ func (s *settingsFlags) read() error {
 		s.Rules.Vars[name] = value
 	}
 	s.NotExact = s.cmd.Flags().Changed("exact") && !s.Rules.Exact
+	s.NotPersonal = s.cmd.Flags().Changed("redact-personal") && !s.Rules.RedactPersonal
 	s.warnOfUnsetSecrets()
 	return nil
 }

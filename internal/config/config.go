@@ -84,7 +84,7 @@ func For(path, cassette string) (*Config, error) {
 }
 
 // keys are the top-level keys of the file.
-var keys = []string{"secret-env", "redact", "keep", "volatile", "volatile-pattern", "ignore", "var", "exact", "record", "replay", "servers"}
+var keys = []string{"secret-env", "redact", "redact-personal", "keep", "volatile", "volatile-pattern", "ignore", "var", "exact", "record", "replay", "servers"}
 
 func (c *Config) read(root *yamlfile.Node) {
 	for _, e := range root.Entries() {
@@ -103,6 +103,7 @@ func (c *Config) read(root *yamlfile.Node) {
 		VolatilePatterns: checked(fields["volatile-pattern"], func(s []string) normalize.Rules { return normalize.Rules{VolatilePatterns: s} }),
 		Ignore:           checked(fields["ignore"], func(s []string) normalize.Rules { return normalize.Rules{Ignore: s} }),
 		Exact:            fields["exact"].Bool(),
+		RedactPersonal:   fields["redact-personal"].Bool(),
 	}
 	c.vars = templates(fields["var"])
 	for _, e := range fields["var"].Entries() {
@@ -141,6 +142,7 @@ func (c *Config) Rules(flags normalize.Rules) (normalize.Rules, error) {
 		Ignore:           slices.Concat(c.rules.Ignore, flags.Ignore),
 		Vars:             map[string]string{},
 		Exact:            c.rules.Exact || flags.Exact,
+		RedactPersonal:   c.rules.RedactPersonal || flags.RedactPersonal,
 	}
 	maps.Copy(rules.Vars, flags.Vars)
 	x := c.expander()

@@ -17,6 +17,8 @@ type Settings struct {
 	Rules normalize.Rules
 	// NotExact turns off the file's "exact".
 	NotExact bool
+	// NotPersonal turns off its "redact-personal".
+	NotPersonal bool
 }
 
 // Loaded are the settings of one cassette.
@@ -41,6 +43,7 @@ func (s Settings) Load(cassettePath string) (Loaded, error) {
 		return Loaded{}, err
 	}
 	rules.Exact = rules.Exact && !s.NotExact
+	rules.RedactPersonal = rules.RedactPersonal && !s.NotPersonal
 	n, err := normalize.New(rules)
 	if err != nil {
 		return Loaded{}, err

@@ -32,18 +32,46 @@ type Result struct {
 	Places []Place
 	// Changed is also true if only variables were put in.
 	Changed bool
+	// Suspects are set by a dry run.
+	Suspects []Suspect
+}
+
+// Suspect is where a value stays that looks generated.
+type Suspect struct {
+	Place
+	// Redact and Keep are as in normalize.Suspect. Both are "" outside a message,
+	// where no JSONPath reaches.
+	Redact, Keep string
 }
 
 // Cassette scrubs c in memory. A secret that shows itself anywhere in c goes from
 // all of it.
 func Cassette(c *cassette.Cassette, n *normalize.Normalizer) Result {
+	if !learn(c, n) {
+		return Result{}
+	}
+	return pass(c, n, changing)
+}
+
+// learn teaches n the secrets of c, and reports whether there is anything to change.
+func learn(c *cassette.Cassette, n *normalize.Normalizer) (dirty bool) {
 	reserve(c, n)
 	known := n.Known()
-	if first := pass(c, n, true); !first.Changed && n.Known() == known {
-		return first
+	if dirty = pass(c, n, learning).Changed; n.Known() > known {
+		// What a file becomes, and so its digest, is settled only once all secrets are known.
+		dirty = pass(c, n, learning).Changed
 	}
-	return pass(c, n, false)
+	return dirty
 }
+
+// job is what a pass over a cassette does.
+type job int
+
+const (
+	learning job = iota // it changes nothing yet
+	changing
+	checking // it changes the cassette in memory, and lists suspects
+)
 
 // reserve sees that no new secret shares a placeholder with one that is already gone.
 func reserve(c *cassette.Cassette, n *normalize.Normalizer) {
@@ -59,15 +87,15 @@ func Learn(sessions iter.Seq[*cassette.Session], n *normalize.Normalizer) {
 		reserve(&cassette.Cassette{Sessions: []*cassette.Session{s}}, n)
 	}
 	for s := range sessions {
-		pass(&cassette.Cassette{Sessions: []*cassette.Session{s}}, n, true)
+		pass(&cassette.Cassette{Sessions: []*cassette.Session{s}}, n, learning)
 	}
 }
 
 // placeholder matches one less its angle brackets, which a formatter may escape.
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`redacted:[\w.-]+`) })
 
-func pass(c *cassette.Cassette, n *normalize.Normalizer, learning bool) Result {
-	s := scrubber{c: c, n: n, learning: learning}
+func pass(c *cassette.Cassette, n *normalize.Normalizer, j job) Result {
+	s := scrubber{c: c, n: n, job: j}
 	for i, session := range c.Sessions {
 		s.session(fmt.Sprintf("/sessions/%d", i), session)
 	}
@@ -81,7 +109,12 @@ func File(path string, n *normalize.Normalizer, dryRun bool) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Cassette(c, n)
+	var result Result
+	if dirty := learn(c, n); dryRun {
+		result = pass(c, n, checking)
+	} else if dirty {
+		result = pass(c, n, changing)
+	}
 	if reel.Is(path) {
 		places, err := inUnusedParts(path, n)
 		if err != nil {
@@ -112,9 +145,9 @@ func File(path string, n *normalize.Normalizer, dryRun bool) (Result, error) {
 }
 
 type scrubber struct {
-	c        *cassette.Cassette
-	n        *normalize.Normalizer
-	learning bool // it changes nothing yet
+	c   *cassette.Cassette
+	n   *normalize.Normalizer
+	job job
 	Result
 }
 
@@ -164,37 +197,55 @@ func (s *scrubber) events(parent, list string, events []cassette.Event) {
 
 func (s *scrubber) message(at string, message *cassette.JSON) {
 	scrubbed, pointers := s.n.Scrub(*message)
-	if bytes.Equal(scrubbed, *message) {
+	s.Changed = s.Changed || !bytes.Equal(scrubbed, *message)
+	if s.job == learning {
 		return
 	}
-	if s.Changed = true; s.learning {
-		return
+	var suspects []normalize.Suspect
+	if s.job == checking {
+		suspects = s.n.Suspects(scrubbed)
 	}
+	if len(pointers)+len(suspects) > 0 {
+		locate := s.locator(at, *message)
+		for _, pointer := range pointers {
+			s.Places = append(s.Places, locate(pointer))
+		}
+		for _, suspect := range suspects {
+			s.Suspects = append(s.Suspects, Suspect{locate(suspect.Pointer), suspect.Redact, suspect.Keep})
+		}
+	}
+	*message = scrubbed
+}
+
+// locator returns a function that gives the place of a pointer into a message.
+func (s *scrubber) locator(at string, message cassette.JSON) func(pointer string) Place {
 	values := map[string]ljson.Value{}
-	ljson.Walk(*message, func(path ljson.Path, v ljson.Value) bool {
+	ljson.Walk(message, func(path ljson.Path, v ljson.Value) bool {
 		values[path.Pointer()] = v
 		return true
 	})
-	for _, pointer := range pointers {
+	return func(pointer string) Place {
 		v, found := values[pointer]
 		if !found {
-			v = *message
+			v = message
 		}
 		place := Place{Pointer: at + pointer}
 		if place.File, place.Line = s.c.Locate(".", v); place.File == "." {
 			place.File = ""
 		}
-		s.Places = append(s.Places, place)
+		return place
 	}
-	*message = scrubbed
 }
 
 func (s *scrubber) text(at string, text *string) {
 	scrubbed := s.n.ScrubText(*text)
+	if s.job == checking && len(s.n.Suspects(ljson.NewString(scrubbed))) > 0 {
+		s.Suspects = append(s.Suspects, Suspect{Place: Place{Pointer: at}})
+	}
 	if scrubbed == *text {
 		return
 	}
-	if s.Changed = true; s.learning {
+	if s.Changed = true; s.job == learning {
 		return
 	}
 	// Scrub tells a secret from a variable, which ScrubText does not.

@@ -1,9 +1,9 @@
 // Package personal finds mail addresses, phone numbers and card numbers in text,
 // and makes stand-ins for them that keep their format:
 //
-//	ada@lovelace.org      person-5d1c0a7e@example.com
-//	+1 (415) 867-5309     +1 (555) 048-2716
-//	5425 2334 3010 9903   4000 0000 0003 1846
+//	ada@lovelace.org      person-84f75cda@example.com
+//	+1 (415) 867-5309     +1 (555) 031-3295
+//	5425 2334 3010 9903   4000 0000 0004 8506
 //
 // A stand-in is made from a few digits of the value's hash. So each run gives a
 // value the same one, whatever the order of the calls, and a replay can tell which
