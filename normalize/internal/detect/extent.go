@@ -165,7 +165,7 @@ func (r *Reader) bare(n name, s sign, start int) {
 		return
 	case r.isCode(n.start), prefixAt(text, n.from, "this.", "self.") > 0:
 		// Only what no program would spell is a value here.
-		if code := bytes.TrimRight(value, ",;"); !isPassphrase(code) && (!LooksLikeKey(code) || hasWord(code, isCredentialWord)) && !(whole && isNoCode(code)) {
+		if code := bytes.TrimRight(value, ",;"); !isPassphrase(code) && (!LooksLikeKey(code) || n.grade == Faint || hasWord(code, isCredentialWord)) && !(whole && isNoCode(code)) {
 			return
 		} else if len(code) < len(value) {
 			v.end = v.start + len(code)
@@ -184,7 +184,8 @@ func (r *Reader) bare(n name, s sign, start int) {
 // letters, digits, and a sign that is no operator where it stands.
 func isNoCode(value []byte) bool {
 	found, _ := chars.In(value)
-	return found&chars.Blank == 0 && found&chars.Letter != 0 && len(value) >= 8 && bytes.ContainsAny(value[1:], "!@#$%^~") && (found&chars.Digit != 0 || Generated(value)) && !isExpression(value)
+	return found&chars.Blank == 0 && found&chars.Letter != 0 && len(value) >= 8 && bytes.ContainsAny(value[1:], "!@#$%^~") && (found&chars.Digit != 0 || Generated(value)) && !isExpression(value) &&
+		!(chars.HasAt(value, chars.Forward(value, 0, chars.Lower), "(") && chars.EndsIn(value, ")"))
 }
 
 // isNumber is true of a constant such as 447 or -0x3f.

@@ -268,5 +268,5 @@ func isLexicalWord(w string) bool {
 func IsDescriptiveWord(w string) bool {
 	return oneOf(w, "file", "path", "dir", "url", "uri", "endpoint", "host", "name", "id", "arn", "type", "env", "var", "header", "sock",
 		"limit", "length", "size", "count", "ttl", "expiry", "timeout", "mode", "method", "provider", "command", "cmd", "helper",
-		"user", "username", "scope", "scopes", "issuer", "audience", "algorithm", "region", "version", "prefix", "domain", "stdin")
+		"user", "username", "scope", "scopes", "issuer", "audience", "algorithm", "region", "version", "prefix", "domain", "stdin", "const", "label", "re", "regex", "pattern")
 }

@@ -20,12 +20,17 @@ func IsSecret(grade Grade, name, value []byte) bool {
 		return false
 	case grade == Faint:
 		return LooksLikeKey(value) && !isPath(value) && !hasExtension(value)
-	case grade == Possible && (!Generated(value) || containsAny(value, "[a-z", "[A-Z", "[0-9", "(?:", "(?P<", `\s*`, `\d+`, `\w+`, `\w*`, `\U000`)), grade == Likely && !isUnwordy(value), IsStandIn(value):
+	case grade == Possible && (!Generated(value) || containsAny(value, "(?:", `\s*`, `\d+`, `\w+`, `\w*`)), grade == Likely && !isUnwordy(value), IsStandIn(value):
 		return false
 	case grade < Certain && (isAsset(name, value) || bytes.EqualFold(name, []byte("pwd")) && MayBePath(value)):
 		return false
 	}
-	return !isType(value) && !isPath(value) && !isSentence(name, value) && !isTemplate(value) && !isNameOf(name, value)
+	return !isType(value) && !isPath(value) && !isSentence(name, value) && !isTemplate(value) && !isNameOf(name, value) && !isPattern(value)
+}
+
+// isPattern is true of a regular expression, a terminal's colour and an emoji.
+func isPattern(value []byte) bool {
+	return containsAny(value, "[a-z", "[A-Z", "[0-9", "[a-f0", "(?P<", "(?=[", `\x1b[`, `\033[`, `\U000`) || utf8.RuneCount(value) == 1 && len(value) > 1
 }
 
 // IsSentSecret is IsSecret for a value that a client gives to a credential's name
@@ -85,6 +90,9 @@ func isVerb(w string) bool { return oneOf(w, "is", "must", "can", "cannot", "sho
 // isNameOf reports whether a value names the credential, and is not one itself:
 // ClientSecret = "client_secret", password: "Password", api_key = "OPENAI_API_KEY".
 func isNameOf(name, value []byte) bool {
+	if suffix, ok := bytes.CutPrefix(value, name); ok && len(Words(name)) > 1 && chars.MadeOf(suffix, chars.Digit) {
+		return true
+	}
 	if len(value) > maxName || !chars.MadeOf(value, chars.Letter|chars.Underscore|chars.Hyphen|chars.Dot) {
 		return false
 	}
@@ -154,7 +162,7 @@ func IsStandIn(value []byte) bool {
 	case "<>", "{}", "%%", "@@":
 		return len(value) > 2 && isReference(value[1:len(value)-1])
 	case "[]":
-		return len(value) > 2 && chars.MadeOf(value[1:len(value)-1], chars.Letter|chars.Underscore|chars.Hyphen) && !Generated(value[1:len(value)-1])
+		return len(value) > 2 && chars.MadeOf(value[1:len(value)-1], chars.Letter|chars.Underscore|chars.Hyphen|chars.Blank) && !Generated(value[1:len(value)-1])
 	case "$}", "#}", "$)", "%}":
 		return anyAt(value, 1, "{(") && isReference(value[1:])
 	}
@@ -196,10 +204,11 @@ func isTemplate(value []byte) bool {
 		}
 	}
 	if inner := bytes.Trim(value, ` "'`); chars.HasAt(inner, 0, "+") && chars.EndsIn(inner, "+") && len(inner) < len(value) || // "' + x + '"
-		chars.HasAt(value, 0, "${") && (chars.EndsIn(value, "(") || chars.HasAt(value, chars.Forward(value, 2, chars.Word|chars.Dot), ":") && chars.EndsIn(value, "}")) {
+		bytes.Contains(value, []byte(`="%s"`)) ||
+		chars.HasAt(value, 0, "${") && (chars.HasAt(value, chars.Forward(value, 2, chars.Letter|chars.Dot), "(") && chars.IsAt(value, 4, chars.Lower) || chars.HasAt(value, chars.Forward(value, 2, chars.Word|chars.Dot), ":") && chars.EndsIn(value, "}")) {
 		return true
 	}
-	return len(bytes.Trim(value, " ?:=,;.-_*/\\\n\t{}[]$@")) == 0 || oneOf(lower(bytes.TrimSpace(value)), "bearer", "basic")
+	return len(bytes.Trim(value, " ?:=,;.-_*/\\\n\t{}[]$@")) == 0 || oneOf(lower(bytes.TrimSpace(value)), "bearer", "basic", "digest", "aws4-hmac-sha256")
 }
 
 // isVersion is true of what a manifest says of a package named "cookie".

@@ -193,7 +193,7 @@ func Cookies(name, header []byte) (finds []Find, ok bool) {
 // IsSecretCookie reports whether a cookie may be a credential, as theme=dark is
 // not.
 func IsSecretCookie(name, value []byte) bool {
-	if IsStandIn(value) || isTemplate(value) || holdsMark(value) || len(name) > maxName {
+	if IsStandIn(value) || isTemplate(value) || holdsMark(value) || len(name) > maxName || chars.HasAt(value, 0, "'") {
 		return false
 	}
 	return Generated(value) || len(value) >= 12 && isUnwordy(value) || len(value) >= 6 && containsAny([]byte(lower(name)), "sess", "sid", "auth", "token")

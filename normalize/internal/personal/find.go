@@ -102,6 +102,10 @@ func numberAt(key, text []byte, i int) Value {
 	if chars.IsAt(text, v.Start-1, chars.Alnum|chars.Underscore) || chars.IsAt(text, v.Start-1, chars.Dot|chars.Hyphen) && chars.IsAt(text, v.Start-2, chars.Alnum) {
 		return v
 	}
+	labelled := ends[len(ends)-1]-i >= shortestPhone && (namesPhone(chars.LastWord(text, v.Start)) || v.Start == 0 && namesPhone(key))
+	if v.Start == i && ends[0]-i < 3 && !labelled && !chars.HasAt(text, i, "1-") { // as in a table of small numbers
+		return v
+	}
 	for _, end := range slices.Backward(ends) {
 		if end-i < shortestPhone || chars.IsAt(text, end, chars.Alnum|chars.Underscore|chars.Equals) || chars.HasAt(text, end, "@") ||
 			chars.IsAt(text, end, chars.Dot|chars.Hyphen) && chars.IsAt(text, end+1, chars.Alnum) {
@@ -117,8 +121,7 @@ func numberAt(key, text []byte, i int) Value {
 			slices.Contains([]string{"(000) 000-0000", "(000)000-0000", "(000) 000 0000", "000-000-0000", "000.000.0000", "0-000-000-0000"}, layout):
 			found.Kind = Phone
 		case !strings.HasPrefix(layout, "0000-00-00"):
-			found.Labelled = namesPhone(chars.LastWord(text, v.Start)) || v.Start == 0 && namesPhone(key)
-			if found.Labelled || end == ends[0] {
+			if found.Labelled = labelled; labelled || end == ends[0] {
 				found.Kind, found.Unsure = Phone, true
 			}
 		}
