@@ -34,11 +34,13 @@ func drawn(r *rand.Rand, alphabet string, size int) string {
 	return string(out)
 }
 
-// kinds make passwords, with no punctuation but what their form can hold.
-var kinds = []struct {
+// kind makes passwords, with no punctuation but what their form can hold.
+type kind struct {
 	name string
 	make func(r *rand.Rand, punctuation string) string
-}{
+}
+
+var kinds = []kind{
 	{"letters and digits", func(r *rand.Rand, _ string) string { return drawn(r, lettersAndDigits, 12+r.IntN(21)) }},
 	{"punctuation", func(r *rand.Rand, punctuation string) string {
 		if r.IntN(2) == 0 { // as Django makes its keys
@@ -134,7 +136,7 @@ var (
 	lineWithMark = regexp.MustCompile(`.*<redacted:.*`)
 )
 
-var formFiles = []string{"forms.txtar"}
+var formFiles = []string{"forms.txtar", "later_forms.txtar"}
 
 func TestNoPasswordOfTheCorpusLeaks(t *testing.T) {
 	for _, file := range formFiles {

@@ -61,6 +61,15 @@ func TestAValueGoesWhole(t *testing.T) {
 	)
 }
 
+func TestColumnsOfTables(t *testing.T) {
+	marked(t, textResult,
+		"user,password,role\r\nbob,«hunter22»,admin\r\nada,\"«a,b9xyz»\",guest\r\n\r\nsum,12345abc,x", "user;password\nbob;«»\n", "id\tapi_key\n1\t«»",
+		" id | password \n----+----------\n  1 | «hunter22»\n  2 | «»\n(2 rows)", "| **Password** | `«hunter22»` |",
+		"| Name | Type |\n|---|---|\n| password | string |\n| host | ipv4addr |", "DBPassword:\n  Type: String\n  Default: «hunter22»\n",
+		"connect(user, password,\n  host1234, port1234,\n)",
+	)
+}
+
 func TestTheRestOfAValueThatAnEarlierReleaseCutGoes(t *testing.T) {
 	got, places := new(normalize.Normalizer).Scrub(textResult("DB_PASSWORD=<redacted:old>&zQ92pVnb4\nPORT=1"))
 	if textOf(got) != "DB_PASSWORD=<redacted:old><redacted:DB_PASSWORD>\nPORT=1" || len(places) != 1 {

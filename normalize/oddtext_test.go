@@ -12,7 +12,7 @@ import (
 // grammar has the pieces that the rules look for, to be joined in any order.
 var grammar = append(strings.Split(`password|DB_PASSWORD|token|key|auth|Cookie|Authorization|secret|pwd|--password|-Dpassword|value|name|IDENTIFIED|BY|WITH|ENV|machine|login|`+
 	`curl|mysql|-p|-u|-b|textbox|.fill(|set|Bearer|Digest|://|@tcp(|:5432:|"kty"|"d"|code|?|&|;|=|==|:|:=|=>|"|'|"""|\|\"|(|)|[|]|{|}|${|<|>|</|<![CDATA[|,|.|+|#|*|@|%|%41|-|`+
-	`x|hunter22|<redacted:x>|Server=|is|Private-Lines: 1|<RSAKeyValue>|MIIEvgIBADANBgkqhkiG|-----BEGIN PRIV`+`ATE KEY-----|a@b.org|+1 415|4111|é`, "|"),
+	`x|hunter22|" {|default|<redacted:x>|Server=|is|Private-Lines: 1|<RSAKeyValue>|MIIEvgIBADANBgkqhkiG|-----BEGIN PRIV`+`ATE KEY-----|a@b.org|+1 415|4111|é`, "|"),
 	" ", " ", " ", "\n", "\r\n", "\t", "\tTRUE\t/", "|", "`", madeUp)
 
 // Tools cut files off anywhere, and a panic in a recorder would end its session.

@@ -36,7 +36,7 @@ func (r *Reader) name(i int) {
 	}
 	n.grade = GradeOf(n.word)
 	label := n.grade == Innocent && containsAny(n.word, "ass", "pwd", "ecret", "oken", "ASS") && NamesPassword(n.word)
-	if r.Warned = r.Warned || n.grade != Innocent || label || oneOf(string(n.word), "httpOnly", "sameSite"); !leadsOn(text, n.end) {
+	if r.Warned = r.Warned || n.grade != Innocent || label || oneOf(string(n.word), "httpOnly", "sameSite"); n.grade == Certain && r.table(n) || !leadsOn(text, n.end) {
 		return
 	}
 	if n.grade != Innocent && n.grade < Certain && anyAt(text, n.start-1, ". ") && chars.IsAt(text, n.start-2, chars.Letter) && chars.MadeOf(n.word, chars.Letter) { // api.key, API key
@@ -55,7 +55,7 @@ func (r *Reader) name(i int) {
 			r.field(n)
 		}
 	case IsCookieName(n.word) && r.cookies(n):
-	case r.parameter(n), n.grade >= Likely && r.field(n), r.assigned(n), r.element(n), r.paired(n), r.called(n):
+	case r.parameter(n), n.grade >= Likely && r.field(n), r.assigned(n), r.element(n), r.paired(n), r.called(n), r.declared(n):
 	default:
 		r.spaced(n)
 	}
@@ -239,7 +239,33 @@ func (r *Reader) below(n name, s sign) {
 		}
 	} else if value := r.Text[start:end]; r.wordEnd(start) == end && !chars.EndsIn(value, ":") && isUnwordy(value) && !r.isCode(n.start) {
 		r.takeBare(n, span{start, end}, true)
+	} else if r.Text[s.start] == ':' {
+		r.member(n)
 	}
+}
+
+// declared reads a block that declares a name, as Terraform's variable "password" {.
+func (r *Reader) declared(n name) bool {
+	return chars.HasAt(r.Text, n.end, `" {`) && r.member(n)
+}
+
+// member reads the "value" or the "default" among the lines that are indented below
+// a name.
+func (r *Reader) member(n name) bool {
+	const mostLines = 8
+	text, outer := r.Text, chars.Forward(r.before(n.from), 0, chars.Blank)
+	line := r.nextLine(n.end)
+	for range mostLines {
+		start := chars.Forward(text, line, chars.Blank)
+		end := chars.Forward(text, start, chars.Letter)
+		if start-line <= outer {
+			break
+		} else if oneOf(string(text[start:end]), "default", "Default", "value", "Value") && r.lineEnd(end) > chars.Forward(text, end+1, chars.Blank) {
+			return r.assigned(name{span: span{start, end}, word: n.word, grade: min(n.grade, Likely), from: start})
+		}
+		line = r.nextLine(line)
+	}
+	return false
 }
 
 // block reads a YAML block scalar, whose header is at i.

@@ -10,7 +10,8 @@ import (
 // say so. The flags that do, such as --password, are read as any other name is.
 type command struct {
 	program string
-	// After one of these flags comes a password, user:password, or cookies.
+	// After one of these flags comes a password, user:password, or cookies. The flag
+	// "" stands for the program's name.
 	password, account, cookies []string
 	// joined: the password follows its flag with no blank.
 	joined bool
@@ -25,6 +26,7 @@ var commands = []command{
 	{program: "login", password: []string{"-p"}}, // of docker, podman, helm, az and oc
 	{program: "sqlcmd", password: []string{"-P"}},
 	{program: "redis-cli", password: []string{"-a"}},
+	{program: "ConvertTo-SecureString", password: []string{"", "-String"}},
 	{program: "ldap", password: []string{"-w"}},
 }
 

@@ -21,8 +21,9 @@
 // word is a password, as in YAML, or a variable, as in Python. The lines around
 // it decide that (code.go).
 //
-// The other places are markup and the fields of forms (markup.go), addresses and
-// cookies (web.go), and command lines (commands.go).
+// The other places are markup and the fields of forms (markup.go), calls and
+// statements (statements.go), addresses and cookies (web.go), command lines
+// (commands.go), and tables (tables.go).
 //
 // Nothing here passes over the whole text. The caller looks for the four bytes
 // that each rule starts from, the Anchors, in the one pass in which it also looks
@@ -81,10 +82,10 @@ type Reader struct {
 	// Warned: the text has a word that may make a value of JSON a secret.
 	Warned bool
 
-	// How far names, values, shapes and commands have been read.
-	named, taken, shaped, commanded int
-	line                            span // the last that lineEnd looked for
-	style                           style
+	// How far names, values, shapes, commands and tables have been read.
+	named, taken, shaped, commanded, tabled int
+	line                                    span // the last that lineEnd looked for
+	style                                   style
 }
 
 type span struct{ start, end int }

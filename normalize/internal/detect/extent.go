@@ -292,6 +292,9 @@ func (r *Reader) inlineEnd(n name, start int) int {
 	if i := bytes.Index(word, []byte("</")); i > 0 && chars.EndsIn(word, ">") {
 		word = word[:i]
 	}
+	if next := chars.Forward(text, end+1, chars.Word); chars.HasAt(text, start-1, "=") && chars.HasAt(text, end, " ") && chars.HasAt(text, next, "=") && chars.EndsIn(word, ".") {
+		return start + len(word) // among other settings, a dot ends no sentence
+	}
 	for len(word) > 0 {
 		last := word[len(word)-1:]
 		opener := bytes.IndexByte([]byte(")]}"), last[0])

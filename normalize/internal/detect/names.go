@@ -30,7 +30,7 @@ const maxName = 128
 
 // nameParts are in every name that is graded above Innocent, and in the few other
 // words that lead to a value. Each is an anchor.
-var nameParts = [...]string{"pass", "pwd", `pw"`, "pw=", "pw:", "pw ", "pw'", "secr", "toke", "key", "auth", "cook", "cred", "bear", "jwt", "_pat", `pat"`, "_sk", "devi", "rtio", "pOnl", "eSit",
+var nameParts = [...]string{"pass", "pwd", `pw"`, "pw=", "pw:", "pw ", "pw'", "secr", "toke", "key", "auth", "cook", "cred", "bear", "jwt", "psk", "_pat", `pat"`, "_sk", "devi", "rtio", "pOnl", "eSit",
 	"sig=", "ure=", "ode=", "ifie", "nse="}
 
 // Words splits a name at punctuation and at changes of case, into lower case.
@@ -60,7 +60,7 @@ func mayBeCredential(name []byte) bool {
 	}
 	const small = 0x20
 	switch string([]byte{name[end-3] | small, name[end-2] | small, name[end-1] | small}) {
-	case "ord", "swd", "pwd", "ret", "ken", "key", "kie", "rer", "jwt", "ass", "uth", "ial", "als", "pat", "rds", "ets", "eys", "ies":
+	case "ord", "swd", "pwd", "ret", "ken", "key", "kie", "rer", "jwt", "psk", "ass", "uth", "ial", "als", "pat", "rds", "ets", "eys", "ies":
 		return true
 	case "ase", "ode", "ion":
 		return end >= len("passcode")
@@ -147,7 +147,7 @@ func gradeOfWords(list []string) Grade {
 		return either(oneOf(before, "code", "oauth"), Possible, Innocent)
 	case "assertion":
 		return either(before == "client", Possible, Innocent)
-	case "passwords":
+	case "passwords", "psk":
 		return Likely
 	case "auth", "credential", "credentials", "secrets", "cookie", "cookies", "jwt", "bearer":
 		return Possible
