@@ -63,30 +63,40 @@ type needle struct {
 // does not grow with the number of secrets.
 const filterBits = 18
 
-type filter [1 << filterBits / 64]uint64
+type filter struct {
+	anchors [1 << filterBits / 64]uint64
+	// Any anchor has three bytes in a row that start at an odd offset. So one look
+	// at this coarser table rules out two offsets.
+	triples [1 << 16]uint8
+}
 
 func slot(anchor uint32) uint32 { return anchor * 0x9E3779B1 >> (32 - filterBits) }
 
-func (f *filter) add(anchor uint32) { f[slot(anchor)/64] |= 1 << (slot(anchor) % 64) }
+// triple hashes the low three bytes of w.
+func triple(w uint64) uint16 { return uint16(uint32(w) * 0x3779B100 >> 16) }
+
+func (f *filter) add(anchor uint32) {
+	f.anchors[slot(anchor)/64] |= 1 << (slot(anchor) % 64)
+	f.triples[triple(uint64(anchor))], f.triples[triple(uint64(anchor>>8))] = 1, 1
+}
 
 // next returns the first offset from i on where something may start, or -1.
 func (f *filter) next(text []byte, i int) int {
-	for ; i+8 <= len(text); i += 5 { // five offsets from one load, and with one branch
-		w := binary.LittleEndian.Uint64(text[i:])
-		if (f.bit(uint32(w))|f.bit(uint32(w>>8))|f.bit(uint32(w>>16))|f.bit(uint32(w>>24))|f.bit(uint32(w>>32)))&1 != 0 {
-			break
+	const step = 6
+	for last := len(text) - detect.AnchorSize; i <= last; {
+		for ; i+9 <= len(text); i += step {
+			if w := binary.LittleEndian.Uint64(text[i+1:]); f.triples[triple(w)]|f.triples[triple(w>>16)]|f.triples[triple(w>>32)] != 0 {
+				break
+			}
 		}
-	}
-	for ; i+detect.AnchorSize <= len(text); i++ {
-		if f.bit(detect.AnchorOf(text[i:]))&1 != 0 {
-			return i
+		for end := min(i+step-1, last); i <= end; i++ {
+			if s := slot(detect.AnchorOf(text[i:])); f.anchors[s/64]&(1<<(s%64)) != 0 {
+				return i
+			}
 		}
 	}
 	return -1
 }
-
-// bit returns a number whose lowest bit is that of an anchor.
-func (f *filter) bit(anchor uint32) uint64 { return f[slot(anchor)/64] >> (slot(anchor) % 64) }
 
 // vault holds the secrets that are known. Its mutex guards all but size.
 type vault struct {

@@ -3,7 +3,10 @@
 // never reads out of bounds.
 package scan
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Cursor steps through the members of an object or the elements of an array.
 type Cursor struct {
@@ -64,7 +67,33 @@ func SkipString(text []byte, i int) int {
 		if slashes%2 == 0 {
 			return i + 1
 		}
+		if quote < 2*short {
+			i = skipEscapedQuotes(text, i)
+		}
 	}
+}
+
+// skipEscapedQuotes passes the quotes that follow the one at i closely and have one
+// backslash before them, as in JSON inside a string. It returns an offset from i on,
+// before the next other quote.
+func skipEscapedQuotes(text []byte, i int) int {
+	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	const patience = 8 // words with no quote
+	// where sets the high bit of each byte at an offset that is c.
+	where := func(offset int, c uint64) uint64 {
+		w := binary.LittleEndian.Uint64(text[offset:]) ^ ones*c
+		return ^(w&lows + lows | w | lows)
+	}
+	for idle := 0; idle < patience && i+9 <= len(text); i += 8 {
+		quotes := where(i+1, '"')
+		if quotes&(^where(i, '\\')|where(i-1, '\\')) != 0 {
+			break
+		}
+		if idle++; quotes != 0 {
+			idle = 0
+		}
+	}
+	return i
 }
 
 var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true}

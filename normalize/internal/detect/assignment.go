@@ -93,7 +93,7 @@ func (r *Reader) assigned(n name) bool {
 		i = chars.Forward(text, i+1, chars.Digit) + 1
 	}
 	s.start = chars.Forward(text, min(i, len(text)), chars.Blank)
-	s.end = s.start + prefixAt(text, s.start, "===", "!==", "== ", "!= ", `=="`, "=='", ":= ", `:="`, "=> ", "=>'", `=>"`, "?= ", "||= ", "<- ", "::", "://", ":** ", ":", "=")
+	s.end = s.start + prefixAt(text, s.start, "=== ", "!== ", `==="`, "==='", "== ", "!= ", `=="`, "=='", ":= ", `:="`, "=> ", "=>'", `=>"`, "?= ", "||= ", "<- ", "::", "://", ":** ", ":", "=")
 	separator := strings.TrimRight(string(text[s.start:s.end]), ` "'`)
 	s.end = s.start + len(separator)
 	s.tight = separator == "=" && s.start == n.end && !chars.IsAt(text, s.end, chars.Blank)
@@ -108,7 +108,9 @@ func (r *Reader) assigned(n name) bool {
 	case separator == "":
 		return s.start > n.end && !s.quoted && r.typed(n, s.start)
 	case separator == ":" && chars.HasAt(text, n.from-2, "${"):
-		r.fallback(n, s.end+prefixAt(text, s.end, "-", "="))
+		if !anyAt(text, s.end, "?+") {
+			r.fallback(n, s.end+prefixAt(text, s.end, "-", "="))
+		}
 		return true
 	case strings.Contains(separator, "==") || separator == "!=":
 		n.grade = min(n.grade, Likely)
@@ -222,7 +224,7 @@ func (r *Reader) takeLiteral(n name, v literal) bool {
 
 // fallback reads the default in ${PASSWORD:-x}.
 func (r *Reader) fallback(n name, start int) {
-	if end := bytes.LastIndexByte(r.Text[start:r.wordEnd(start)], '}'); end > 0 && !chars.HasAt(r.Text, start, "?") && !chars.HasAt(r.Text, start, "+") {
+	if end := bytes.LastIndexByte(r.Text[start:r.wordEnd(start)], '}'); end > 0 {
 		r.takeLiteral(n, literal{span: span{start, start + end}})
 	}
 }

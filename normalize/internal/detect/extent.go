@@ -37,26 +37,38 @@ func (r *Reader) quoted(i int) (v literal, ok bool) {
 			return v, true
 		}
 	}
-	v.start = open + 1
-	line, last := r.lineEnd(open), 0
-	for v.end = v.start; v.end < line; v.end++ {
-		switch {
-		case text[v.end] == '\\' && v.end+1 < line:
-			if v.end++; text[v.end] == mark {
-				last = v.end // in YAML, in SQL and in a shell, it ends 'x\'
-			}
-		case text[v.end] != mark:
-		case chars.HasAt(text, v.end+1, string(mark)) && v.end > v.start && v.end+2 < line: // 'it''s'
-			v.end++
-		case chars.HasAt(text, v.end, `'\''`): // a shell's way to say the same
-			v.end += 3
-		default:
-			v.after = v.end + 1
-			return v, !chars.IsAt(text, v.after, chars.Alnum) && (open == i || !chars.IsAt(text, i-1, chars.Alnum))
+	// A backslash escapes a quote in most languages, and not in XML, SQL, YAML's
+	// single quotes or a shell's.
+	v.start, v.end = open+1, r.closingQuote(open, true)
+	if v.end == 0 || mark == '\'' && bytes.IndexByte(text[open:v.end], '\\') >= 0 {
+		if plain := r.closingQuote(open, false); plain > v.end {
+			v.end, v.escaped = plain, false
 		}
 	}
-	v.end, v.after = last, last+1
-	return v, last > 0 && mark == '\''
+	if v.end == 0 {
+		return literal{}, false
+	}
+	v.after = v.end + 1
+	return v, open == i || !chars.IsAt(text, i-1, chars.Alnum)
+}
+
+// closingQuote returns the offset of the quote that closes the one at open, or 0.
+func (r *Reader) closingQuote(open int, escapes bool) int {
+	text, mark := r.Text, r.Text[open]
+	for i, line := open+1, r.lineEnd(open); i < line; i++ {
+		switch {
+		case escapes && text[i] == '\\':
+			i++
+		case text[i] != mark:
+		case i+2 < line && text[i+1] == mark: // 'it''s'
+			i++
+		case chars.HasAt(text, i, `'\''`): // a shell's way to say the same
+			i += 3
+		default:
+			return either(chars.IsAt(text, i+1, chars.Alnum), 0, i)
+		}
+	}
+	return 0
 }
 
 // openQuote returns the quote of the string that offset i is in, or 0.
@@ -114,6 +126,9 @@ func (r *Reader) opensLine(n name) bool {
 // bare reads a value with no quotes, which starts at start.
 func (r *Reader) bare(n name, s sign, start int) {
 	text := r.Text
+	if s.tight && chars.HasAt(text, start, "=") && !Generated(text[start:r.wordEnd(start)]) { // password==other
+		return
+	}
 	if s.tight && (isVariable(n.word) || n.from < n.start && text[n.from] == '-') {
 		n.grade = max(n.grade, GradeOfSetting(string(n.word)))
 	}
@@ -170,6 +185,7 @@ func (r *Reader) bare(n name, s sign, start int) {
 		} else if len(code) < len(value) {
 			v.end = v.start + len(code)
 		}
+	case chars.IsAt(text, n.from-1, chars.Quote) && chars.HasAt(text, v.end, string(text[n.from-1])) && bytes.IndexByte(n.word, '-') > 0: // -H 'X-Api-Key: x'
 	case !whole && !s.tight, chars.IsAt(text, n.start, chars.Upper) && chars.IsAt(text, n.start+1, chars.Lower) && text[s.start] == ':': // it may be prose
 		if n.grade = min(n.grade, Likely); isDeclaration(value) {
 			return
@@ -298,7 +314,7 @@ func (r *Reader) inlineEnd(n name, start int) int {
 	for len(word) > 0 {
 		last := word[len(word)-1:]
 		opener := bytes.IndexByte([]byte(")]}"), last[0])
-		if !anyAt(last, 0, ",;.\"'`") && (opener < 0 || bytes.IndexByte(word, "([{"[opener]) >= 0 || bytes.IndexByte(r.before(n.from), "([{"[opener]) < 0) {
+		if last[0] == '.' && anyAt(text, start+len(word), ",;") || !anyAt(last, 0, ",;.\"'`") && (opener < 0 || bytes.IndexByte(word, "([{"[opener]) >= 0 || bytes.IndexByte(r.before(n.from), "([{"[opener]) < 0) {
 			break
 		}
 		word = word[:len(word)-1]

@@ -14,7 +14,7 @@ import (
 func (r *Reader) table(n name) bool {
 	text, lead := r.Text, r.before(n.from)
 	start, separator := n.from-len(lead), byte(0)
-	if after := bytes.TrimLeft(r.after(n.end), " \"*`"); anyAt(after, 0, "|,;\t") {
+	if after := bytes.TrimLeft(r.after(n.end), " \"*`"); anyAt(after, 0, "|") || anyAt(after, 0, ",;\t") && !chars.HasAt(text, n.end, " ") {
 		separator = after[0]
 	} else if lead = bytes.TrimRight(lead, ` "`); len(after) == 0 && anyAt(lead, len(lead)-1, "|,;\t") {
 		separator = lead[len(lead)-1]
@@ -37,7 +37,7 @@ func (r *Reader) table(n name) bool {
 		return true
 	}
 	for _, cell := range head {
-		if !chars.MadeOf(text[cell.start:cell.end], chars.Word|chars.Blank) {
+		if cell.start == cell.end || !chars.MadeOf(text[cell.start:cell.end], chars.Word|chars.Blank) {
 			return false
 		}
 	}

@@ -133,8 +133,10 @@ func (r *Reader) parameter(n name) bool {
 			end--
 		}
 	}
-	if end = max(start, chars.Backward(text, end, chars.Dot)); chars.HasAt(text, end, "<") && holdsMark(r.after(end)) {
+	if chars.HasAt(text, end, "<") && holdsMark(r.after(end)) {
 		return true
+	} else if !chars.HasAt(text, end, "&") {
+		end = max(start, chars.Backward(text, end, chars.Dot))
 	}
 	value := r.Memory.Unescape('%', text[start:end])
 	if n.grade < Possible && r.grantsAccess(n, value) {
