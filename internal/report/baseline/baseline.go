@@ -11,7 +11,6 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
-	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 
@@ -62,7 +61,11 @@ func (b *Baseline) keyOf(f finding.Finding, run Run) key {
 		return key{fingerprint: f.Fingerprint}
 	}
 	// An entry is tied to a folder cassette as a whole, since its files come and go.
-	return key{f.Fingerprint, atomicfile.RelativeTo(b.Path, cmp.Or(reel.Holding(f.File), f.File))}
+	file := f.File
+	if folder := filepath.Dir(filepath.Dir(file)); slices.Contains(run.Files, folder) {
+		file = folder
+	}
+	return key{f.Fingerprint, atomicfile.RelativeTo(b.Path, file)}
 }
 
 // match returns the findings that no entry accepts, and marks the entries that
