@@ -10,6 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // recording is a session as its journal has it.
@@ -17,6 +18,7 @@ type recording struct {
 	*Session
 	id         string
 	ended      bool
+	mine       bool // this process recorded it, and so knows its secrets
 	from, till time.Time
 }
 
@@ -99,6 +101,7 @@ func assemble(id string, data []byte) (*recording, bool) {
 	a.dropRedirected()
 	a.adoptComplaints()
 	a.finish()
+	r.Facts.Places = normalize.PlacesIn(header.Places, r.messages)
 	if len(r.Exchanges) > 0 && r.Exchanges[0].At.Before(r.Started) { // over HTTP, the first answer opens the session
 		r.Started = r.Exchanges[0].At
 	}

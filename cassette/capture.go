@@ -13,6 +13,7 @@ func FoldInMemory(journals [][]byte, n *normalize.Normalizer) *Cassette {
 	var own []*recording
 	for _, data := range journals {
 		if r, ok := assemble("memory", data); ok {
+			r.mine = true
 			own = append(own, r)
 		}
 	}

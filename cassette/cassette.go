@@ -1,5 +1,8 @@
-// Package cassette is the file in which mcpreel keeps MCP traffic: its format,
-// the journals that recorders append to, and the folding of one into the other.
+// Package cassette reads and writes recorded MCP traffic. Call [Open], and go
+// through the [Exchange] values of each [Session]. Package catalog gives the tools,
+// prompts and resources that a cassette lists.
+//
+// To record, use package proxy; [Fold] and [FoldInMemory] are its business.
 // docs/cassette.md describes the format.
 package cassette
 
@@ -9,13 +12,16 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // FormatVersion is the version of a single file's format that this package
 // writes, and the newest that it reads. A folder is format 2.
 const FormatVersion = 1
 
-// JSON is the text of one JSON value, as it was spelled; empty if missing.
+// JSON is the text of one JSON value, as it was spelled; empty if missing. Its
+// methods, such as Get and Str, are documented at
+// [github.com/mcpreel/mcpreel/cassette/rawjson.JSON].
 type JSON = ljson.Value
 
 // Cassette is recorded traffic.
@@ -42,6 +48,8 @@ type Session struct {
 	Protocol string
 	// Started is when the session began. Only --timing stores it.
 	Started time.Time
+	// Facts say which of its values are others in the next run.
+	Facts normalize.Facts
 	// Before is what passed before the first request.
 	Before []Event
 	// Exchanges are in the order that their requests arrived.

@@ -1,6 +1,8 @@
 package cassette
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -31,6 +33,9 @@ type comparison struct {
 	stored, fresh *outline
 	aligner       *normalize.Aligner
 	pairs         []pair
+	// taken holds the stored steps that are paired, and waiting the rest, by each of their keys.
+	taken   map[*step]bool
+	waiting [3]map[string][]*step
 	// contradiction is the first fresh exchange to get another answer after the
 	// same history.
 	contradiction *Exchange
@@ -38,21 +43,25 @@ type comparison struct {
 	partial bool
 }
 
-// compare pairs the steps of two sessions. Unless whole is set, it stops at the
-// first difference.
-func compare(stored, fresh *outline, r *recording, n *normalize.Normalizer, whole bool) *comparison {
-	c := &comparison{n: n, stored: stored, fresh: fresh,
-		aligner: n.NewAligner(normalize.Recordings{From: r.from, Till: r.till, Stored: stored.messages, Fresh: fresh.messages})}
-	used := map[string]int{}
+// depth says how far a comparison goes.
+type depth int
+
+const (
+	untilDifferent depth = iota
+	whole
+	// byCall is whole, and also pairs requests that only call the same tool.
+	byCall
+)
+
+// compare pairs the steps of two sessions.
+func compare(stored, fresh *outline, r *recording, n *normalize.Normalizer, how depth) *comparison {
+	c := &comparison{n: n, stored: stored, fresh: fresh, taken: map[*step]bool{},
+		aligner: n.NewAligner(normalize.Recordings{From: r.from, Till: r.till, Stored: stored.messages, Fresh: fresh.messages, StoredFacts: stored.Facts, FreshFacts: fresh.Facts})}
 	inStep := true
 	for i, step := range fresh.steps {
-		p, key := pair{fresh: step}, step.key
-		if renamed := c.aligner.RenameRequest(step.exchange.Request); string(renamed) != string(step.exchange.Request) {
-			key = keyOf(renamed, n)
-		}
-		if candidates := stored.byKey[key]; used[key] < len(candidates) {
-			p.stored = candidates[used[key]]
-			used[key]++
+		p := pair{fresh: step, stored: c.counterpart(step, how)}
+		if p.stored != nil {
+			c.taken[p.stored] = true
 			p.same = c.agree(p.stored, step)
 		} else {
 			c.aligner.Chosen(step.exchange.Request)
@@ -64,11 +73,49 @@ func compare(stored, fresh *outline, r *recording, n *normalize.Normalizer, whol
 		if inStep && p.stored.exchange.Answered() && step.exchange.Answered() && c.repliesAgree(p.stored.exchange, step.exchange) {
 			c.contradiction = step.exchange
 		}
-		if inStep = false; !whole {
+		inStep = false
+		if how == untilDifferent {
 			break
 		}
 	}
 	return c
+}
+
+// counterpart returns the first stored step that asked the same as a fresh one, and is
+// not taken. It goes from strict to loose.
+func (c *comparison) counterpart(fresh *step, how depth) *step {
+	request := c.aligner.RenameRequest(fresh.exchange.Request)
+	keys := []func(*step, JSON) string{func(s *step, request JSON) string {
+		if bytes.Equal(request, s.exchange.Request) {
+			return s.key
+		}
+		return keyOf(request, c.n)
+	}}
+	if len(c.stored.Facts.Learned) > 0 || how == byCall {
+		keys = append(keys, func(_ *step, request JSON) string { return c.aligner.Key(request) + clientKey(request) })
+	}
+	if how == byCall {
+		keys = append(keys, func(s *step, request JSON) string {
+			return cmp.Or(s.exchange.Tool(), s.exchange.Method()) + clientKey(request)
+		})
+	}
+	for i, keyOf := range keys {
+		if c.waiting[i] == nil {
+			c.waiting[i] = map[string][]*step{}
+			for _, s := range c.stored.steps {
+				key := keyOf(s, s.exchange.Request)
+				c.waiting[i][key] = append(c.waiting[i][key], s)
+			}
+		}
+		key := keyOf(fresh, request)
+		for list := c.waiting[i][key]; len(list) > 0; list = list[1:] {
+			if !c.taken[list[0]] {
+				c.waiting[i][key] = list[1:]
+				return list[0]
+			}
+		}
+	}
+	return nil
 }
 
 // agree reports whether two steps with one request got the same answer.
@@ -170,21 +217,29 @@ func (c *comparison) inOrder() bool {
 
 // covers reports whether whole has, somewhere, each loose event that part is
 // sure of.
-func (c *comparison) covers(whole, part *outline) bool {
-	wanted := map[string]bool{}
+func (c *comparison) covers(whole, part *outline) bool { return len(c.uncovered(whole, part)) == 0 }
+
+// uncovered returns the loose events that part is sure of, and whole lacks.
+func (c *comparison) uncovered(whole, part *outline) (events []Event) {
 	part.looseEvents(func(e Event, sure bool) {
 		if sure {
-			wanted[c.identify(e)] = true
+			events = append(events, e)
 		}
 	})
-	if len(wanted) > 0 {
-		whole.looseEvents(func(e Event, _ bool) { delete(wanted, c.identify(e)) })
+	if len(events) == 0 {
+		return nil
 	}
-	return len(wanted) == 0
+	has := map[string]bool{}
+	whole.looseEvents(func(e Event, _ bool) { has[c.identify(e, whole)] = true })
+	return slices.DeleteFunc(events, func(e Event) bool { return has[c.identify(e, part)] })
 }
 
-// identify returns what a loose event has in common with its like in the other
-// session.
-func (c *comparison) identify(e Event) string {
-	return string(c.n.Mask(c.aligner.Rename(e.message())).Canonical())
+// identify returns what a loose event of one session has in common with its like in
+// the other.
+func (c *comparison) identify(e Event, in *outline) string {
+	message := e.message()
+	if in == c.fresh {
+		message = c.aligner.Rename(message)
+	}
+	return string(c.aligner.Mask(message, message).Canonical())
 }

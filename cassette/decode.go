@@ -13,6 +13,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/text/term"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // Parse reads a cassette from the bytes of a file, compressed or not, in UTF-8
@@ -189,7 +190,7 @@ func (d *decoder) answer(key string, v JSON) JSON {
 }
 
 // fields decodes one of the format's own small structures.
-func fields[T End | HTTP | []string](d *decoder, key string, v JSON) *T {
+func fields[T End | HTTP | []string | map[string]string | normalize.Learned](d *decoder, key string, v JSON) *T {
 	into := new(T)
 	if err := json.Unmarshal(v, into); err != nil {
 		d.fail(v, fmt.Sprintf("%q has a value of the wrong type", key))
@@ -212,6 +213,14 @@ func (d *decoder) session(object JSON) *Session {
 			s.Protocol = d.text(key, v)
 		case "started":
 			s.Started = d.time(key, v)
+		case "places":
+			s.Facts.Places = *fields[map[string]string](d, key, v)
+		case "checksums":
+			s.Facts.Checksums = *fields[map[string]string](d, key, v)
+		case "learned":
+			for rule := range d.elements(key, v) {
+				s.Facts.Learned = append(s.Facts.Learned, d.learned(rule))
+			}
 		case "before":
 			s.Before = d.events(key, v)
 		case "exchanges":
@@ -229,6 +238,14 @@ func (d *decoder) session(object JSON) *Session {
 		s.Exchanges = append(s.Exchanges, d.exchange(v))
 	}
 	return s
+}
+
+func (d *decoder) learned(object JSON) normalize.Learned {
+	rule := *fields[normalize.Learned](d, "learned[]", object)
+	if err := rule.Check(); err != nil {
+		d.fail(object, "a learned rule is wrong: "+err.Error())
+	}
+	return rule
 }
 
 func (d *decoder) exchange(object JSON) *Exchange {

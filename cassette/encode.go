@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // Bytes returns the cassette as the indented JSON document that is stored.
@@ -144,6 +145,9 @@ func (p *printer) session(s *Session, indent string) {
 		ljson.M("recording", ljson.Optional(s.journal)),
 		ljson.M("protocol", ljson.Optional(s.Protocol)),
 		ljson.M("started", clock(s.Started)),
+		ljson.M("places", facts(len(s.Facts.Places), s.Facts.Places)),
+		ljson.M("checksums", facts(len(s.Facts.Checksums), s.Facts.Checksums)),
+		ljson.M("learned", facts(len(s.Facts.Learned), s.Facts.Learned)),
 		ljson.M("before", encodeEvents(s.Before)),
 	}
 	tail := append([]ljson.Member{ljson.M("end", structure(s.End)), ljson.M("stderr", ljson.Optional(s.Stderr))}, s.unknown...)
@@ -234,4 +238,16 @@ func structure[T End | HTTP](v *T) JSON {
 	}
 	data, _ := json.Marshal(v) // strings and numbers cannot fail
 	return data
+}
+
+// facts keeps "<" and "&" in a pattern as they are, for those who review it.
+func facts[T map[string]string | []normalize.Learned](size int, v T) JSON {
+	if size == 0 {
+		return nil
+	}
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.Encode(v) // strings and valid JSON cannot fail
+	return bytes.TrimSpace(b.Bytes())
 }

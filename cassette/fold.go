@@ -26,6 +26,12 @@ type FoldOptions struct {
 	// Replace, if set, is when the owner began. Its sessions then stay open until
 	// its last fold, where they replace those that had ended before that time.
 	Replace time.Time
+	// Learn says, with Replace, that the server has not changed. The stored exchanges
+	// then stay, and rules are stored for what differs.
+	Learn bool
+	// Run, if set, names the test run of the owner. Its recorders don't replace each
+	// other's sessions.
+	Run string
 }
 
 // Folded is what a fold did.
@@ -117,6 +123,10 @@ func foldInto(stored store, path string, options FoldOptions, change func(*Casse
 		return Folded{}, err
 	}
 	m := newMerger(c, options.Normalizer)
+	m.learning = options.Learn
+	if options.Run != "" && len(w.own) > 0 && !w.own[0].Snapshot {
+		m.run = journals.Run(options.Run, w.own[0].Name)
+	}
 	m.fold(w, journals, options)
 	if change != nil {
 		m.changed, err = true, change(c)
@@ -128,6 +138,9 @@ func foldInto(stored store, path string, options FoldOptions, change func(*Casse
 			ledger.Note(s.digest(), ended)
 		}
 		err = journals.AddToLedger(ledger)
+	}
+	if err == nil && m.run != nil {
+		err = journals.SaveRun(w.own[0].Name, m.run)
 	}
 	if err == nil && m.changed {
 		err = stored.save(c)
@@ -178,6 +191,9 @@ func gather(journals journal.Folder, options FoldOptions) (*work, error) {
 			continue
 		}
 		r, ok := assemble(id, data)
+		if ok {
+			r.mine = mine
+		}
 		finished := !mine || options.Closing || ok && r.ended && options.Replace.IsZero()
 		switch {
 		case !ok:

@@ -32,6 +32,8 @@ type sessionFile struct {
 	parts   []string
 	content contentSum // set for those that are loaded
 	journal string
+	// setAside is set if the file is gone, and the session is to have its name again.
+	setAside bool
 }
 
 // openFolder lists the folder at path. With an error that wraps fs.ErrNotExist,

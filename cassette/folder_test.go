@@ -145,7 +145,7 @@ func TestOtherSessionsAreNotRead(t *testing.T) {
 	tape.record(named("mine"), looks("blue"))
 	tape.record(named("new"), looks("blue"))
 	tape.record(adding, hello+says(1, "c", "C"))
-	if len(tape.warnings) > 0 || len(tape.glob("sessions/*")) != 6 {
+	if len(tape.troubles()) > 0 || len(tape.glob("sessions/*")) != 6 {
 		t.Errorf("warnings %q, files %q", tape.warnings, tape.glob("sessions/*"))
 	}
 	for name, want := range map[string]string{"mine": "mine", "bare": "new bare"} { // bare borrows a listing
@@ -166,7 +166,7 @@ func TestOtherSessionsAreNotRead(t *testing.T) {
 	}
 	// A file that cannot be read is never replaced, and stops no recording.
 	tape.record(named("other"), hello+says(1, "a", "new"))
-	if len(tape.glob("sessions/*-other.*")) != 2 || len(tape.warnings) != 1 || !strings.Contains(tape.warnings[0], "0003-other") {
+	if len(tape.glob("sessions/*-other.*")) != 2 || len(tape.troubles()) != 1 || !strings.Contains(tape.troubles()[0], "0003-other") {
 		t.Errorf("warnings %q, files %q", tape.warnings, tape.glob("sessions/*"))
 	}
 }
@@ -277,7 +277,7 @@ func TestPartsGoOnlyWhenAskedOrChanged(t *testing.T) {
 	tape := newFolderTape(t)
 	tape.record(named("a"), looks("grey"))
 	tape.record(named("a"), hello+says(1, "a", "A"))
-	if len(tape.glob("blobs/*.png")) != 1 || len(tape.warnings) != 1 || !strings.Contains(tape.warnings[0], "mcpreel prune") {
+	if len(tape.glob("blobs/*.png")) != 1 || len(tape.troubles()) != 1 || !strings.Contains(tape.troubles()[0], "mcpreel prune") {
 		t.Errorf("files %q, warnings %q", slices.Collect(maps.Keys(tape.files())), tape.warnings)
 	}
 	// What scrub takes out of a listing must not stay behind in the old one.

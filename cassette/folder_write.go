@@ -27,7 +27,7 @@ func (f *folder) save(c *Cassette) error {
 	homes := make([]*sessionFile, len(c.Sessions)) // the file that each came from, or took over
 	claimed := map[string]bool{}
 	for i, s := range c.Sessions {
-		if s.file != nil && f.loaded[s.file.name.File] == s.file && !claimed[s.file.name.File] {
+		if s.file != nil && (f.loaded[s.file.name.File] == s.file || s.file.setAside && !f.has(s.file.name)) && !claimed[s.file.name.File] {
 			homes[i], claimed[s.file.name.File] = s.file, true
 		}
 	}
@@ -189,4 +189,8 @@ func (c *Cassette) saveFolder(path string) error {
 	}
 	f.whole = true
 	return f.save(c)
+}
+
+func (f *folder) has(name reel.Name) bool {
+	return slices.ContainsFunc(f.names, func(other reel.Name) bool { return other.File == name.File })
 }

@@ -29,6 +29,11 @@ type merger struct {
 	ended map[*Session]time.Time
 	// added holds those that are new to the cassette.
 	added []*Session
+	// learning is set under --learn, and run if the recorder is one of a test run.
+	learning bool
+	run      *journal.Run
+	// lost holds the stored exchanges that a replacement did not bring again.
+	lost  []*Exchange
 	notes []string
 }
 
@@ -43,10 +48,10 @@ func (m *merger) outline(s *Session) *outline {
 	return m.outlines[s]
 }
 
-func (m *merger) compare(stored *Session, r *recording, whole bool) *comparison {
+func (m *merger) compare(stored *Session, r *recording, how depth) *comparison {
 	m.comparisons++
 	m.comparedBytes += stored.size() + r.size()
-	return compare(m.outline(stored), m.outline(r.Session), r, m.n, whole)
+	return compare(m.outline(stored), m.outline(r.Session), r, m.n, how)
 }
 
 func (m *merger) remove(drop func(*Session) bool) {
@@ -71,9 +76,10 @@ func (m *merger) add(r *recording, finished bool) {
 	if m.withdraw(r); r.isEmpty() {
 		return
 	}
+	m.addChecksums(r)
 	var contradiction *Exchange
 	for _, stored := range m.peers(r) {
-		c := m.compare(stored, r, false)
+		c := m.compare(stored, r, untilDifferent)
 		if relation := c.relation(); relation != differs {
 			// The start of a session is all that would be left of a probe.
 			if finished && (relation == repeats || !r.isProbe()) {
@@ -81,10 +87,9 @@ func (m *merger) add(r *recording, finished bool) {
 			}
 			return
 		}
-		if contradiction == nil {
-			contradiction = c.contradiction
-		}
+		contradiction = cmp.Or(contradiction, c.contradiction)
 	}
+	r.checksum(m, func(e *Exchange) bool { return e == contradiction }, false)
 	if !finished {
 		r.journal = r.id
 	} else if m.note(r.Session, r); contradiction != nil {
@@ -140,8 +145,9 @@ func (s *Session) digest() string {
 }
 
 // replaceable returns the sessions that a recorder's own may replace: those in
-// its scope that had ended when it began, less the newest probe of each era in
-// which it has made none itself.
+// its scope that had ended when it began, less those of its own test run, and the
+// newest probe of each era in which it has made none itself. With no call of its
+// own, it replaces no session that has one.
 func (m *merger) replaceable(own []*recording, began time.Time, ledger journal.Ledger) map[*Session]bool {
 	scope := own[0].Session
 	probed := map[bool]bool{}
@@ -150,6 +156,7 @@ func (m *merger) replaceable(own []*recording, began time.Time, ledger journal.L
 			probed[r.probesModern()] = true
 		}
 	}
+	calls := slices.ContainsFunc(own, func(r *recording) bool { return r.hasCall() })
 	old := map[*Session]bool{}
 	for _, s := range slices.Backward(m.c.Sessions) {
 		switch {
@@ -157,6 +164,7 @@ func (m *merger) replaceable(own []*recording, began time.Time, ledger journal.L
 		case scope.Snapshot:
 			old[s] = true
 		case m.ended[s].After(began), len(ledger) > 0 && ledger[s.digest()].After(began):
+		case !calls && s.hasCall(), m.run != nil && slices.Contains(m.run.Kept, s.digest()):
 		case s.isProbe() && len(s.Exchanges) > 0 && !s.Snapshot && !probed[s.probesModern()]:
 			probed[s.probesModern()] = true
 		default:
@@ -183,12 +191,17 @@ func (m *merger) replace(own []*recording, began time.Time, ledger journal.Ledge
 		}
 		return
 	}
+	m.putBack()
+	for _, r := range own {
+		m.addChecksums(r)
+	}
 	old := m.replaceable(own, began, ledger)
 	changed := slices.DeleteFunc(slices.Clone(own), func(r *recording) bool { return m.confirms(r, old) })
 	for _, r := range changed {
 		m.substitute(r, old)
 	}
-	m.remove(func(s *Session) bool { return old[s] })
+	m.drop(old)
+	m.noteLost()
 	if own[0].Snapshot && len(m.added) > 0 {
 		// A catalog comes from the newest session, which a changed snapshot is.
 		slices.SortStableFunc(m.c.Sessions, func(a, b *Session) int { return m.renewed(a) - m.renewed(b) })
@@ -207,24 +220,67 @@ func (m *merger) confirms(r *recording, old map[*Session]bool) bool {
 	for _, stored := range m.peers(r) {
 		// A session does not stand for one with other extras.
 		if old[stored] && stored.Started.IsZero() == r.Started.IsZero() && (stored.Stderr == "") == (r.Stderr == "") &&
-			m.compare(stored, r, false).relation() == repeats {
-			delete(old, stored)
-			m.ended[stored] = r.till
+			m.compare(stored, r, untilDifferent).relation() == repeats {
+			m.spare(stored, r, old)
 			return true
 		}
 	}
 	return false
 }
 
+// spare keeps an old session that r repeats.
+func (m *merger) spare(stored *Session, r *recording, old map[*Session]bool) {
+	delete(old, stored)
+	m.ended[stored] = r.till
+	m.renewChecksums(stored, r)
+}
+
 // substitute stores r in the place of the old session most like it, unless a
 // session that stays already holds all of it.
 func (m *merger) substitute(r *recording, old map[*Session]bool) {
 	for _, stored := range m.peers(r) {
-		if !old[stored] && m.compare(stored, r, false).relation() != differs {
+		if !old[stored] && m.compare(stored, r, untilDifferent).relation() != differs {
 			return
 		}
 	}
-	place, most := -1, -1
+	at := m.mostLike(r, old)
+	if at < 0 {
+		if m.learning {
+			m.notes = append(m.notes, "there was no stored session to learn from, so this one is stored; record with --learn once more")
+		}
+		m.c.Sessions, m.changed = append(m.c.Sessions, r.Session), true
+		m.note(r.Session, r)
+		return
+	}
+	stored := m.c.Sessions[at]
+	if !m.learning {
+		m.suggestLearning(stored, r)
+	} else if m.learn(stored, r) {
+		m.spare(stored, r, old)
+		return
+	}
+	c := m.compare(stored, r, whole)
+	for _, step := range c.stored.steps {
+		if !c.taken[step] {
+			m.lost = append(m.lost, step.exchange)
+		}
+	}
+	s := c.rerecorded()
+	s.file, m.c.Sessions[at], m.changed = stored.file, s, true
+	m.note(s, r)
+}
+
+// mostLike returns the position of the old session that shares most requests with r, or
+// -1. A request that only calls the same tool counts half.
+func (m *merger) mostLike(r *recording, old map[*Session]bool) int {
+	titles := func(s *Session) map[string]int {
+		counts := map[string]int{}
+		for _, e := range s.Exchanges {
+			counts[e.title()]++
+		}
+		return counts
+	}
+	at, most, own := -1, -1, titles(r.Session)
 	for i, stored := range m.c.Sessions {
 		if !old[stored] {
 			continue
@@ -233,16 +289,12 @@ func (m *merger) substitute(r *recording, old map[*Session]bool) {
 		for key, steps := range m.outline(r.Session).byKey {
 			shared += min(len(steps), len(m.outline(stored).byKey[key]))
 		}
+		for title, count := range titles(stored) {
+			shared += min(count, own[title])
+		}
 		if shared > most {
-			place, most = i, shared
+			at, most = i, shared
 		}
 	}
-	s := r.Session
-	if m.changed = true; place < 0 {
-		m.c.Sessions = append(m.c.Sessions, s)
-	} else {
-		s = m.compare(m.c.Sessions[place], r, true).rerecorded()
-		s.file, m.c.Sessions[place] = m.c.Sessions[place].file, s
-	}
-	m.note(s, r)
+	return at
 }

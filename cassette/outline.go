@@ -2,6 +2,7 @@ package cassette
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -57,12 +58,16 @@ func newOutline(s *Session, n *normalize.Normalizer) *outline {
 // keyOf returns what makes two recorded requests the same: the match key, and
 // what the client said of itself that a server may act on.
 func keyOf(request JSON, n *normalize.Normalizer) string {
+	return n.Key(n.MaskNamed(request)) + clientKey(request)
+}
+
+func clientKey(request JSON) string {
 	params := request.Get("params")
 	client := clientOf(params)
 	if request.Get("method").Is(revision.Initialize) {
 		client = ljson.NewArray(params.Get("protocolVersion"), params.Get("capabilities"))
 	}
-	return n.Key(n.MaskNamed(request)) + string(client.Canonical())
+	return string(client.Canonical())
 }
 
 // sameAgain reports whether a repeat got the answer of an earlier exchange of
@@ -124,7 +129,10 @@ func (s *Session) looseEvents(visit func(event Event, sure bool)) {
 	}
 }
 
-// messages yields every message of the session.
+// Messages yields every message of the session, an exchange at a time. After an event's
+// message comes its reply, and after a request its response; either may be empty.
+func (s *Session) Messages() iter.Seq[JSON] { return s.messages }
+
 func (s *Session) messages(yield func(JSON) bool) {
 	events := func(list []Event) bool {
 		return !slices.ContainsFunc(list, func(e Event) bool { return !yield(e.message()) || !yield(e.Reply) })

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // rerecorded returns the fresh session as it takes the stored one's place: with
@@ -14,7 +15,10 @@ func (c *comparison) rerecorded() *Session {
 	s := *c.fresh.Session
 	s.unknown = c.stored.unknown
 	loose := map[string][]Event{}
-	c.stored.looseEvents(func(e Event, _ bool) { loose[c.identify(e)] = append(loose[c.identify(e)], e) })
+	c.stored.looseEvents(func(e Event, _ bool) {
+		key := c.identify(e, c.stored)
+		loose[key] = append(loose[key], e)
+	})
 	s.Before = c.alignEvents(nil, s.Before, loose)
 	s.Exchanges = make([]*Exchange, len(c.fresh.Exchanges))
 	counterparts := c.counterparts()
@@ -32,6 +36,12 @@ func (c *comparison) rerecorded() *Session {
 	}
 	if c.layoutHolds(s.Exchanges, counterparts) {
 		s.Before, s.Exchanges = c.stored.Before, c.inStoredLayout(s.Exchanges, counterparts)
+	}
+	s.Facts.Learned, s.Facts.Places = c.stored.Facts.Learned, normalize.PlacesIn(c.aligner.Places(), s.messages)
+	for name, sum := range c.stored.Facts.Checksums {
+		if _, needed := s.Facts.Checksums[name]; needed && sum == "" {
+			s.Facts.Checksums[name] = ""
+		}
 	}
 	return &s
 }
@@ -81,7 +91,7 @@ func (c *comparison) alignEvents(bound *[]Event, fresh []Event, loose map[string
 	for _, e := range fresh {
 		var stored Event
 		if !e.isBound() {
-			if key := c.identify(e); len(loose[key]) > 0 {
+			if key := c.identify(e, c.fresh); len(loose[key]) > 0 {
 				stored, loose[key] = loose[key][0], loose[key][1:]
 			}
 		} else if bound != nil && len(*bound) > 0 {

@@ -131,3 +131,10 @@ func encoded(e *cassette.Exchange) string {
 	data, _ := e.MarshalJSON()
 	return ljson.Value(data).String()
 }
+
+// troubles returns the warnings, less those that only say what a re-record changed.
+func (t *tape) troubles() []string {
+	return slices.DeleteFunc(slices.Clone(t.warnings), func(warning string) bool {
+		return strings.HasPrefix(warning, "only values changed") || strings.HasPrefix(warning, "dropped ")
+	})
+}

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -58,14 +59,37 @@ func isBehaviour(e *cassette.Exchange) bool {
 	}
 }
 
-func messages(c *cassette.Cassette) iter.Seq[ljson.Value] {
-	return func(yield func(ljson.Value) bool) {
-		for _, e := range behaviours(c) {
-			if !yield(e.Request) || e.Response.Exists() && !yield(e.Response) {
-				return
-			}
+// run is the sessions of one name, or all of a cassette's, as an aligner takes them.
+type run []*cassette.Session
+
+func (r run) messages(yield func(ljson.Value) bool) {
+	for _, e := range behaviours(&cassette.Cassette{Sessions: r}) {
+		if !yield(e.Request) || e.Response.Exists() && !yield(e.Response) {
+			return
 		}
 	}
+}
+
+// facts returns the newest place of each role, and all that was learned.
+func (r run) facts() normalize.Facts {
+	facts := normalize.Facts{Places: map[string]string{}}
+	for _, s := range r {
+		maps.Copy(facts.Places, s.Facts.Places)
+		facts.Learned = append(facts.Learned, s.Facts.Learned...)
+	}
+	return facts
+}
+
+func runsByName(c *cassette.Cassette) map[string]run {
+	runs := map[string]run{}
+	for _, s := range c.Sessions {
+		runs[s.Name] = append(runs[s.Name], s)
+	}
+	return runs
+}
+
+func (c *comparison) newAligner(before, after run) *normalize.Aligner {
+	return c.Normalizer.NewAligner(normalize.Recordings{Stored: before.messages, Fresh: after.messages, StoredFacts: before.facts(), FreshFacts: after.facts()})
 }
 
 // compareBehaviour compares the answers to the requests that both sides made, in
@@ -73,7 +97,7 @@ func messages(c *cassette.Cassette) iter.Seq[ljson.Value] {
 func (c *comparison) compareBehaviour() {
 	olds := map[requestKey]*repeats{}
 	for s, e := range behaviours(c.before.Cassette) {
-		key := c.Normalizer.Key(e.Request)
+		key := c.aligner.Key(e.Request)
 		if addRepeat(olds, requestKey{"", key}, s, e); s.Name != "" {
 			addRepeat(olds, requestKey{s.Name, key}, s, e)
 		}
@@ -82,10 +106,13 @@ func (c *comparison) compareBehaviour() {
 		return
 	}
 	first := len(c.findings)
-	for _, g := range c.matchRequests(olds) {
+	matched, aligned := c.matchRequests(olds)
+	for _, g := range matched {
 		for before, after := range g.pairs() {
 			e := entry{subjectOf(after), before.Response, after.Response}
-			for _, f := range Answers(before, after, c.Normalizer) {
+			inOldTerms := *after
+			inOldTerms.Response = aligned[after]
+			for _, f := range Answers(before, &inOldTerms, c.Normalizer) {
 				c.add(e, f)
 			}
 		}
@@ -98,12 +125,20 @@ func (c *comparison) compareBehaviour() {
 }
 
 // matchRequests groups the new side's exchanges by the old request that they
-// repeat. An id that the server issued afresh counts as the one in its place.
-func (c *comparison) matchRequests(olds map[requestKey]*repeats) (matched []*repeats) {
-	aligner := c.Normalizer.NewAligner(normalize.Recordings{Stored: messages(c.before.Cassette), Fresh: messages(c.after.Cassette)})
+// repeat, and returns their answers with the old side's handles, folders and ports.
+func (c *comparison) matchRequests(olds map[requestKey]*repeats) (matched []*repeats, aligned map[*cassette.Exchange]ljson.Value) {
+	oldRuns, newRuns := runsByName(c.before.Cassette), runsByName(c.after.Cassette)
+	aligners, aligned := map[string]*normalize.Aligner{}, map[*cassette.Exchange]ljson.Value{}
 	news := map[requestKey]*repeats{}
 	for s, e := range behaviours(c.after.Cassette) {
-		key := requestKey{s.Name, c.Normalizer.Key(aligner.RenameRequest(e.Request))}
+		aligner := c.aligner
+		if oldRuns[s.Name] != nil {
+			if aligners[s.Name] == nil {
+				aligners[s.Name] = c.newAligner(oldRuns[s.Name], newRuns[s.Name])
+			}
+			aligner = aligners[s.Name]
+		}
+		key := requestKey{s.Name, c.aligner.Key(aligner.RenameRequest(e.Request))}
 		if olds[key] == nil {
 			key.session = ""
 		}
@@ -118,12 +153,11 @@ func (c *comparison) matchRequests(olds map[requestKey]*repeats) (matched []*rep
 		if !known {
 			matched = append(matched, g)
 		}
-		if stored := earlier.exchanges[min(len(g.exchanges), len(earlier.exchanges))-1]; !same(stored.Response, e.Response) && e.Answered() && stored.Answered() {
-			aligner.AlignRequest(stored.Request, e.Request)
-			aligner.Align(stored.Response, e.Response)
-		}
+		stored := earlier.exchanges[min(len(g.exchanges), len(earlier.exchanges))-1]
+		aligner.AlignRequest(stored.Request, e.Request)
+		aligned[e] = aligner.Align(stored.Response, e.Response)
 	}
-	return matched
+	return matched, aligned
 }
 
 // pairs yields the old and new exchanges to compare. If a request was made equally

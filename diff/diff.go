@@ -1,6 +1,6 @@
-// Package diff compares two recordings of an MCP server and reports its drift:
-// what breaks callers and readers, what a known host refuses, what steers the
-// model differently, and which answers changed.
+// Package diff compares two recordings of an MCP server. Call [Compare] for the
+// drift: what breaks callers and readers, what a known host refuses, what steers
+// the model differently, and which answers changed.
 //
 // Schemas are compared by what they accept. An error in a schema carries a
 // witness, a whole value that one version accepts and the other rejects.
@@ -43,6 +43,7 @@ type Options struct {
 func Compare(before, after Side, options Options) []finding.Finding {
 	c := &comparison{before: before, after: after, Options: options, seen: map[string]int{}}
 	c.Normalizer = cmp.Or(c.Normalizer, &normalize.Normalizer{})
+	c.aligner = c.newAligner(before.Cassette.Sessions, after.Cassette.Sessions)
 	c.traffic = indexCalls(append([]*cassette.Cassette{before.Cassette}, options.Traffic...))
 	olds, news := catalog.All(before.Cassette), catalog.All(after.Cassette)
 	c.compareRevisions(olds, news)
@@ -56,6 +57,7 @@ func Compare(before, after Side, options Options) []finding.Finding {
 type comparison struct {
 	Options
 	before, after Side
+	aligner       *normalize.Aligner // of both sides as wholes
 	traffic       map[target][]*cassette.Exchange
 	findings      []finding.Finding
 	// seen counts the times that each fingerprint came up.

@@ -8,6 +8,8 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/text/rename"
 )
 
@@ -73,7 +75,7 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 		key := c.identity(kind, item.Name)
 		e := entry{target{kind, item.Name}, nil, item.Definition}
 		switch {
-		case slices.ContainsFunc(olds[key], func(old ljson.Value) bool { return c.equal(old, e.after) }):
+		case slices.ContainsFunc(olds[key], func(old ljson.Value) bool { return c.equalEntries(kind, old, e.after) }):
 			continue
 		case !same(news[key][0], e.after):
 			c.add(e, e.finding("name-duplicated", "", "another %s has the same name and a different definition; only the first is compared", kind))
@@ -95,6 +97,19 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 		fresh = append(fresh, reissued...)
 	}
 	return append(fresh, c.reportGoneAndAdded(gone, added)...)
+}
+
+// equalEntries also passes over what the old side has learned, and over folders and
+// ports, which a description may name.
+func (c catalogs) equalEntries(kind finding.Kind, before, after ljson.Value) bool {
+	key, method := "tools", revision.ListTools
+	if kind == finding.Prompt {
+		key, method = "prompts", revision.ListPrompts
+	}
+	listing := func(definition ljson.Value) ljson.Value {
+		return jsonrpc.Success(ljson.NewObject(ljson.M(key, ljson.NewArray(definition))))
+	}
+	return c.equal(before, after) || c.aligner.SameByEvidence(jsonrpc.Call(method, nil), listing(before), listing(after))
 }
 
 // equal reports whether two definitions differ at most in what the user calls volatile.

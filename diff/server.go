@@ -22,7 +22,7 @@ func (c catalogs) compareServer() {
 		return
 	}
 	e := serverEntry(after, before.Instructions, after.Instructions)
-	if was, is := e.before.Str(), e.after.Str(); was != is && !c.equal(ljson.NewString(was), ljson.NewString(is)) {
+	if was, is := e.before.Str(), e.after.Str(); was != is && !c.equalEntries(finding.Server, ljson.NewString(was), ljson.NewString(is)) {
 		c.compareText(e, "instructions-changed", "/instructions", "the text of the instructions", was, is)
 		c.reportSigns(e, "/instructions", "the text of the instructions", was, is)
 	}

@@ -7,47 +7,42 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/normalize/internal/places"
 )
 
 // Bindings are what a live request has in the place of a stored one's
 // placeholders and volatile values. The zero Bindings is empty.
 type Bindings struct {
 	marks   map[string]JSON // by the mark's id
-	renamed map[string]JSON // by the text of the stored value
+	renamed renaming        // from the text of a stored value
 }
 
-// Merge adds other's bindings to b, over any that b has for the same value. A
-// connection can keep its client's values that way, for later answers.
+// Merge adds other's bindings to b, over any that b has for the same value.
 func (b *Bindings) Merge(other Bindings) {
 	for id, v := range other.marks {
-		b.fillValue(id, v)
+		b.fill(id, v)
 	}
-	for stored, v := range other.renamed {
-		b.renameTo(stored, v)
+	for stored, live := range other.renamed.to {
+		b.rename(stored, live)
 	}
 }
 
-func (b *Bindings) fill(id, text string) { b.fillValue(id, ljson.NewString(text)) }
+func (b *Bindings) fill(id string, v JSON) { put(&b.marks, id, slices.Clone(v)) }
 
-func (b *Bindings) fillValue(id string, v JSON) {
-	if b.marks == nil {
-		b.marks = map[string]JSON{}
+func (b *Bindings) fillAll(fillings []filling) {
+	for _, f := range fillings {
+		if !holdsAnything(f.value.Str()) {
+			b.fill(f.id(), f.value)
+		}
 	}
-	b.marks[id] = slices.Clone(v)
 }
 
-func (b *Bindings) rename(stored, live string) { b.renameTo(stored, ljson.NewString(live)) }
-
-func (b *Bindings) renameTo(stored string, live JSON) {
+func (b *Bindings) rename(stored, live string) {
 	// A shorter value, such as 1, turns up in an answer by chance.
 	const leastRenamed = 4
-	if len(stored) < leastRenamed {
-		return
+	if len(stored) >= leastRenamed {
+		b.renamed.addWord(stored, live)
 	}
-	if b.renamed == nil {
-		b.renamed = map[string]JSON{}
-	}
-	b.renamed[stored] = slices.Clone(live)
 }
 
 // renameAll pairs the strings and numbers of a volatile value.
@@ -56,9 +51,9 @@ func (b *Bindings) renameAll(stored, live JSON) {
 		text := leafText(v)
 		if other := ljson.At(live, path); len(text) > 0 && len(leafText(other)) > 0 {
 			if m, ok := soleMark(text); ok {
-				b.fillValue(m.id, other)
+				b.fill(m.id, other)
 			} else {
-				b.renameTo(string(text), other)
+				b.rename(string(text), string(leafText(other)))
 			}
 		}
 		return true
@@ -69,11 +64,8 @@ func (b *Bindings) renameAll(stored, live JSON) {
 // machine's value for each variable, and the client's own for each placeholder and
 // volatile value that b binds. Any other mark stays.
 func (n *Normalizer) Expand(message JSON, b Bindings) JSON {
-	if len(b.renamed) == 0 && (len(b.marks)+len(n.vars) == 0 || !mayHoldMark(message)) {
-		return message
-	}
-	x := expansion{n: n, Bindings: b}
-	return applyEdits(message, x.inJSON(message, message, nil))
+	x := expansion{n: n, layers: []*Bindings{&b}}
+	return x.message(message)
 }
 
 // Restore returns a stored request as a real server should get it: with the value
@@ -90,24 +82,53 @@ func (n *Normalizer) Restore(request JSON) (restored JSON, missing []string) {
 	n.vault.Lock()
 	x.given = maps.Clone(n.vault.given)
 	n.vault.Unlock()
-	restored = applyEdits(request, x.inJSON(request, request, nil))
+	restored = applyEdits(request, x.inJSON(request, request, false, nil))
 	return restored, slices.Sorted(maps.Keys(x.unbound))
 }
 
 type expansion struct {
 	n *Normalizer
-	Bindings
+	// layers are the bindings, of which the first that has a value wins.
+	layers []*Bindings
+	// places and pairs are set if a folder or port is to be replaced.
+	places  *places.Set
+	pairs   *places.Pairs
 	given   map[string]string // secrets, by envName
 	unbound map[string]bool   // if not nil, it collects the marks that stay
 }
 
-// inJSON adds the edits to v, which is a slice of text.
-func (x *expansion) inJSON(text []byte, v JSON, edits []edit) []edit {
+func (x *expansion) message(message JSON) JSON {
+	renames, marks := x.places != nil, len(x.n.vars) > 0
+	for _, b := range x.layers {
+		renames, marks = renames || len(b.renamed.to) > 0, marks || len(b.marks) > 0
+	}
+	if !renames && (!marks || !mayHoldMark(message)) {
+		return message
+	}
+	return applyEdits(message, x.inJSON(message, message, false, nil))
+}
+
+func (x *expansion) bound(id string) JSON {
+	for _, b := range x.layers {
+		if v := b.marks[id]; v.Exists() {
+			return v
+		}
+	}
+	return nil
+}
+
+// inJSON adds the edits to v, which is a slice of text. fixed is set for a key, and
+// for a value that says what its object is: a plain word there is no echo.
+func (x *expansion) inJSON(text []byte, v JSON, fixed bool, edits []edit) []edit {
 	for key, member := range ljson.RawMembers(v) {
-		edits = x.inJSON(text, member, x.inJSON(text, key, edits))
+		kind := key.Is("type") || key.Is("role") || key.Is("method") || key.Is("mimeType") || key.Is("resultType")
+		edits = x.inJSON(text, member, kind, x.inJSON(text, key, true, edits))
 	}
 	for _, element := range v.Elements() {
-		edits = x.inJSON(text, element, edits)
+		edits = x.inJSON(text, element, false, edits)
+	}
+	if fixed && v.Kind() == ljson.String && madeOf(v[1:len(v)-1], letter|underscore|plusOrSlash) && v[1] != '/' {
+		return edits
 	}
 	if changed := x.leaf(v); changed.Exists() {
 		start, _ := ljson.Offset(text, v)
@@ -119,14 +140,18 @@ func (x *expansion) inJSON(text []byte, v JSON, edits []edit) []edit {
 // leaf returns what a string or number becomes, or nothing if it stays.
 func (x *expansion) leaf(v JSON) JSON {
 	text := leafText(v)
-	if live := x.renamed[string(text)]; live.Kind() == v.Kind() {
-		return live
+	if v.Kind() == ljson.Number {
+		for _, b := range x.layers {
+			if live := b.renamed.number(v); live.Exists() {
+				return live
+			}
+		}
 	}
 	if v.Kind() != ljson.String {
 		return nil
 	}
-	if m, ok := soleMark(text); ok && x.marks[m.id].Kind() == ljson.Number {
-		return x.marks[m.id]
+	if m, ok := soleMark(text); ok && x.bound(m.id).Kind() == ljson.Number {
+		return x.bound(m.id)
 	}
 	if edits := x.inText(text); len(edits) > 0 {
 		return editString(v, edits)
@@ -137,11 +162,20 @@ func (x *expansion) leaf(v JSON) JSON {
 // inText returns the edits to a text, in order.
 func (x *expansion) inText(text []byte) []edit {
 	if root := ljson.Embedded(text); root.Exists() {
-		return x.inJSON(text, root, nil)
+		return x.inJSON(text, root, false, nil)
 	}
 	var renames []edit
-	for _, word := range x.storedIn(text) {
-		renames = append(renames, edit{start: word.start, end: word.end, text: string(leafText(x.renamed[string(text[word.start:word.end])]))})
+	for _, b := range x.layers {
+		if len(b.renamed.to) > 0 {
+			renames = append(renames, b.renamed.edits(string(text))...)
+		}
+	}
+	if x.places != nil && mayHoldPlace(text) {
+		for _, s := range x.places.Find(string(text)) {
+			if live, ok := x.pairs.Other(s.Value); ok && live != s.Value {
+				renames = append(renames, edit{start: s.Start, end: s.End, text: s.Respell(live)})
+			}
+		}
 	}
 	for b, data := range markedBlobs(text) {
 		if inner := x.inText(data); len(inner) > 0 {
@@ -160,22 +194,10 @@ func (x *expansion) inText(text []byte) []edit {
 	return edits
 }
 
-// storedIn finds the renamed values in text.
-func (x *expansion) storedIn(text []byte) (found []span) {
-	for stored := range x.renamed {
-		for start := range occurrences(text, stored) {
-			if standsAlone(text, start, start+len(stored)) {
-				found = append(found, span{start, start + len(stored)})
-			}
-		}
-	}
-	return found
-}
-
 // valueOf returns what takes the place of a mark in text.
 func (x *expansion) valueOf(text []byte, m mark) (string, bool) {
-	bound, ok := x.marks[m.id]
-	value := string(leafText(bound))
+	bound := x.bound(m.id)
+	value, ok := string(leafText(bound)), bound.Exists()
 	if name, isVar := strings.CutPrefix(m.id, varPrefix); !isVar && x.given != nil {
 		value, ok = x.given[envName(strings.TrimPrefix(m.id, secretPrefix))]
 	} else if isVar {

@@ -2,17 +2,27 @@ package normalize
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/normalize/internal/places"
 )
 
 // hole is a span of a stored text that a live text may fill with something else.
 type hole struct {
 	span
 	// Exactly one of these is set.
-	mark    *mark
-	pattern *regexp.Regexp // the span is a volatile value
-	inner   *glob          // the span is base64 with marks inside
+	mark  *mark
+	place string
+	inner *glob // the span is base64 with marks inside
+}
+
+// id names what the hole stands for: a mark's id, or the place.
+func (h hole) id() string {
+	if h.mark != nil {
+		return h.mark.id
+	}
+	return h.place
 }
 
 // glob is a stored text with holes, in order.
@@ -21,24 +31,23 @@ type glob struct {
 	holes []hole
 }
 
-// globOf finds the holes in a stored text, and returns nil if it has none.
-func (n *Normalizer) globOf(text []byte) *glob {
+// globOf finds the holes in a stored text, and returns nil if it has none. With no
+// set of places, only marks are holes.
+func globOf(text []byte, known *places.Set) *glob {
 	var holes []hole
 	if mayHoldMark(text) {
 		for m := range marks(text) {
 			holes = append(holes, hole{span: span{m.start, m.end}, mark: &m})
 		}
 		for b, data := range markedBlobs(text) {
-			if inner := n.globOf(data); inner != nil {
+			if inner := globOf(data, nil); inner != nil {
 				holes = append(holes, hole{span: span(b), inner: inner})
 			}
 		}
 	}
-	for _, pattern := range n.volatilePatterns {
-		for _, at := range pattern.FindAllIndex(text, -1) {
-			if at[0] < at[1] {
-				holes = append(holes, hole{span: span{at[0], at[1]}, pattern: pattern})
-			}
+	if known != nil && mayHoldPlace(text) {
+		for _, s := range known.Find(string(text)) {
+			holes = append(holes, hole{span: span{s.Start, s.End}, place: s.Value})
 		}
 	}
 	if len(holes) == 0 {
@@ -64,14 +73,51 @@ func (g *glob) whole() bool {
 func (g *glob) outline() []byte {
 	edits := make([]edit, len(g.holes))
 	for i, h := range g.holes {
-		edits[i] = edit{start: h.start, end: h.end, text: "\x00"}
+		edits[i] = edit{start: h.start, end: h.end, text: gap}
 		if h.inner != nil {
-			edits[i].text += string(h.inner.outline()) + "\x00"
-		} else if h.pattern != nil {
-			edits[i].text += h.pattern.String() + "\x00"
+			edits[i].text += string(h.inner.outline()) + gap
+		} else if h.mark == nil {
+			edits[i].text += "/" + gap
 		}
 	}
 	return applyEdits(g.text, edits)
+}
+
+// gap stands for a hole in an outline.
+const gap = "\x01"
+
+// ids returns what the holes stand for, in order.
+func (g *glob) ids() (ids []string) {
+	for _, h := range g.holes {
+		if h.inner != nil {
+			ids = append(ids, h.inner.ids()...)
+		} else {
+			ids = append(ids, h.id())
+		}
+	}
+	return ids
+}
+
+// filling is what a live request has in a hole.
+type filling struct {
+	hole
+	value JSON
+}
+
+// filler collects the fillings of one request.
+type filler struct {
+	// allows, if set, says whether a filling may join those so far.
+	allows   func(f filling, sofar []filling) bool
+	fillings []filling
+}
+
+func (f *filler) add(h hole, value JSON) bool {
+	next := filling{h, value}
+	if f.allows != nil && !f.allows(next, f.fillings) {
+		return false
+	}
+	f.fillings = append(f.fillings, next)
+	return true
 }
 
 // maxTries bounds the ways of filling the holes of one text that are tried and
@@ -79,8 +125,8 @@ func (g *glob) outline() []byte {
 const maxTries = 10_000
 
 // match reports whether live is the text with its holes filled, and adds what
-// fills them to b. Each hole takes as little as it can, and the last the rest.
-func (g *glob) match(live []byte, b *Bindings) bool {
+// fills them to f. Each hole takes as little as it can, and the last the rest.
+func (g *glob) match(live []byte, f *filler) bool {
 	live, ok := bytes.CutPrefix(live, g.text[:g.holes[0].start])
 	if !ok {
 		return false
@@ -89,42 +135,41 @@ func (g *glob) match(live []byte, b *Bindings) bool {
 		return false
 	}
 	tries := maxTries
-	return g.fillFrom(0, live, b, &tries)
+	return g.fillFrom(0, live, f, &tries)
 }
 
 // fillFrom matches live against hole i and all that follows it.
-func (g *glob) fillFrom(i int, live []byte, b *Bindings, tries *int) bool {
-	h := g.holes[i]
-	fits := func(filling []byte, b *Bindings) bool { return h.fill(g.text[h.start:h.end], filling, b) }
+func (g *glob) fillFrom(i int, live []byte, f *filler, tries *int) bool {
+	h, before := g.holes[i], len(f.fillings)
 	if i+1 == len(g.holes) {
-		return fits(live, &Bindings{}) && fits(live, b)
+		return h.fill(live, f)
 	}
 	between := g.text[h.end:g.holes[i+1].start]
 	for end := 0; end <= len(live) && *tries > 0; end++ {
 		at := bytes.Index(live[end:], between)
-		if end += at; at < 0 {
+		if at < 0 {
 			break
 		}
-		if fits(live[:end], &Bindings{}) && g.fillFrom(i+1, live[end+len(between):], b, tries) {
-			return fits(live[:end], b)
+		end += at
+		if h.fill(live[:end], f) && g.fillFrom(i+1, live[end+len(between):], f, tries) {
+			return true
 		}
+		f.fillings = f.fillings[:before]
 		*tries--
 	}
 	return false
 }
 
-func (h hole) fill(stored, live []byte, b *Bindings) bool {
+func (h hole) fill(live []byte, f *filler) bool {
 	switch {
 	case h.inner != nil:
 		live = percents.decode(backslashes.decode(live))
 		data, valid := blob{0, len(live)}.decode(live)
-		return valid.end == len(live) && h.inner.match(data, b)
-	case h.pattern != nil:
-		b.rename(string(stored), string(live))
-		return bytes.Equal(stored, live) || len(h.pattern.Find(live)) == len(live) && len(live) > 0
+		return valid.end == len(live) && h.inner.match(data, f)
+	case h.mark == nil:
+		return (places.IsPort(string(live)) || places.IsAbsolute(string(live))) && f.add(h, ljson.NewString(string(live)))
 	case h.mark.encoding != "":
 		live = percents.decode(live)
 	}
-	b.fill(h.mark.id, string(live))
-	return true
+	return f.add(h, ljson.NewString(string(live)))
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
@@ -13,10 +12,13 @@ import (
 // protocol defines or in which known hosts number their calls, and the places of
 // Rules.Ignore. Key order and number spelling don't count, and a variable counts as
 // its value. A placeholder or a volatile value counts as the text that it is: Match
-// and Index know what those stand for.
+// and Matcher know what those stand for.
 //
 // A client's reply to a server's request has a key too, as does any other body.
-func (n *Normalizer) Key(request JSON) string { return keyOf(n.essence(request)) }
+func (n *Normalizer) Key(request JSON) string {
+	essence := n.essence(request)
+	return keyOf(withoutIgnored(essence, n.varying.For(essence)))
+}
 
 func keyOf(essence JSON) string { return string(essence.Canonical()) }
 
@@ -28,9 +30,6 @@ func (n *Normalizer) essence(message JSON) JSON {
 		w := walker{n: n, tokens: ljson.Tokens{Text: message}}
 		w.value(w.tokens.Next(), place{kept: true})
 		message = n.Expand(applyEdits(message, w.edits), Bindings{})
-	}
-	if ignored := n.ignore.InMessage(message); len(ignored) > 0 {
-		message = without(message, ignored)
 	}
 	var method, params, result, failure JSON
 	for key, v := range ljson.RawMembers(message) {
@@ -82,29 +81,6 @@ func unlessEmpty(v JSON) JSON {
 	}
 	if v.Kind() == ljson.Object {
 		return nil
-	}
-	return v
-}
-
-// without returns v less the members and elements at the places.
-func without(v JSON, places selector.Places) JSON {
-	switch v.Kind() {
-	case ljson.Object:
-		var members []ljson.Member
-		for key, member := range v.Members() {
-			if !places.Has(member) {
-				members = append(members, ljson.M(key, without(member, places)))
-			}
-		}
-		return ljson.NewObject(members...)
-	case ljson.Array:
-		var elements []JSON
-		for _, element := range v.Elements() {
-			if !places.Has(element) {
-				elements = append(elements, without(element, places))
-			}
-		}
-		return ljson.NewArray(elements...)
 	}
 	return v
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/ljson/selector"
+	"github.com/mcpreel/mcpreel/normalize/internal/places"
 )
 
 // Difference is a place where a live request is not the stored one.
@@ -19,64 +19,102 @@ type Difference struct {
 // Match reports whether a live request is the stored one. Beyond what Key allows,
 // a placeholder, or a variable with no value, matches any text in its own span,
 // and a volatile place matches any value. The Bindings hold what the live request
-// has there, for Expand.
+// has there, for Expand. It knows nothing of earlier requests, as a Connection does.
 //
 // It compares a client's replies to a server's request in the same way.
-func (n *Normalizer) Match(stored, live JSON) (Bindings, bool) {
-	m := n.compare(n.essence(stored), n.essence(live))
-	if len(m.differences) > 0 {
-		return Bindings{}, false
+func (n *Normalizer) Match(stored, live JSON) (b Bindings, ok bool) {
+	stored, live = n.essence(stored), n.essence(live)
+	set := n.varying.For(stored)
+	var c comparer
+	if !c.same(loosen(stored, set), loosen(live, set)) {
+		return b, false
 	}
-	return m.bindings, true
+	b.fillAll(c.fillings)
+	b.echo(stored, live, set)
+	return b, true
 }
 
 // Differences returns the places that keep live from matching stored. They hold
 // live's values as they are, so scrub a request whose differences will be shown.
 func (n *Normalizer) Differences(stored, live JSON) []Difference {
-	return n.compare(n.essence(stored), n.essence(live)).differences
+	stored, live = n.essence(stored), n.essence(live)
+	set := n.varying.For(stored)
+	var c comparer
+	c.same(loosen(stored, set), loosen(live, set))
+	return c.report(stored, live)
 }
 
-type matcher struct {
-	n           *Normalizer
-	volatile    selector.Places // of the stored request
-	bindings    Bindings
-	differences []Difference
+// comparer holds the essence of a live request against that of a stored one.
+type comparer struct {
+	filler
+	// places are those of the stored run, or nil if they are no holes.
+	places *places.Set
+	// differing are the paths where the two differ, from the top of the essence.
+	differing []ljson.Path
 }
 
-func (n *Normalizer) compare(stored, live JSON) *matcher {
-	m := &matcher{n: n, volatile: n.volatile.InMessage(stored)}
-	if a, b := stored.Get("method"), live.Get("method"); !ljson.Equal(a, b) {
-		m.differences = append(m.differences, Difference{"method", a, b})
+func (c *comparer) same(stored, live JSON) bool {
+	if !ljson.Equal(stored.Get("method"), live.Get("method")) {
+		c.differing = append(c.differing, nil)
 	}
 	for _, part := range [...]string{"params", "result", "error"} {
-		m.value(make(ljson.Path, 0, 8), stored.Get(part), live.Get(part))
+		c.value(append(make(ljson.Path, 0, 8), ljson.Step{Key: part, Index: -1}), stored.Get(part), live.Get(part))
 	}
-	return m
+	return len(c.differing) == 0
 }
 
-func (m *matcher) value(path ljson.Path, stored, live JSON) {
+// report returns the differences, with the values that two essences have there.
+func (c *comparer) report(stored, live JSON) (all []Difference) {
+	at := func(v JSON, path ljson.Path) JSON {
+		for _, step := range path {
+			if inner := ljson.Embedded(v.Str()); inner.Exists() {
+				v = inner
+			}
+			v = ljson.At(v, ljson.Path{step})
+		}
+		return v
+	}
+	for _, path := range c.differing {
+		if path == nil {
+			all = append(all, Difference{"method", stored.Get("method"), live.Get("method")})
+		} else {
+			all = append(all, Difference{path[1:].String(), at(stored, path), at(live, path)})
+		}
+	}
+	return all
+}
+
+func (c *comparer) value(path ljson.Path, stored, live JSON) {
 	// Absent params or arguments are empty ones, which differ member by member.
-	absent := len(path) == 0 || len(path) == 1 && path[0].Key == "arguments"
+	absent := len(path) == 1 || len(path) == 2 && path[1].Key == "arguments"
 	object := func(v JSON) bool { return v.Kind() == ljson.Object || absent && !v.Exists() }
 	switch {
-	case string(stored) == string(live):
-	case m.volatile.Has(stored) && live.Exists():
-		m.bindings.renameAll(stored, live)
 	case object(stored) && object(live):
-		m.members(path, stored, live)
+		c.members(path, stored, live)
 	case stored.Kind() == ljson.Array && live.Kind() == ljson.Array:
 		a, b := stored.List(), live.List()
 		size := max(len(a), len(b))
 		a, b = append(a, make([]JSON, size-len(a))...), append(b, make([]JSON, size-len(b))...)
 		for i := range size {
-			m.value(append(path, ljson.Step{Index: i}), a[i], b[i])
+			c.value(append(path, ljson.Step{Index: i}), a[i], b[i])
 		}
-	case !ljson.Equal(stored, live) && !m.fits(stored, live):
-		m.differences = append(m.differences, Difference{path.String(), stored, live})
+	case !c.fits(stored, live):
+		c.differ(path, stored, live)
 	}
 }
 
-func (m *matcher) members(path ljson.Path, stored, live JSON) {
+// differ notes a difference. In two texts that hold JSON, it names the values inside.
+func (c *comparer) differ(path ljson.Path, stored, live JSON) {
+	before := len(c.differing)
+	if was, is := ljson.Embedded(stored.Str()), ljson.Embedded(live.Str()); was.Exists() && is.Exists() {
+		c.value(path, was, is)
+	}
+	if len(c.differing) == before {
+		c.differing = append(c.differing, slices.Clone(path))
+	}
+}
+
+func (c *comparer) members(path ljson.Path, stored, live JSON) {
 	var keys []string
 	unpaired := map[string]JSON{}
 	for key, v := range live.Members() {
@@ -86,7 +124,7 @@ func (m *matcher) members(path ljson.Path, stored, live JSON) {
 	for key, v := range stored.Members() {
 		if other, ok := unpaired[key]; ok {
 			delete(unpaired, key)
-			m.value(append(path, ljson.Step{Key: key, Index: -1}), v, other)
+			c.value(append(path, ljson.Step{Key: key, Index: -1}), v, other)
 		} else {
 			absent = append(absent, ljson.M(key, v))
 		}
@@ -94,43 +132,33 @@ func (m *matcher) members(path ljson.Path, stored, live JSON) {
 	keys = slices.DeleteFunc(keys, func(key string) bool { return !unpaired[key].Exists() })
 	for _, member := range absent {
 		var other JSON
-		if i := m.filledKey(member.Key, keys); i >= 0 {
+		if i := slices.IndexFunc(keys, func(key string) bool { return c.fits(ljson.NewString(member.Key), ljson.NewString(key)) }); i >= 0 {
 			other = unpaired[keys[i]]
 			keys = slices.Delete(keys, i, i+1)
 		}
-		m.value(append(path, ljson.Step{Key: member.Key, Index: -1}), member.Value, other)
+		c.value(append(path, ljson.Step{Key: member.Key, Index: -1}), member.Value, other)
 	}
 	for _, key := range keys {
-		m.value(append(path, ljson.Step{Key: key, Index: -1}), nil, unpaired[key])
+		c.value(append(path, ljson.Step{Key: key, Index: -1}), nil, unpaired[key])
 	}
 }
 
-// filledKey returns the first of keys that fills the holes of a stored key, or -1.
-func (m *matcher) filledKey(stored string, keys []string) int {
-	g := m.n.globOf([]byte(stored))
-	for i := 0; g != nil && i < len(keys); i++ {
-		if bindings := (Bindings{}); g.match([]byte(keys[i]), &bindings) {
-			m.bindings.Merge(bindings)
-			return i
-		}
+// fits reports whether live is stored, or fills its holes. A string that is one
+// placeholder may have been a number, and takes a value of any type.
+func (c *comparer) fits(stored, live JSON) bool {
+	var g *glob
+	if stored.Kind() == ljson.String && live.Exists() {
+		g = globOf(decodeString(stored), c.places)
 	}
-	return -1
-}
-
-// fits reports whether live fills the holes of a stored string. A string that is
-// one placeholder may have been a number, and takes a value of any type.
-func (m *matcher) fits(stored, live JSON) bool {
-	if stored.Kind() != ljson.String || !live.Exists() {
-		return false
-	}
-	g := m.n.globOf(decodeString(stored))
+	before := len(c.fillings)
 	switch {
 	case g == nil:
-		return false
-	case live.Kind() == ljson.String:
-		return g.match(decodeString(live), &m.bindings)
-	case g.whole():
-		m.bindings.fillValue(g.holes[0].mark.id, live)
+		return ljson.Equal(stored, live)
+	case live.Kind() != ljson.String:
+		return g.whole() && c.add(g.holes[0], live)
+	case g.match(decodeString(live), &c.filler):
+		return true
 	}
-	return g.whole()
+	c.fillings = c.fillings[:before]
+	return false
 }

@@ -1,27 +1,39 @@
 // Package normalize makes the copy of a message that is stored, matched and
-// compared: it takes secrets and machine-specific values out, knows which values
-// differ from run to run, and says whether two requests are the same.
+// compared. Start with [New], which checks a set of [Rules], and give the Normalizer
+// to a recorder, a replay or a diff. It does no input or output, and never changes
+// the message that it is given.
 //
-// It does no input or output, and never changes the message that it is given.
-// docs/secrets.md says what it finds and what it cannot.
+// It has three jobs:
+//
+//   - Scrubbing. [Normalizer.Scrub] replaces each secret by a placeholder, such as
+//     <redacted:password>, and each variable by <var:NAME>. Both are called marks.
+//     docs/secrets.md says what it finds and what it cannot.
+//   - Matching. A [Matcher] finds the stored request that a live one repeats, from
+//     strict to loose. A mark, a folder or a port in a stored request is a hole, which
+//     the live one fills. docs/replay.md has an example of each step.
+//   - Aligning. An [Aligner] gives a fresh run the values that a stored run had for
+//     its handles, folders, ports, ids and times, so that only real changes remain.
+//     docs/changing-values.md describes the kinds.
 package normalize
 
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/ljson/selector"
+	"github.com/mcpreel/mcpreel/normalize/internal/rules"
 )
 
 // JSON is the text of one JSON value, as it was spelled; empty if missing.
 type JSON = ljson.Value
 
 // Rules add to what a Normalizer does by itself. A place is a JSONPath (RFC
-// 9535), written against the whole message or against its params or result.
+// 9535), written against the whole message or against its params or result. One of
+// Volatile or Ignore goes on into JSON that a string holds, and TOOL: before it limits
+// it to one tool.
 type Rules struct {
 	// SecretEnv names variables that LearnEnv takes for secrets, whatever their
 	// names suggest.
@@ -48,13 +60,14 @@ type Rules struct {
 // Normalizer applies Rules, and remembers the secrets that it has seen. It is
 // safe for concurrent use. The zero Normalizer has the default rules.
 type Normalizer struct {
-	secretEnv                      []string
-	redact, keep, volatile, ignore selector.Set
-	volatilePatterns               []*regexp.Regexp
-	vars                           []variable // longest value first
-	exact                          bool
+	secretEnv    []string
+	redact, keep selector.Set
+	varying      rules.Set
+	vars         []variable // longest value first
+	exact        bool
 
 	vault vault
+	here  here
 }
 
 type variable struct{ name, value string }
@@ -72,21 +85,14 @@ func New(rules Rules) (*Normalizer, error) {
 		name  string
 		texts []string
 		into  *selector.Set
-	}{{"redact", rules.Redact, &n.redact}, {"keep", rules.Keep, &n.keep}, {"volatile", rules.Volatile, &n.volatile}, {"ignore", rules.Ignore, &n.ignore}} {
+	}{{"redact", rules.Redact, &n.redact}, {"keep", rules.Keep, &n.keep}} {
 		var err error
 		if *list.into, err = selector.ParseAll(list.texts); err != nil {
 			return nil, fmt.Errorf("%s: %w", list.name, err)
 		}
 	}
-	for _, text := range rules.VolatilePatterns {
-		pattern, err := regexp.Compile(text)
-		if err != nil {
-			return nil, fmt.Errorf("volatile-pattern: %w; the syntax is RE2's", err)
-		}
-		if pattern.MatchString("") {
-			return nil, fmt.Errorf("volatile-pattern: %q matches empty text; use + in place of *", text)
-		}
-		n.volatilePatterns = append(n.volatilePatterns, pattern)
+	if err := n.setVarying(rules); err != nil {
+		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(rules.Vars)) {
 		if name != markName(name) {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/mcpreel/mcpreel/normalize/internal/rules"
 )
 
 // volatility is the reason why a part of a text may differ between recordings.
@@ -31,18 +33,32 @@ const uuidLength = 36
 
 var timeExpression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(timePattern) })
 
-// volatileSpans finds the volatile parts of text, in order.
-func (n *Normalizer) volatileSpans(text string) []volatileSpan {
-	var spans []volatileSpan
-	add := func(kind volatility, matches [][]int) {
-		for _, m := range matches {
+// namedSpans finds what the user's patterns, and the rules for a value, name in its text.
+func namedSpans(text string, patterns []*regexp.Regexp, here []rules.Rule) (spans []volatileSpan) {
+	for _, pattern := range patterns {
+		for _, m := range pattern.FindAllStringIndex(text, -1) {
 			if m[1] > m[0] {
-				spans = append(spans, volatileSpan{m[0], m[1], kind})
+				spans = append(spans, volatileSpan{m[0], m[1], volatileNamed})
 			}
 		}
 	}
-	for _, pattern := range n.volatilePatterns {
-		add(volatileNamed, pattern.FindAllStringIndex(text, -1))
+	for _, r := range here {
+		if r.Pattern != nil {
+			for _, m := range rules.Groups(r.Pattern, text) {
+				spans = append(spans, volatileSpan{m[0], m[1], volatileNamed})
+			}
+		}
+	}
+	return spans
+}
+
+// volatileSpans finds the volatile parts of text, in order. here are the rules for its value.
+func (n *Normalizer) volatileSpans(text string, here []rules.Rule) []volatileSpan {
+	spans := namedSpans(text, n.varying.Patterns, here)
+	add := func(kind volatility, matches [][]int) {
+		for _, m := range matches {
+			spans = append(spans, volatileSpan{m[0], m[1], kind})
+		}
 	}
 	add(volatileID, findUUIDs(text))
 	add(volatileTime, findTimes(text))

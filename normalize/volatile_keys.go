@@ -15,7 +15,7 @@ type spareKeys struct {
 func (w *alignment) spareKeys(stored, fresh ljson.Value) *spareKeys {
 	s := &spareKeys{n: w.n, byLooks: map[string][]string{}, taken: map[string]bool{}}
 	for key := range fresh.Members() {
-		s.taken[key], s.taken[w.ids.text(key)] = true, true
+		s.taken[key], s.taken[w.renameText(key)] = true, true
 	}
 	for key, v := range stored.Members() {
 		if !s.taken[key] {

@@ -14,12 +14,18 @@ type renaming struct {
 	lengths []int // of the values in to, longest first
 }
 
+// add renames a value wherever it stands or, if it is short, where it stands alone.
 func (r *renaming) add(from, to string) {
-	if r.to == nil {
-		r.to = map[string]string{}
+	if len(from) < shortestHandle {
+		put(&r.to, from, to)
+	} else {
+		r.addWord(from, to)
 	}
-	r.to[from] = to
-	if at, known := slices.BinarySearchFunc(r.lengths, len(from), func(a, b int) int { return b - a }); !known && len(from) >= shortestHandle {
+}
+
+func (r *renaming) addWord(from, to string) {
+	put(&r.to, from, to)
+	if at, known := slices.BinarySearchFunc(r.lengths, len(from), func(a, b int) int { return b - a }); !known {
 		r.lengths = slices.Insert(r.lengths, at, len(from))
 	}
 }
@@ -42,9 +48,15 @@ func (r *renaming) text(text string) string {
 	if inner, ok := innerText(text); ok {
 		return encodeText(r.text(inner))
 	}
-	var b strings.Builder
-	copied := 0
-	for i := 0; i+r.lengths[len(r.lengths)-1] <= len(text); i++ {
+	if edits := r.edits(text); edits != nil {
+		return string(applyEdits([]byte(text), edits))
+	}
+	return text
+}
+
+// edits returns those that rename the words of text, in order.
+func (r *renaming) edits(text string) (edits []edit) {
+	for i := 0; len(r.lengths) > 0 && i+r.lengths[len(r.lengths)-1] <= len(text); i++ {
 		if !startsWord(text, i) {
 			continue
 		}
@@ -54,55 +66,63 @@ func (r *renaming) text(text string) string {
 				continue
 			}
 			if to, ok := r.to[text[i:end]]; ok {
-				b.WriteString(text[copied:i])
-				b.WriteString(to)
-				copied, i = end, end-1
+				edits, i = append(edits, edit{start: i, end: end, text: to}), end-1
 				break
 			}
 		}
 	}
-	if copied == 0 {
-		return text
-	}
-	return b.String() + text[copied:]
+	return edits
 }
 
-// value renames in the strings, numbers and keys of v.
-func (r *renaming) value(v ljson.Value) ljson.Value {
-	if len(r.to) == 0 {
-		return v
+// number returns the number that a number is renamed to, or nothing.
+func (r *renaming) number(v ljson.Value) ljson.Value {
+	if to, known := r.to[string(v)]; known {
+		if number, err := ljson.Parse([]byte(to)); err == nil && number.Kind() == ljson.Number {
+			return number
+		}
 	}
+	return nil
+}
+
+// renameIn returns v with its strings, numbers and keys as rename has them.
+func renameIn(v ljson.Value, rename func(text string) string) ljson.Value {
 	return ljson.Rewrite(v, func(_ ljson.Path, v ljson.Value) ljson.Value {
-		switch v.Kind() {
-		case ljson.String:
-			text := v.Str()
-			if renamed := r.text(text); renamed != text {
-				return ljson.NewString(renamed)
-			}
-		case ljson.Number:
-			if to, err := ljson.Parse([]byte(r.to[string(v)])); err == nil && to.Kind() == ljson.Number {
-				return to
-			}
-		case ljson.Object:
-			return r.keys(v)
+		if v.Kind() == ljson.Object {
+			return renameKeys(v, rename)
+		}
+		if text := scalarText(v); text != "" {
+			return withText(v, text, rename(text))
 		}
 		return nil
 	})
 }
 
-// keys returns nil unless the object is keyed by a renamed value.
-func (r *renaming) keys(object ljson.Value) ljson.Value {
+// withText returns the string or number v, whose text is was, with another. A number
+// stays as it is rather than become none.
+func withText(v ljson.Value, was, text string) ljson.Value {
+	if text != was && v.Kind() == ljson.String {
+		return ljson.NewString(text)
+	} else if text != was {
+		if number, err := ljson.Parse([]byte(text)); err == nil && number.Kind() == ljson.Number {
+			return number
+		}
+	}
+	return v
+}
+
+// renameKeys returns nil unless the object is keyed by a renamed value.
+func renameKeys(object ljson.Value, rename func(text string) string) ljson.Value {
 	var members []ljson.Member
 	renamed := false
 	for key, v := range object.Members() {
-		to := r.text(key)
+		to := rename(key)
 		members, renamed = append(members, ljson.M(to, v)), renamed || to != key
 	}
 	if !renamed {
 		return nil
 	}
 	for i := range members {
-		members[i].Value = r.value(members[i].Value)
+		members[i].Value = renameIn(members[i].Value, rename)
 	}
 	return ljson.NewObject(members...)
 }

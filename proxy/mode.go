@@ -19,11 +19,14 @@ const (
 	ModeReplay Mode = "replay"
 	// ModeRecord relays to the server, and replaces what the cassette had.
 	ModeRecord Mode = "record"
+	// ModeLearn is ModeRecord for a server that has not changed: it keeps what the
+	// cassette had, and stores rules for what differs.
+	ModeLearn Mode = "learn"
 	// ModeMissing serves the cassette, and records what it lacks.
 	ModeMissing Mode = "missing"
 )
 
-var modes = []string{string(ModeReplay), string(ModeRecord), string(ModeMissing)}
+var modes = []string{string(ModeReplay), string(ModeRecord), string(ModeLearn), string(ModeMissing)}
 
 // ModeFromEnv returns the mode that MCPREEL_MODE names, or if that is empty
 // ModeReplay.

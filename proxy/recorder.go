@@ -30,6 +30,12 @@ type RecordOptions struct {
 	// Replace drops, when the recorder closes, the sessions that had ended before
 	// it began.
 	Replace bool
+	// Learn says, with Replace, that the server has not changed. The stored exchanges
+	// then keep their bytes, and rules are stored for what differs in this run.
+	Learn bool
+	// Run names a test run, as MCPREEL_RUN does. Recorders that share it don't replace
+	// each other's sessions.
+	Run string
 	// Session names the sessions. Replace then drops only those of that name.
 	Session string
 	// Snapshot marks the sessions as a snapshot. They replace the stored snapshot
@@ -261,7 +267,7 @@ func (r *Recorder) fold(closing bool) error {
 // foldJournals needs the chores lock.
 func (r *Recorder) foldJournals(closing bool) error {
 	r.folded = true
-	options := cassette.FoldOptions{Normalizer: r.options.Normalizer, Owner: r.lease.Name, Closing: closing}
+	options := cassette.FoldOptions{Normalizer: r.options.Normalizer, Owner: r.lease.Name, Closing: closing, Learn: r.options.Learn, Run: r.options.Run}
 	if r.options.Replace || r.options.Snapshot {
 		options.Replace = r.began
 	}

@@ -50,7 +50,7 @@ type Session struct {
 func (r *Recorder) NewSession() *Session {
 	s := &Session{recorder: r, started: time.Now()}
 	s.session = s
-	header := journal.Header{Name: r.options.Session, Snapshot: r.options.Snapshot, Timing: r.options.Timing, Started: s.started}
+	header := journal.Header{Name: r.options.Session, Snapshot: r.options.Snapshot, Timing: r.options.Timing, Started: s.started, Places: r.options.Normalizer.Places()}
 	// The journal is in the map before a fold can find it finished.
 	r.mu.Lock()
 	if r.lease == nil {

@@ -29,6 +29,7 @@ connect over HTTP, and it runs until SIGINT or SIGTERM.`,
 	}
 	var options proxy.RecordOptions
 	addRecordFlags(cmd, &options)
+	cmd.Flags().BoolVar(&options.Learn, "learn", false, "with --replace: the server has not changed, so keep the stored answers, and store rules for what differs")
 	common, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile|settingsRecord)
 	listening := addListenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

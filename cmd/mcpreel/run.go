@@ -19,9 +19,12 @@ func newRun() *cobra.Command {
 
   replay   serve the cassette, and never start the server (the default)
   record   record the server, as "record --replace" does
+  learn    record the unchanged server, as "record --replace --learn" does
   missing  serve the cassette, and record what it lacks, as "replay --record-missing" does
 
-An SDK's client filters the environment, so the test must pass the variable on.`,
+Recorders that have the same value of MCPREEL_RUN keep each other's sessions, for a
+test that connects more than once. An SDK's client filters the environment, so the
+test must pass both variables on.`,
 		Example: `  mcpreel run testdata/memory.json --session search -- npx -y @modelcontextprotocol/server-memory
   MCPREEL_MODE=record mcpreel run testdata/memory.json --session search -- node server.js`,
 		Args: ownArgs(1, 1),
@@ -39,9 +42,10 @@ An SDK's client filters the environment, so the test must pass the variable on.`
 		if !f.Server.Given() {
 			return verb.ErrNoServer
 		}
+		f.Replay.RecordHint = "record it with MCPREEL_MODE=record"
 		err = exitWith(replay.Run(cmd.Context(), f.Options))
 		if f.Mode == proxy.ModeReplay {
-			err = replay.WithRecordHint(err, args[0], "record it with MCPREEL_MODE=record, and see that the test passes that variable on")
+			err = replay.WithRecordHint(err, args[0], f.Replay.RecordHint+", and see that the test passes that variable on")
 		}
 		return err
 	}

@@ -34,7 +34,11 @@ that is every call.`,
 	flags.BoolVar(&options.Verify.AllowWrites, "allow-writes", false, "call every recorded tool, read-only or not")
 	flags.StringArrayVar(&options.Verify.AllowTools, "allow-tool", nil, "also call the tool `NAME`, though it is not marked read-only (repeatable)")
 	flags.StringVar(&options.Verify.Session, "session", "", "verify only the sessions of this `NAME`")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	places := flags.StringArray("place", nil, "with `RECORDED=NOW`, a folder or loopback port of the recording is now another (repeatable)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if options.Verify.Places, err = verify.ParsePlaces(*places); err != nil {
+			return err
+		}
 		if options.Verify.File = args[0]; term.IsTerminal(os.Stderr) {
 			options.Terminal = os.Stderr
 		}

@@ -49,5 +49,6 @@ func (s Settings) Load(cassettePath string) (Loaded, error) {
 		return Loaded{}, err
 	}
 	n.LearnEnv(os.Environ())
+	n.LearnPlaces(surroundings(cassettePath))
 	return Loaded{file, rules.Vars, n}, nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // isDecision reports whether the reply to a request of the server is part of the
@@ -77,7 +76,7 @@ func (r *request) replied(body ljson.Value) {
 	e := &r.take.During[r.next-1]
 	r.said = append(r.said, reply{e.Ask, body})
 	if !r.branch(body) && isDecision(e.Ask) && e.Reply.Exists() {
-		r.miss(r.conn.server.otherReply(r.take, e, body))
+		r.miss(r.conn.otherReply(r.take, e, body))
 		return
 	}
 	r.play()
@@ -86,36 +85,33 @@ func (r *request) replied(body ljson.Value) {
 // branch moves to the best take whose dialogue so far is the live one, and
 // reports whether there is one.
 func (r *request) branch(body ljson.Value) bool {
-	s, current := r.conn.server, r.take
+	p, current := r.conn.position, r.take
 	asks := current.asks()
 	asks = asks[:slices.Index(asks, &current.During[r.next-1])+1]
-	if bindings, ok := s.sameReply(asks[len(asks)-1], body); ok && (!r.repeat || current.track == nil) {
-		r.bind(bindings)
+	if last := asks[len(asks)-1]; p.sameReply(current, last, body) && (!r.repeat || current.track == nil) {
+		r.bindReply(current, last, body)
 		return true
 	}
 	if current.track == nil {
 		return false
 	}
 	var best rank
-	var found normalize.Bindings
 	matched := false
-	for _, track := range current.track.entry.tracks {
+	for _, track := range r.tracks {
 		for _, t := range track.takes {
 			next := r.branchRank(t, current)
 			if matched && !next.above(best) {
 				continue
 			}
-			if at, ok := t.followed(asks); ok {
-				if bindings, ok := s.sameReply(&t.During[at], body); ok {
-					best, found, matched = next, bindings, true
-					r.take, r.next, r.clock, r.repeat = t, at+1, t.During[at].Offset, r.conn.played[t]
-				}
+			if at, ok := t.followed(asks); ok && p.sameReply(t, &t.During[at], body) {
+				best, matched = next, true
+				r.take, r.next, r.clock, r.repeat = t, at+1, t.During[at].Offset, r.conn.played[t]
 			}
 		}
 	}
 	if matched {
 		r.bindTo(r.take)
-		r.bind(found)
+		r.bindReply(r.take, &r.take.During[r.next-1], body)
 	}
 	return matched
 }
@@ -167,16 +163,19 @@ func (s *stage) askInPassing(e *cassette.Event) {
 	if err != nil {
 		return
 	}
-	if !isDecision(e.Ask) || !e.Reply.Exists() {
+	if !e.Reply.Exists() {
 		s.conn.ask(body, nil, nil)
 		return
 	}
 	c, t := s.conn, s.take
 	c.ask(body, nil, func(reply ljson.Value) {
-		if _, ok := c.server.sameReply(e, reply); ok {
+		if c.sameReply(t, e, reply) {
+			s.bindReply(t, e, reply) // a client's roots name its folders
+			return
+		} else if !isDecision(e.Ask) {
 			return
 		}
-		p := c.server.otherReply(t, e, reply)
+		p := c.otherReply(t, e, reply)
 		c.server.report(p.Finding)
 		if task := body.Get("params", "_meta", revision.MetaRelatedTask, "taskId"); task.Exists() {
 			c.diverged[task.Str()] = p

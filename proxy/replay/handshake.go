@@ -157,7 +157,7 @@ func (r *request) discover() {
 	case t != nil && t.Result().Exists():
 		r.start(t)
 	case t != nil:
-		r.respond(r.fill(t.Response))
+		r.respond(r.fillFrom(t, t.Response))
 	case !modern:
 		r.methodNotFound()
 	default:

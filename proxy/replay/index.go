@@ -1,18 +1,29 @@
 package replay
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // index holds every recorded request but the handshakes. It never changes once
 // it is built.
 type index struct {
-	requests *requests
+	offer   *offer
+	matcher *normalize.Matcher
+	// entries are in the order of the matcher's numbers.
+	entries []*entry
+	// verbatim holds entries by their method and params as recorded. A client
+	// mostly spells a request as it did then, which saves working out its key.
+	verbatim map[string]spelled
+	aliases  aliases
 	// byMethod and bySubject hold the entries that a miss is compared with.
 	byMethod  map[string][]*entry
 	bySubject map[topic][]*entry
@@ -20,15 +31,22 @@ type index struct {
 	subscriptions []*take
 }
 
-// entry holds the takes of one request.
+// entry holds the takes of one request. Where rules make several requests match the
+// same live ones, there is also a loose entry, which holds the takes of them all.
 type entry struct {
 	// request is the first of the recorded requests that share the key.
 	request ljson.Value
 	method  string
-	// loose is set if the request has placeholders or volatile places.
-	loose bool
+	// holes is set if the request has placeholders, folders or ports.
+	holes bool
 	// tracks are in the order of their scripts.
 	tracks []*track
+}
+
+// spelled is an entry, and which of its defaults a request spells out.
+type spelled struct {
+	entry    *entry
+	spelling string
 }
 
 // track holds the takes of one request in one session under one client profile,
@@ -37,6 +55,8 @@ type track struct {
 	entry  *entry
 	takes  []*take
 	groups []group
+	// bySpelling divides the takes of a tool with defaults by which of those they spell out.
+	bySpelling map[string]*track
 }
 
 // topic is a method, with the name of its tool or prompt if it has one.
@@ -50,7 +70,7 @@ func subjectOf(method string, params ljson.Value) topic {
 }
 
 func (s *Server) buildIndex() *index {
-	x := &index{requests: newRequests(s.options.Normalizer), byMethod: map[string][]*entry{}, bySubject: map[topic][]*entry{}}
+	x := &index{offer: s.offer(), matcher: s.matcher, verbatim: map[string]spelled{}, byMethod: map[string][]*entry{}, bySubject: map[topic][]*entry{}}
 	effects := map[effect]*effect{}
 	for _, script := range s.scripts {
 		x.addScript(script)
@@ -104,15 +124,32 @@ func isHousekeeping(method string) bool {
 }
 
 func (x *index) add(t *take, m jsonrpc.Message) {
-	e := x.requests.add(t, m)
+	request, spelling := x.matchable(m)
+	number, loose, holes := x.matcher.Add(t.script.age, request)
+	for len(x.entries) <= max(number, loose) {
+		x.entries = append(x.entries, &entry{request: t.Request, method: m.Method})
+	}
+	e := x.entries[number]
+	e.holes, t.family = e.holes || holes, x.entries[loose]
+	if bytes.Contains(m.Params, requestStateKey) || bytes.Contains(t.Response, requestStateKey) {
+		x.aliases.learn(t, strconv.Itoa(loose))
+	}
+	if !isRound(m) {
+		x.verbatim[string(ljson.AppendCompact(append([]byte(m.Method), ' '), m.Params))] = spelled{e, spelling}
+	}
 	if len(e.tracks) == 0 {
 		x.byMethod[m.Method] = append(x.byMethod[m.Method], e)
-		e.method = m.Method
 		about := subjectOf(m.Method, m.Params)
 		x.bySubject[about] = append(x.bySubject[about], e)
 	}
-	t.track = e.trackFor(t)
-	t.track.takes = append(t.track.takes, t)
+	t.track = e.trackFor(t).add(t)
+	if t.family != e {
+		t.loose = t.family.trackFor(t).add(t)
+	}
+	if x.offer.hasDefaults[t.Tool()] {
+		t.spelled = cmp.Or(t.track.bySpelling[spelling], &track{entry: e}).add(t)
+		put(&t.track.bySpelling, spelling, t.spelled)
+	}
 	t.script.takes = append(t.script.takes, t)
 	if m.Method == revision.Listen || m.Method == revision.Subscribe {
 		x.subscriptions = append(x.subscriptions, t)
@@ -131,4 +168,9 @@ func (e *entry) trackFor(t *take) *track {
 	}
 	e.tracks = append(e.tracks, &track{entry: e})
 	return e.tracks[len(e.tracks)-1]
+}
+
+func (k *track) add(t *take) *track {
+	k.takes = append(k.takes, t)
+	return k
 }

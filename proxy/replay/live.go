@@ -27,8 +27,12 @@ type liveCall struct {
 // forward hands a missed request to the real server.
 func (r *request) forward() {
 	p, s := r.conn.position, r.conn.server
-	if p.upstream == nil {
+	started := p.upstream == nil
+	if started {
 		p.upstream = newUpstream(r)
+	}
+	if tool := r.Params.Get("name").Str(); r.Method == revision.CallTool && !s.offer().readOnly[tool] {
+		p.wentLive = true
 	}
 	u := p.upstream
 	u.lastID++
@@ -47,6 +51,9 @@ func (r *request) forward() {
 	u.send(ljson.NewInt(call.id), body)
 
 	f := s.finding(ruleForwarded, r.Raw, nil, "asking the server for "+s.spell(r.Raw), "")
+	if started && len(p.made) > 0 {
+		f.Message += "; it has not had the earlier writes, which were replayed, so if they matter record the whole session again"
+	}
 	f.Level = finding.Info
 	s.report(f)
 	r.start(call.take)

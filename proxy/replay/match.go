@@ -2,81 +2,57 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/subject"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
-// requests finds the entry of a request. Recorded requests that differ only in
-// their placeholders and volatile values share a loose entry, so that they are
-// repeats of one another.
-type requests struct {
-	normalizer *normalize.Normalizer
-	byKey      map[string]*entry
-	byOutline  map[string]*entry
-	// verbatim holds entries by their method and params as recorded. A client
-	// mostly spells a request as it did then, which saves working out its key.
-	verbatim map[string]*entry
-	// loose holds the loose entries, by their numbers in patterns.
-	loose    []*entry
-	patterns *normalize.Index
-	// spelled holds the takes of loose entries by their own keys.
-	spelled map[string][]*take
-	aliases aliases
+// match is what a live request has found in the index.
+type match struct {
+	// tracks are the recordings to choose from, a session at a time. A miss has none.
+	tracks []*track
+	// spelling says which defaults the request spells out; see index.matchable.
+	spelling string
+	// exact is set if the recordings have the very same key.
+	exact bool
+	hits  []normalize.Hit
 }
 
-func newRequests(n *normalize.Normalizer) *requests {
-	return &requests{normalizer: n, byKey: map[string]*entry{}, patterns: n.NewIndex()}
-}
-
-// add returns the entry for a take, which has no track yet if it is new.
-func (x *requests) add(t *take, m jsonrpc.Message) *entry {
-	request := x.matchable(m)
-	key := x.normalizer.Key(request)
-	if bytes.Contains(m.Params, requestStateKey) || bytes.Contains(t.Response, requestStateKey) {
-		x.aliases.learn(t, key)
-	}
-	e := x.byKey[key]
-	if e == nil {
-		outline := x.normalizer.Outline(request)
-		if e = x.byOutline[outline]; e == nil {
-			e = &entry{request: t.Request, loose: outline != ""}
-			if e.loose {
-				x.patterns.Add(request)
-				x.loose = append(x.loose, e)
-				put(&x.byOutline, outline, e)
-			}
-		}
-		x.byKey[key] = e
-	}
-	if e.loose {
-		put(&x.spelled, key, append(x.spelled[key], t))
-	} else if !isRound(m) {
-		put(&x.verbatim, string(ljson.AppendCompact(append([]byte(m.Method), ' '), m.Params)), e)
-	}
-	return e
-}
-
-// find returns the entry that answers a live request, or nil. If the entry is
-// loose, exact are those of its takes that have the very same key.
-func (x *requests) find(m jsonrpc.Message) (e *entry, exact []*take) {
+// find looks a live request up, from strict to loose.
+func (p *position) find(m jsonrpc.Message) match {
+	x := p.server.index()
 	var buffer [256]byte
-	if e = x.verbatim[string(append(append(append(buffer[:0], m.Method...), ' '), m.Params...))]; e != nil {
-		return e, nil
+	if known, ok := x.verbatim[string(append(append(append(buffer[:0], m.Method...), ' '), m.Params...))]; ok {
+		return match{tracks: known.entry.tracks, spelling: known.spelling, exact: true}
 	}
-	request := x.matchable(m)
-	key := x.normalizer.Key(request)
-	if e = x.byKey[key]; e != nil || len(x.loose) == 0 {
-		return e, x.spelled[key]
+	request, spelling := x.matchable(m)
+	found := p.values.Find(request)
+	result := match{spelling: spelling, exact: found.Step == "exact", hits: found.Hits}
+	for _, hit := range found.Hits {
+		if e := x.entries[hit.Number]; hit.Run < 0 {
+			result.tracks = e.tracks
+		} else {
+			result.tracks = append(result.tracks, e.tracksIn(hit.Run)...)
+		}
 	}
-	if numbers := x.patterns.Find(request); len(numbers) > 0 {
-		return x.loose[numbers[0]], nil
+	return result
+}
+
+// tracksIn returns those of an entry's tracks that are in the session of that age.
+func (e *entry) tracksIn(age int) []*track {
+	from := func(age int) int {
+		i, _ := slices.BinarySearchFunc(e.tracks, age, func(t *track, age int) int { return cmp.Compare(t.takes[0].script.age, age) })
+		return i
 	}
-	return nil, nil
+	return e.tracks[from(age):from(age+1)]
 }
 
 var requestStateKey, inputResponsesKey = []byte(`"requestState"`), []byte(`"inputResponses"`)
@@ -86,13 +62,20 @@ func isRound(m jsonrpc.Message) bool {
 	return bytes.Contains(m.Params, inputResponsesKey) || bytes.Contains(m.Params, requestStateKey)
 }
 
-// matchable returns a request as it is matched: with the alias of its
-// requestState, and its inputResponses in the one spelling that all SDKs share.
-func (x *requests) matchable(m jsonrpc.Message) ljson.Value {
-	if !isRound(m) {
-		return m.Raw
-	}
+// matchable returns a request as it is matched: less the arguments that equal their
+// defaults, with the alias of its requestState, and with its inputResponses in the one
+// spelling that all SDKs share. spelling lists the arguments that it took out.
+func (x *index) matchable(m jsonrpc.Message) (request ljson.Value, spelling string) {
 	params := m.Params
+	if m.Method == revision.CallTool {
+		var arguments ljson.Value
+		if arguments, spelling = x.offer.lessDefaults(params.Get("name").Str(), params.Get("arguments")); spelling != "" {
+			params = params.With("arguments", arguments)
+		}
+	}
+	if !isRound(m) && spelling == "" {
+		return m.Raw, ""
+	}
 	if alias := x.aliases.ofState[params.Get("requestState").Str()]; alias.Exists() && params.Get("requestState").Exists() {
 		params = params.With("requestState", alias)
 	}
@@ -101,11 +84,18 @@ func (x *requests) matchable(m jsonrpc.Message) ljson.Value {
 		for key, response := range given.Members() {
 			responses = append(responses, ljson.M(key, translate.Reply(response)))
 		}
-		if params = params.Without("inputResponses"); len(responses) > 0 {
+		params = params.Without("inputResponses")
+		if len(responses) > 0 {
 			params = params.With("inputResponses", ljson.NewObject(responses...))
 		}
 	}
-	return jsonrpc.Call(m.Method, params)
+	return jsonrpc.Call(m.Method, params), spelling
+}
+
+// matchableOf is matchable for a whole request, with no spelling.
+func (x *index) matchableOf(request ljson.Value) ljson.Value {
+	request, _ = x.matchable(jsonrpc.Split(request))
+	return request
 }
 
 // matchableReply is matchable for a legacy client's reply. Of an error, only the
@@ -117,73 +107,112 @@ func matchableReply(body ljson.Value) ljson.Value {
 	return jsonrpc.Success(ljson.Value(`{"error":true}`))
 }
 
-// sameReply reports whether a live reply is the one recorded with e.
-func (s *Server) sameReply(e *cassette.Event, live ljson.Value) (normalize.Bindings, bool) {
-	if !e.Reply.Exists() {
-		return normalize.Bindings{}, false
-	}
-	return s.options.Normalizer.Match(matchableReply(e.Reply), matchableReply(live))
+// sameReply reports whether a live reply is the one recorded with e, an event of t.
+func (p *position) sameReply(t *take, e *cassette.Event, live ljson.Value) bool {
+	return e.Reply.Exists() && p.values.Matches(t.script.age, matchableReply(e.Reply), matchableReply(live))
 }
 
-// pick chooses the take of an entry that answers r, and binds its loose places.
-// A take that r matches exactly wins over one that needs them.
-func (r *request) pick(e *entry, exact []*take) *take {
-	t := r.conn.choose(e, r.client)
-	if len(exact) > 0 {
-		if _, found := slices.BinarySearchFunc(exact, t, compareTakes); !found {
-			t = exact[max(slices.IndexFunc(exact, func(t *take) bool { return !r.conn.played[t] }), 0)]
+// bindReply notes what a live reply has in the holes of the one recorded with e.
+func (s *stage) bindReply(t *take, e *cassette.Event, live ljson.Value) {
+	echoes, _, _ := s.conn.values.Bind(t.script.age, matchableReply(e.Reply), matchableReply(live), true)
+	s.echoes.Merge(echoes)
+}
+
+// pick chooses the take that answers r. In every session that has one, it notes what r
+// has in the holes, so that any of them can be followed later.
+func (r *request) pick(m match) *take {
+	p := r.conn.position
+	t, others := p.choose(m, r.client)
+	r.tracks = m.tracks
+	if m.exact && (!t.track.entry.holes || p.settled[t.track.entry]) {
+		return t
+	}
+	if m.exact {
+		put(&p.settled, t.track.entry, true)
+	}
+	for _, other := range others {
+		if other != t {
+			r.bind(other)
 		}
 	}
 	r.bindTo(t)
+	r.tellOfOrder(t, m)
 	return t
 }
 
-func compareTakes(a, b *take) int {
-	return slices.Compare([]int{a.script.age, a.at}, []int{b.script.age, b.at})
+func (r *request) bind(t *take) (echoes normalize.Bindings, guesses []string) {
+	x := r.conn.server.index()
+	wrote := t.Tool() != "" && !x.offer.readOnly[t.Tool()] && !subject.SeemsToRead(t.Tool(), x.offer.tools[t.Tool()])
+	echoes, guesses, _ = r.conn.values.Bind(t.script.age, x.matchableOf(t.Request), x.matchableOf(r.Raw), wrote)
+	return echoes, guesses
 }
 
-// bindTo notes what r has in the loose places of a take's request.
+// bindTo notes what r has in the holes and loose values of the take that answers it.
 func (r *request) bindTo(t *take) {
-	if t.track.entry.loose {
-		x := r.conn.server.index().requests
-		b, _ := x.normalizer.Match(x.matchable(jsonrpc.Split(t.Request)), x.matchable(r.Message))
-		r.bind(b)
+	echoes, guesses := r.bind(t)
+	r.echoes.Merge(echoes)
+	for _, guess := range guesses {
+		r.tellOfGuess(t, guess+", in "+r.conn.server.spell(r.Raw)+"; if they are not the same folder, give it a name with --var")
 	}
 }
 
-// keptBindings is how many requests, at least, have their values put into later
-// answers. Each one kept makes every answer a little slower.
-const keptBindings = 64
-
-// memory holds the values that a client sent in the place of recorded ones.
-type memory struct {
-	all    normalize.Bindings
-	recent []normalize.Bindings
-}
-
-func (m *memory) add(b normalize.Bindings) {
-	if len(m.recent) == 2*keptBindings {
-		m.all, m.recent = normalize.Bindings{}, slices.Delete(m.recent, 0, keptBindings)
-		for _, kept := range m.recent {
-			m.all.Merge(kept)
+// tellOfOrder says so if nothing but their order chose t from recordings with other answers.
+func (r *request) tellOfOrder(t *take, m match) {
+	s, x := r.conn.server, r.conn.server.index()
+	var other *take
+	for _, hit := range m.hits {
+		e := x.entries[hit.Number]
+		if hit.Run == t.script.age && hit.Next >= 0 {
+			other = x.entries[hit.Next].tracksIn(hit.Run)[0].takes[0]
+		} else if e == t.family && e != t.track.entry && !r.conn.settled[e] {
+			put(&r.conn.settled, e, true)
+			group := t.loose.members(r.conn.cursors[t.loose].group) // state has not chosen among these
+			if i := slices.IndexFunc(group, func(o *take) bool { return o.track.entry != t.track.entry && s.answersDiffer(t, o) }); i >= 0 {
+				other = group[i]
+			}
 		}
 	}
-	m.recent = append(m.recent, b)
-	m.all.Merge(b)
+	if other != nil && s.answersDiffer(t, other) {
+		r.tellOfGuess(t, "took "+s.spell(r.Raw)+" for the recording"+s.where(t.Request)+" that was next in order; it also matches "+
+			s.spell(other.Request)+s.where(other.Request)+", which has another answer")
+	}
 }
 
-func (s *stage) bind(b normalize.Bindings) {
-	s.bindings.Merge(b)
-	s.conn.memory.add(b)
+func (r *request) tellOfGuess(t *take, message string) {
+	f := r.conn.server.finding(ruleGuess, r.Raw, t.Request, message, "")
+	f.Level = finding.Info
+	r.conn.server.report(f)
 }
 
-// fill puts the live client's values into a recorded message: those of this
-// request, and else those of earlier ones.
-func (s *stage) fill(body ljson.Value) ljson.Value {
-	if s.take != nil && s.take.live != nil {
+// answersDiffer reports whether two takes' answers differ in more than ids, times, and
+// the echoes of what their requests differ in.
+func (s *Server) answersDiffer(a, b *take) bool {
+	if ljson.Equal(a.Response, b.Response) {
+		return false
+	}
+	n := s.options.Normalizer
+	var paths []string
+	for _, d := range new(normalize.Normalizer).Differences(a.Request, b.Request) {
+		paths = append(paths, d.Path)
+	}
+	answer := a.Response
+	if loose, err := normalize.New(normalize.Rules{Ignore: paths}); err == nil {
+		echoes, _ := loose.Match(a.Request, b.Request)
+		answer = loose.Expand(answer, echoes)
+	}
+	return !ljson.Equal(n.Mask(answer), n.Mask(b.Response)) && !ljson.Equal(n.Mask(a.Response), n.Mask(b.Response))
+}
+
+// fill puts the live client's values into a message of the take that is being played.
+func (s *stage) fill(body ljson.Value) ljson.Value { return s.fillFrom(s.take, body) }
+
+// fillFrom is fill for a message of t, or with nil for one of replay's own making.
+func (s *stage) fillFrom(t *take, body ljson.Value) ljson.Value {
+	switch {
+	case t == nil:
+		return s.conn.server.options.Normalizer.Expand(body, s.echoes)
+	case t.live != nil:
 		return body
 	}
-	all := &s.conn.memory.all
-	all.Merge(s.bindings)
-	return s.conn.server.options.Normalizer.Expand(body, *all)
+	return s.conn.values.Expand(t.script.age, body, s.echoes)
 }

@@ -20,6 +20,7 @@ const (
 	ruleUntranslatable = "replay-untranslatable"
 	ruleUnused         = "replay-unused"
 	ruleForwarded      = "replay-forwarded"
+	ruleGuess          = "replay-guess"
 )
 
 // maxSpelled is how many characters of a value a message shows.
@@ -114,7 +115,9 @@ func (s *Server) where(v ljson.Value) string {
 
 func (s *Server) name() string { return cmp.Or(s.options.Path, "the cassette") }
 
-const hintRecord = "record it, or add it with --record-missing"
+func (s *Server) recordHint() string {
+	return cmp.Or(s.options.RecordHint, "record it, or add it with --record-missing")
+}
 
 func (r *request) untranslatable(cause error) problem {
 	s, t := r.conn.server, r.take

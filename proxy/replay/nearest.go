@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,11 +29,12 @@ func (r *request) unrecorded() problem {
 	if p, ok := r.unknownName(); ok {
 		return p
 	}
-	live := s.scrub(s.index().requests.matchable(r.Message))
+	x := s.index()
+	live := x.matchableOf(r.Raw)
 	message := "no recording of " + s.spell(r.Raw)
-	nearest, differences := s.nearest(subjectOf(r.Method, r.Params), live)
-	if nearest == nil {
-		hint := hintRecord
+	t, differences := r.conn.nearest(subjectOf(r.Method, r.Params), live)
+	if t == nil {
+		hint := s.recordHint()
 		if r.Method == revision.CallTool && s.offer().catalog.Tools.Known {
 			hint += ", or make up an answer with --synthesize"
 		}
@@ -42,8 +44,14 @@ func (r *request) unrecorded() problem {
 		}
 		return p
 	}
+	nearest := t.Request
 	message += fmt.Sprintf("; the nearest is %s%s", s.spell(nearest), s.where(nearest))
 	p := s.differing(r.Raw, nearest, message, differences)
+	if r.conn.values.Fills(t.script.age, x.matchableOf(nearest), live) {
+		p.Message += "; a secret, folder or port of the recording stands for one value, and this is another than it had or was given before"
+	} else {
+		p.Hint = s.advice(t, differences) + p.Hint
+	}
 	recorded := jsonrpc.Split(nearest)
 	p.data = p.data.With("nearest", jsonrpc.Call(recorded.Method, recorded.Params.Without("_meta")))
 	if !ljson.Equal(recorded.Params.Get("name"), r.Params.Get("name")) && s.Tool(r.Params.Get("name").Str()).Exists() {
@@ -85,25 +93,26 @@ func (r *request) unknownName() (p problem, unknown bool) {
 	}, true
 }
 
-// nearest returns the recorded request that differs least from live: of the same
-// tool or prompt if there is one, and else of the same method.
-func (s *Server) nearest(about topic, live ljson.Value) (request ljson.Value, differences []normalize.Difference) {
-	x := s.index()
+// nearest returns a take whose request differs least from live: of the same tool or
+// prompt if there is one, and else of the same method.
+func (p *position) nearest(about topic, live ljson.Value) (nearest *take, differences []normalize.Difference) {
+	x, shown := p.server.index(), p.server.scrub(live)
 	candidates := x.bySubject[about]
 	if len(candidates) == 0 {
 		candidates = x.byMethod[about.method]
 	}
 	fewest := 0
 	for _, e := range slices.Backward(candidates[max(0, len(candidates)-maxCompared):]) {
-		found := s.options.Normalizer.Differences(x.requests.matchable(jsonrpc.Split(e.request)), live)
-		if request != nil && len(found) > len(differences) {
+		t := e.tracks[0].takes[0]
+		found := p.values.Differences(t.script.age, x.matchableOf(t.Request), live, shown)
+		if nearest != nil && len(found) > len(differences) {
 			continue
 		}
-		if edits := distance(found); request == nil || len(found) < len(differences) || edits <= fewest {
-			request, differences, fewest = e.request, found, edits
+		if edits := distance(found); nearest == nil || len(found) < len(differences) || edits <= fewest {
+			nearest, differences, fewest = t, found, edits
 		}
 	}
-	return request, differences
+	return nearest, differences
 }
 
 // distance counts the edits between the starts of the values that differ. Any
@@ -118,25 +127,42 @@ func distance(differences []normalize.Difference) (edits int) {
 }
 
 // otherReply explains a reply that no take of the call has.
-func (s *Server) otherReply(t *take, e *cassette.Event, body ljson.Value) problem {
+func (p *position) otherReply(t *take, e *cassette.Event, body ljson.Value) problem {
+	s, live := p.server, matchableReply(body)
 	message := fmt.Sprintf("no recording of %s with this reply to %s; the nearest reply is %s%s",
 		s.spell(t.Request), e.Ask.Get("method").Str(), clip(e.Reply), s.where(e.Reply))
-	p := s.differing(t.Request, e.Reply, message, s.options.Normalizer.Differences(matchableReply(e.Reply), s.scrub(matchableReply(body))))
-	p.data = p.data.With("nearest", e.Reply)
-	return p
+	differences := p.values.Differences(t.script.age, matchableReply(e.Reply), live, s.scrub(live))
+	miss := s.differing(t.Request, e.Reply, message, differences)
+	if paths := ignorable(differences); paths != nil && !s.mergesReplies(t, e, paths) {
+		miss.Hint = advise(paths) + miss.Hint
+	}
+	miss.data = miss.data.With("nearest", e.Reply)
+	return miss
 }
 
-// differing completes a miss with its differences, and the flags that would
-// make it match.
+// mergesReplies reports whether ignoring some paths would merge the reply of e with
+// another to the same call, which got another answer.
+func (s *Server) mergesReplies(t *take, e *cassette.Event, paths []string) bool {
+	keyOf, err := s.matcher.Merges(paths)
+	if err != nil || t.track == nil {
+		return err != nil
+	}
+	reply := matchableReply(e.Reply)
+	merges := func(other *cassette.Event) bool {
+		return !ljson.Equal(matchableReply(other.Reply), reply) && keyOf(matchableReply(other.Reply)) == keyOf(reply)
+	}
+	return slices.ContainsFunc(t.track.entry.tracks, func(k *track) bool {
+		return slices.ContainsFunc(k.takes, func(other *take) bool { return slices.ContainsFunc(other.asks(), merges) && s.answersDiffer(t, other) })
+	})
+}
+
+// differing completes a miss with its differences.
 func (s *Server) differing(request, nearest ljson.Value, message string, differences []normalize.Difference) problem {
-	var places, flags []string
+	var places []string
 	var list []ljson.Value
-	ignorable := len(differences) > 0 && len(differences) <= maxShown
 	for _, d := range differences[:min(len(differences), maxShown)] {
 		places = append(places, fmt.Sprintf("%s (recorded %s, sent %s)", d.Path, clip(d.Stored), clip(d.Live)))
 		list = append(list, ljson.NewObject(ljson.M("path", ljson.NewString(d.Path)), ljson.M("recorded", d.Stored), ljson.M("sent", d.Live)))
-		flags = append(flags, "--ignore", d.Path)
-		ignorable = ignorable && !identifies(d.Path)
 	}
 	if more := len(differences) - maxShown; more > 0 {
 		places = append(places, fmt.Sprintf("%d more", more))
@@ -144,14 +170,57 @@ func (s *Server) differing(request, nearest ljson.Value, message string, differe
 	if len(places) > 0 {
 		message += ", which differs at " + strings.Join(places, ", ")
 	}
-	hint := hintRecord
-	if ignorable {
-		hint = fmt.Sprintf("if that makes no difference, add %s; otherwise %s", term.Command(flags...), hint)
-	}
 	return problem{
-		Finding: s.finding(ruleMiss, request, nearest, message, hint),
+		Finding: s.finding(ruleMiss, request, nearest, message, s.recordHint()),
 		data:    ljson.NewObject(ljson.M("differences", ljson.NewArray(list...))),
 	}
+}
+
+// advice returns the start of a hint with the flags that would make a request match t,
+// or "" if they would also merge recordings that have different answers.
+func (s *Server) advice(t *take, differences []normalize.Difference) string {
+	paths := ignorable(differences)
+	if paths == nil {
+		return ""
+	}
+	for i, path := range paths {
+		paths[i] = cmp.Or(t.Tool(), t.Method()) + ":" + path
+	}
+	x := s.index()
+	keyOf, err := x.matcher.Merges(paths)
+	if err != nil {
+		return ""
+	}
+	first := map[string]*take{}
+	for _, e := range x.bySubject[subjectOf(t.Method(), t.Params())] {
+		next := e.tracks[0].takes[0]
+		key := keyOf(x.matchableOf(next.Request))
+		if other := first[key]; other == nil {
+			first[key] = next
+		} else if other.family != next.family && s.answersDiffer(other, next) {
+			return "recordings that differ there have different answers, so "
+		}
+	}
+	return advise(paths)
+}
+
+// ignorable returns the paths of the differences, or nil if any must not be ignored.
+func ignorable(differences []normalize.Difference) (paths []string) {
+	for _, d := range differences {
+		if identifies(d.Path) || len(differences) > maxShown {
+			return nil
+		}
+		paths = append(paths, d.Path)
+	}
+	return paths
+}
+
+func advise(paths []string) string {
+	var flags []string
+	for _, path := range paths {
+		flags = append(flags, "--ignore", path)
+	}
+	return fmt.Sprintf("if that makes no difference, add %s; otherwise ", term.Command(flags...))
 }
 
 // identifies reports whether a place says what is asked for, or what a user

@@ -21,7 +21,10 @@ type offer struct {
 	// tools holds every tool that was ever listed, in its newest definition.
 	tools    map[string]ljson.Value
 	readOnly map[string]bool
-	mocks    map[string]func() *mock
+	// inputs holds each input schema that a tool was listed with.
+	inputs      map[string][]ljson.Value
+	hasDefaults map[string]bool
+	mocks       map[string]func() *mock
 }
 
 func (s *Server) buildOffer() *offer {
@@ -40,10 +43,11 @@ func (s *Server) buildOffer() *offer {
 	}
 	o.catalog = catalog.Of(served)
 	// A cassette of one test's session may rely on another's listing, or on a
-	// snapshot, to say which tools only read.
+	// snapshot, to say which tools only read, and what their defaults are.
 	if len(o.tools) == 0 && s.options.Session != "" {
 		for _, tool := range catalog.Of(s.cassette).Tools.Entries {
 			o.readOnly[tool.Name] = tool.ReadOnly()
+			o.addDefaults(tool.Definition)
 		}
 	}
 	o.describe(o.catalog)
@@ -59,6 +63,7 @@ func (o *offer) addTools(tools ljson.Value) {
 	for _, definition := range tools.Elements() {
 		name := definition.Get("name").Str()
 		o.tools[name], o.readOnly[name] = definition, catalog.Entry{Definition: definition}.ReadOnly()
+		o.addDefaults(definition)
 	}
 }
 

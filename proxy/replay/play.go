@@ -25,8 +25,9 @@ type stage struct {
 	token ljson.Value
 	level string
 
-	take     *take
-	bindings normalize.Bindings
+	take *take
+	// echoes are the values of the request that only loosely matched the take's.
+	echoes normalize.Bindings
 	// repeat is set if the client has had this take before.
 	repeat bool
 	// progressed is set once the client has been sent progress.

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
@@ -24,9 +25,11 @@ type position struct {
 	fits  map[*script]*fit
 	// cursors hold the next take of each track that has several.
 	cursors map[*track]cursor
-	played  map[*take]bool
-	made    map[*effect]int
-	asked   map[*entry]int
+	// used holds the takes that were chosen, of those that are in several tracks.
+	used   map[*take]bool
+	played map[*take]bool
+	made   map[*effect]int
+	asked  map[*entry]int
 	// rivals are the takes that other sessions offered for an open request.
 	rivals map[*entry][]*take
 	// client is the profile of the latest request.
@@ -36,7 +39,12 @@ type position struct {
 	listeners     []*listener
 	// diverged holds the tasks whose question got another reply than the recorded one.
 	diverged map[string]problem
-	memory   memory
+	// values holds what the client has sent in the holes of recorded requests, and settled
+	// the entries about which there is nothing more to note or tell.
+	values  *normalize.Connection
+	settled map[*entry]bool
+	// wentLive is set once a write has gone to the real server.
+	wentLive bool
 	upstream *upstream
 
 	ending sync.Once
@@ -58,7 +66,7 @@ type cursor struct{ group, used int }
 
 func newPosition(s *Server, shared bool) *position {
 	return &position{
-		server: s, shared: shared, conns: map[*conn]bool{}, fits: map[*script]*fit{},
+		server: s, shared: shared, values: s.matcher.Connect(), conns: map[*conn]bool{}, fits: map[*script]*fit{},
 		cursors: map[*track]cursor{}, played: map[*take]bool{}, made: map[*effect]int{},
 		asked: map[*entry]int{}, rivals: map[*entry][]*take{}, diverged: map[string]problem{},
 	}
@@ -101,16 +109,20 @@ func (p *position) fit(s *script) *fit {
 // candidate is the take that one track offers, and the cursor after it.
 type candidate struct {
 	*take
+	from  *track
 	after cursor
-	// ready: its earlier writes are made. fresh: it is not a repeat.
-	ready, fresh bool
+	// writes counts those that its answer shows.
+	writes int
+	// ready: its earlier writes are made. fresh: it is not a repeat. asSpelled: it spells
+	// out the same defaults as the live request.
+	ready, fresh, asSpelled bool
 }
 
 // peek finds a track's next take: in the latest group whose writes the client
 // has made, the first that is unused, or else the last again.
 func (p *position) peek(t *track) candidate {
 	s := t.takes[0].script
-	reach := p.fit(s).writes.reach(s.writes, p.made, t.entry)
+	reach := p.fit(s).writes.reach(s.writes, p.made, t.takes[0].family)
 	at := p.cursors[t]
 	for at.group+1 < len(t.groups) && t.groups[at.group+1].needs <= reach {
 		at = cursor{group: at.group + 1}
@@ -120,7 +132,10 @@ func (p *position) peek(t *track) candidate {
 		at = cursor{group: at.group + 1}
 	}
 	takes := t.members(at.group)
-	c := candidate{after: at, ready: t.groups[at.group].needs <= reach, fresh: at.used < len(takes)}
+	for at.used < len(takes) && p.used[takes[at.used]] {
+		at.used++
+	}
+	c := candidate{from: t, after: at, writes: t.groups[at.group].foreign, ready: t.groups[at.group].needs <= reach, fresh: at.used < len(takes)}
 	if c.fresh {
 		c.take = takes[at.used]
 		c.after.used++
@@ -137,16 +152,39 @@ func (p *position) peek(t *track) candidate {
 	return c
 }
 
-// rank orders candidates: the greater is the better.
-type rank [8]int
+// offered is peek for a request that spells out some defaults. A take that spells them
+// alike wins, unless another one is nearer to the writes that the client has made.
+func (p *position) offered(t *track, spelling string) candidate {
+	c, same := p.peek(t), t.bySpelling[spelling]
+	if c.asSpelled = same != nil || t.bySpelling == nil; same == nil || len(t.bySpelling) == 1 {
+		return c
+	}
+	exact := p.peek(same)
+	if c.ready && (!exact.ready || c.writes > exact.writes) || !exact.ready && c.writes < exact.writes {
+		c.asSpelled = false
+		return c
+	}
+	exact.asSpelled = true
+	return exact
+}
+
+// rank is a list of scores, the weightiest first. The greater is the better.
+type rank [9]int
 
 func (a rank) above(b rank) bool { return slices.Compare(a[:], b[:]) > 0 }
 
 func (p *position) rank(c candidate, client profile) rank {
 	f := p.fit(c.script)
 	return rank{
-		count(p.suits(c.take, client)), f.has, -f.disagreed, c.client.closeness(client),
-		count(c.ready), count(c.fresh), f.inTurn + count(c.turn == f.turn), c.script.age,
+		count(p.suits(c.take, client)),     // it can be played to its end
+		f.has,                              // its session holds most of the client's calls
+		-f.disagreed,                       // and agrees with the answers given
+		c.client.closeness(client),         // it was recorded with a client like this one
+		count(c.ready),                     // the client has made the writes before it
+		count(c.asSpelled),                 // it needs no default to match
+		count(c.fresh),                     // it has not been played yet
+		f.inTurn + count(c.turn == f.turn), // the client keeps to the session's order
+		c.script.age,                       // it is the newest
 	}
 }
 
@@ -171,37 +209,57 @@ func (p *position) suits(t *take, client profile) bool {
 }
 
 // choose picks the take that answers a request, and moves on in every session
-// that has the request, so that any of them can be followed later.
-func (p *position) choose(e *entry, client profile) *take {
-	p.asked[e]++
-	if len(e.tracks) == 1 {
-		return p.use(p.peek(e.tracks[0]))
+// that has the request, so that any of them can be followed later. If there are
+// several, it also returns the take of each.
+func (p *position) choose(m match, client profile) (best *take, rivals []*take) {
+	if len(m.tracks) == 1 {
+		best = p.use(p.offered(m.tracks[0], m.spelling))
+		p.asked[best.track.entry]++
+		delete(p.rivals, best.track.entry)
+		return best, nil
 	}
-	var best *take
 	var bestRank rank
-	rivals := p.rivals[e][:0]
-	for tracks := e.tracks; len(tracks) > 0; {
+	for tracks := m.tracks; len(tracks) > 0; {
 		var c candidate
 		var r rank
 		for s := tracks[0].takes[0].script; len(tracks) > 0 && tracks[0].takes[0].script == s; tracks = tracks[1:] {
-			next := p.peek(tracks[0])
+			next := p.offered(tracks[0], m.spelling)
 			if nextRank := p.rank(next, client); c.take == nil || nextRank.above(r) {
 				c, r = next, nextRank
 			}
 		}
-		if rivals = append(rivals, p.use(c)); best == nil || r.above(bestRank) {
+		rivals = append(rivals, p.use(c))
+		if best == nil || r.above(bestRank) {
 			best, bestRank = c.take, r
 		}
 	}
-	p.rivals[e] = rivals
-	return best
+	for e := range entriesOf(rivals) {
+		p.asked[e]++
+		p.rivals[e] = rivals
+	}
+	return best, rivals
+}
+
+// entriesOf returns the entries of some takes. Sessions that were recorded in other
+// folders have one each for the same live request.
+func entriesOf(takes []*take) map[*entry]bool {
+	entries := map[*entry]bool{}
+	for i, t := range takes {
+		if i == 0 || t.track.entry != takes[i-1].track.entry {
+			entries[t.track.entry] = true
+		}
+	}
+	return entries
 }
 
 // use moves past a candidate. Every client lists, so a listing says nothing
 // about which session it follows.
 func (p *position) use(c candidate) *take {
-	if len(c.track.takes) > 1 || len(c.track.entry.tracks) > 1 {
-		p.cursors[c.track] = c.after
+	if len(c.from.takes) > 1 || len(c.from.entry.tracks) > 1 || c.from.entry.holes {
+		p.cursors[c.from] = c.after
+	}
+	if c.loose != nil || len(c.track.bySpelling) > 1 {
+		put(&p.used, c.take, true)
 	}
 	if method, f := c.track.entry.method, p.fit(c.script); !isHousekeeping(method) {
 		f.has += count(!revision.IsListing(method))
@@ -217,12 +275,27 @@ func (p *position) settle(t *take) {
 	if t.write != nil {
 		p.made[t.write]++
 	}
-	if t.track == nil || len(t.track.entry.tracks) == 1 || isHousekeeping(t.track.entry.method) {
+	if t.track == nil || isHousekeeping(t.track.entry.method) {
 		return
 	}
+	var made map[*effect]bool
 	for _, rival := range p.rivals[t.track.entry] {
-		if rival.script != t.script && !ljson.Equal(rival.Response, t.Response) {
+		if rival.script == t.script {
+			continue
+		}
+		if !p.sameAnswer(rival, t) {
 			p.fit(rival.script).disagreed++
 		}
+		// The same write has another entry in a session that had other folders.
+		if w := rival.write; w != nil && t.write != nil && w.entry != t.write.entry && w.replies == t.write.replies && !made[w] {
+			put(&made, w, true)
+			p.made[w]++
+		}
 	}
+}
+
+// sameAnswer reports whether the client would get the same from two takes.
+func (p *position) sameAnswer(a, b *take) bool {
+	filled := func(t *take) ljson.Value { return p.values.Expand(t.script.age, t.Response, normalize.Bindings{}) }
+	return ljson.Equal(a.Response, b.Response) || a.track.entry != b.track.entry && ljson.Equal(filled(a), filled(b))
 }

@@ -55,6 +55,9 @@ type Options struct {
 	// Missing, if set, is dialled at the first miss, and answers in the
 	// cassette's place.
 	Missing proxy.Dialer
+	// RecordHint, if set, is how a miss tells the user to record the request, such as
+	// "record it with MCPREEL_MODE=record".
+	RecordHint string
 	// Report gets each miss before the client does, one at a time. It must not
 	// wait for the client.
 	Report func(finding.Finding)
@@ -69,6 +72,7 @@ type Server struct {
 	options  Options
 	cassette *cassette.Cassette
 	scripts  []*script
+	matcher  *normalize.Matcher
 	offered  []string
 	faults   []fault.Fault
 	plan     *fault.Plan // of the faults that strike messages
@@ -102,14 +106,17 @@ func New(c *cassette.Cassette, options Options) (*Server, error) {
 	}
 	s.plan = fault.NewPlan(s.faults, options.Seed, fault.Message)
 	s.options.Normalizer = cmp.Or(options.Normalizer, &normalize.Normalizer{})
+	var runs []normalize.Run
 	for _, session := range c.Sessions {
 		if options.Session == "" || session.Name == options.Session {
+			runs = append(runs, normalize.Run{Facts: session.Facts, Messages: session.Messages()})
 			s.scripts = append(s.scripts, newScript(session, len(s.scripts)))
 		}
 	}
 	if options.Session != "" && len(s.scripts) == 0 {
 		return nil, s.noSession()
 	}
+	s.matcher = s.options.Normalizer.NewMatcher(runs)
 	s.offered = s.recordedRevisions()
 	s.index = sync.OnceValue(s.buildIndex)
 	s.offer = sync.OnceValue(s.buildOffer)

@@ -22,6 +22,12 @@ var shapes = map[string]func(i int) string{
 	"one key":     func(int) string { return `poll {}` },
 	"state":       func(i int) string { return []string{`read {}`, fmt.Sprintf(`write {"n":%d}`, i)}[i%2] },
 	"placeholder": func(i int) string { return fmt.Sprintf(`login {"n":%d,"password":"<redacted:password>"}`, i) },
+	"in a URL": func(i int) string {
+		return fmt.Sprintf(`get {"url":"https://a.example/items/%d?api_key=<redacted:password>"}`, i)
+	},
+	"variable": func(i int) string { return fmt.Sprintf(`read {"path":"<var:PROJECT>/f%d.go"}`, i) },
+	"folder":   func(i int) string { return fmt.Sprintf(`read {"path":"/tmp/t-AbC123/d%d/f%d.go"}`, i%100, i) },
+	"secrets":  func(i int) string { return fmt.Sprintf(`doc {"token":"<redacted:token.%d>"}`, i+2) },
 }
 
 // large returns a cassette of n calls whose answers are their numbers, and the
@@ -33,9 +39,10 @@ func large(shape func(int) string, n int) (*cassette.Cassette, [][]byte) {
 		Response: jsonrpc.Success(ljson.Value(macros.Replace(macros.Replace("$WELCOME")))),
 	}}
 	var requests [][]byte
+	live := strings.NewReplacer("<redacted:password>", "dummy", "<var:PROJECT>", "/ci", "AbC123", "XyZ789", "<redacted:token", "mine")
 	for i := range n {
 		request := message("1 call " + shape(i))
-		requests = append(requests, []byte(strings.ReplaceAll(string(request), "<redacted:password>", "dummy")))
+		requests = append(requests, []byte(live.Replace(string(request))))
 		s.Exchanges = append(s.Exchanges, &cassette.Exchange{
 			Request: jsonrpc.Split(request).Body(), Response: jsonrpc.Split(message(fmt.Sprint("1 says ", i))).Body(),
 		})
@@ -136,7 +143,7 @@ func FuzzServe(f *testing.F) {
 // size of the cassette.
 func BenchmarkLookup(b *testing.B) {
 	for name, shape := range shapes {
-		for _, n := range []int{10_000, 100_000} {
+		for _, n := range []int{100, 10_000} {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
 				c, requests := large(shape, n)
 				s, err := New(c, Options{})

@@ -17,6 +17,8 @@ type request struct {
 	stage
 	batch *batch
 
+	// tracks are the recordings that the request matches.
+	tracks []*track
 	// next is the first event of the take that is still to play.
 	next int
 	// said holds the client's replies during this request.
@@ -85,9 +87,13 @@ func (r *request) serve() {
 
 // lookUp plays the recording of the request, or else misses.
 func (r *request) lookUp() {
-	switch e, exact := r.conn.server.index().requests.find(r.Message); {
-	case e != nil:
-		r.start(r.pick(e, exact))
+	if r.conn.wentLive { // the cassette knows nothing of the server's state from here on
+		r.forward()
+		return
+	}
+	switch m := r.conn.find(r.Message); {
+	case m.tracks != nil:
+		r.start(r.pick(m))
 	case !r.conn.server.options.Synthesize || !r.synthesize():
 		r.miss(r.unrecorded())
 	}
@@ -96,12 +102,12 @@ func (r *request) lookUp() {
 // native chooses a take of the request from the client's own era, if there is
 // one. It is for methods that only one era has.
 func (r *request) native() *take {
-	e, exact := r.conn.server.index().requests.find(r.Message)
+	m := r.conn.find(r.Message)
 	sameEra := func(t *take) bool { return revision.IsModern(t.spoken()) == r.client.modern() }
-	if e == nil || !slices.ContainsFunc(e.tracks, func(t *track) bool { return sameEra(t.takes[0]) }) {
+	if !slices.ContainsFunc(m.tracks, func(t *track) bool { return sameEra(t.takes[0]) }) {
 		return nil
 	}
-	if t := r.pick(e, exact); sameEra(t) {
+	if t := r.pick(m); sameEra(t) {
 		return t
 	}
 	return nil

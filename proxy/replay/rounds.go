@@ -3,6 +3,7 @@ package replay
 import (
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -150,7 +151,7 @@ func (r *request) resume() bool {
 		return false
 	}
 	s := r.conn.server
-	if s.index().requests.aliases.ofState[state] != nil {
+	if s.index().aliases.ofState[state] != nil {
 		return false // the cassette was recorded from a replay
 	}
 	s.mu.Lock()
@@ -161,8 +162,9 @@ func (r *request) resume() bool {
 	if valid && at.take.live != nil {
 		valid = at.take.live.upstream.position == r.conn.position
 	} else if valid {
-		e, _ := s.index().requests.find(r.Message)
-		if valid = e == at.take.track.entry; valid {
+		r.tracks = r.conn.find(r.Message).tracks
+		valid = slices.ContainsFunc(r.tracks, func(t *track) bool { return t == at.take.track || t == at.take.loose })
+		if valid {
 			r.bindTo(at.take)
 		}
 	}

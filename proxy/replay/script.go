@@ -30,7 +30,11 @@ type take struct {
 	// say something about which session a client follows.
 	at, turn int
 	client   profile
-	track    *track
+	// track is the take's own. loose is that of its loose entry, and spelled the part of
+	// track with its spelling of defaults; either may be nil.
+	track, loose, spelled *track
+	// family is its loose entry or, with none, its own.
+	family *entry
 	// group counts the groups before its own in its track.
 	group int
 	// write is what a client has changed once it has played the take, if anything.

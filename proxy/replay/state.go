@@ -67,7 +67,7 @@ func (s *script) findWrites(o *offer, effects map[effect]*effect, paced bool) {
 	}
 	for i := len(s.writes) - 1; i >= 0; i-- {
 		s.writes[i].other = i + 1
-		if i+1 < len(s.writes) && s.writes[i+1].write.entry == s.writes[i].write.entry {
+		if i+1 < len(s.writes) && s.writes[i+1].family == s.writes[i].family {
 			s.writes[i].other = s.writes[i+1].other
 		}
 	}
@@ -101,16 +101,21 @@ func (s *script) groupTakes() {
 	placed := make(map[*track]int)
 	for _, t := range s.takes {
 		for ; completed < len(s.writes) && s.writes[completed].end < t.at; completed++ {
-			own[s.writes[completed].write.entry]++
+			own[s.writes[completed].family]++
 		}
-		track := t.track
-		next := group{start: placed[track], needs: completed, foreign: completed - own[track.entry]}
-		if len(track.groups) == 0 || track.groups[len(track.groups)-1].foreign != next.foreign {
-			track.groups = append(track.groups, next)
+		for _, track := range [...]*track{t.track, t.loose, t.spelled} {
+			if track == nil {
+				continue
+			}
+			next := group{start: placed[track], needs: completed, foreign: completed - own[t.family]}
+			if len(track.groups) == 0 || track.groups[len(track.groups)-1].foreign != next.foreign {
+				track.groups = append(track.groups, next)
+			}
+			if len(track.takes) > 1 {
+				placed[track]++
+			}
 		}
-		if t.group = len(track.groups) - 1; len(track.takes) > 1 {
-			placed[track]++
-		}
+		t.group = len(t.track.groups) - 1
 	}
 }
 
@@ -138,12 +143,12 @@ func (f *frontier) reach(writes []write, made map[*effect]int, except *entry) in
 	for f.first < len(writes) && isMade(f.first) {
 		f.first++
 	}
-	if f.first == len(writes) || writes[f.first].write.entry != except {
+	if f.first == len(writes) || writes[f.first].family != except {
 		return f.first
 	}
 	for f.second = max(f.second, f.first); f.second < len(writes); {
 		switch {
-		case writes[f.second].write.entry == except:
+		case writes[f.second].family == except:
 			f.second = writes[f.second].other
 		case isMade(f.second):
 			f.second++

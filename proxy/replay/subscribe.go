@@ -90,7 +90,7 @@ func (r *request) listen() {
 	// The server ended the stream: at once, or when the client left.
 	end := func() {
 		r.conn.stopListening(r)
-		body := r.fill(t.Response)
+		body := r.fillFrom(t, t.Response)
 		if t.Result().Exists() {
 			body = tagged(body, "result", r.ID)
 		}
@@ -112,7 +112,7 @@ func (r *request) acknowledgement(t *take) ljson.Value {
 	if t != nil {
 		for _, e := range t.During {
 			if e.Notify.Get("method").Is(revision.Acknowledged) {
-				return r.fill(e.Notify)
+				return r.fillFrom(t, e.Notify)
 			}
 		}
 	}
@@ -139,7 +139,7 @@ func (r *request) playRelated(uris []string) {
 	var related []*take
 	var best rank
 	for _, t := range r.conn.server.index().subscriptions {
-		wanted := slices.ContainsFunc(subscribedBy(t.Method(), r.fill(t.Params())), func(uri string) bool { return slices.Contains(uris, uri) })
+		wanted := slices.ContainsFunc(subscribedBy(t.Method(), r.fillFrom(t, t.Params())), func(uri string) bool { return slices.Contains(uris, uri) })
 		if r.conn.played[t] || !wanted && (r.Method != revision.Listen || t.Method() != revision.Listen) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -112,5 +113,5 @@ func (s *Server) unused(t *take, made int) finding.Finding {
 	if made > 0 {
 		message = fmt.Sprintf("the call was made %s, and recorded more often: %s", term.Count(made, "time"), s.spell(t.Request))
 	}
-	return s.finding(ruleUnused, t.Request, t.Request, message, "make the call, or record again with --replace")
+	return s.finding(ruleUnused, t.Request, t.Request, message, "make the call, or "+cmp.Or(s.options.RecordHint, "record again with --replace"))
 }

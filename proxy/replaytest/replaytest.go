@@ -73,9 +73,12 @@ func (s *Server) open(path string) error {
 		return err
 	}
 	s.options.Normalizer = settings.Normalizer
+	if s.live != nil {
+		s.options.RecordHint = "record it by running the test with MCPREEL_MODE=record"
+	}
 	s.source, err = stand.Open(stand.Options{Common: common, Mode: mode, Replay: s.options})
 	if s.live != nil && mode == proxy.ModeReplay {
-		err = stand.WithRecordHint(err, path, "record it by running the test with MCPREEL_MODE=record")
+		err = stand.WithRecordHint(err, path, s.options.RecordHint)
 	}
 	return err
 }

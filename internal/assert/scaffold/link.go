@@ -2,12 +2,17 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // issued is an id that the server made up, and a later run will make anew.
@@ -18,15 +23,38 @@ type issued struct {
 	name  string      // of its variable, once a call uses it
 }
 
-// link finds the calls that use an id from an earlier answer, and has that
+func (c *call) request() ljson.Value { return jsonrpc.Call(c.method, c.params) }
+
+// newAligner knows the handles that pass between the calls, and the cassette's places
+// and learned rules.
+func (d *draft) newAligner(c *cassette.Cassette, calls []*call) *normalize.Aligner {
+	facts := normalize.Facts{Places: map[string]string{}}
+	for _, s := range c.Sessions {
+		maps.Copy(facts.Places, s.Facts.Places)
+		facts.Learned = append(facts.Learned, s.Facts.Learned...)
+	}
+	var messages []ljson.Value
+	for _, call := range calls {
+		messages = append(append(messages, call.request()), call.answers...)
+	}
+	return d.Normalizer.NewAligner(normalize.Recordings{Stored: slices.Values(messages), StoredFacts: facts})
+}
+
+// mask puts a mark in the place of each value of an answer that differs from run to run.
+func (d *draft) mask(c *call, answer ljson.Value) ljson.Value {
+	return d.values.Mask(c.request(), d.values.ReplaceHandles(c.request(), answer, func(string) string { return "<id>" }))
+}
+
+// link finds the calls that use a handle from an earlier answer, and has that
 // answer's step save it.
 func (d *draft) link(calls []*call) {
-	var ids []*issued
-	var seen []byte // every request so far: an id in one was the client's choice
+	ids := map[string]*issued{}
 	count := 0
 	for i, c := range calls {
-		for _, id := range ids {
-			if !bytes.Contains(c.params, []byte(id.value)) {
+		handles := d.values.Handles(c.request())
+		for _, h := range handles {
+			id := ids[h.Value]
+			if id == nil {
 				continue
 			}
 			if issuer := calls[id.by]; id.name == "" {
@@ -36,13 +64,12 @@ func (d *draft) link(calls []*call) {
 			}
 			c.uses, calls[id.by].neededFor = append(c.uses, *id), i-id.by
 		}
-		seen = append(seen, c.params...)
 		if c.answers == nil {
 			continue
 		}
-		for _, id := range d.idsIn(c.answers[0]) {
-			if !bytes.Contains(seen, []byte(id.value)) {
-				id.by, ids, seen = i, append(ids, &id), append(seen, id.value...)
+		for _, id := range d.idsIn(c) {
+			if ids[id.value] == nil {
+				id.by, ids[id.value] = i, &id
 			}
 		}
 	}
@@ -52,7 +79,8 @@ func (d *draft) link(calls []*call) {
 const maxIDs = 100
 
 // idsIn returns the ids in an answer, those that are plainest to select first.
-func (d *draft) idsIn(answer ljson.Value) (ids []issued) {
+func (d *draft) idsIn(c *call) (ids []issued) {
+	answer := c.answers[0]
 	var search func(v, masked, outer ljson.Value)
 	search = func(v, masked, outer ljson.Value) {
 		ljson.Walk(masked, func(path ljson.Path, m ljson.Value) bool {
@@ -66,12 +94,12 @@ func (d *draft) idsIn(answer ljson.Value) (ids []issued) {
 			if inner := nestedJSON(m); inner.Exists() && !outer.Exists() {
 				search(nestedJSON(original), inner, place)
 			} else if m.Kind() == ljson.String {
-				ids = append(ids, idsInText(original.Str(), m.Str(), place)...)
+				ids = append(ids, idsInText(cmp.Or(original.Str(), original.String()), m.Str(), place)...)
 			}
 			return true
 		})
 	}
-	search(answer.Get("result"), d.Normalizer.Mask(answer).Get("result"), nil)
+	search(answer.Get("result"), d.mask(c, answer).Get("result"), nil)
 	slices.SortStableFunc(ids, func(a, b issued) int { return a.place.Len() - b.place.Len() })
 	return ids
 }
@@ -90,7 +118,7 @@ func idsInText(text, masked string, place ljson.Value) (ids []issued) {
 		parts := unsteadyMark().Split(lead, -1)
 		lead = parts[len(parts)-1]
 		lead = strings.ToValidUTF8(lead[max(0, len(lead)-leadSize):], "")
-		pattern := regexp.MustCompile(regexp.QuoteMeta(lead) + `([\w-]{16,})`)
+		pattern := regexp.MustCompile(regexp.QuoteMeta(lead) + `([\w-]+)`)
 		if groups := pattern.FindStringSubmatch(text); groups != nil {
 			ids = append(ids, issued{value: groups[1], place: place.With("regex", ljson.NewString(pattern.String()))})
 		}

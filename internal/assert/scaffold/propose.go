@@ -65,16 +65,16 @@ var (
 
 // propose returns checks that hold for every answer, and are as strict as the
 // values that differ from run to run allow.
-func (d *draft) propose(answers []ljson.Value) []ljson.Value {
+func (d *draft) propose(c *call) []ljson.Value {
 	part := func(body ljson.Value) ljson.Value {
 		if failure := body.Get("error"); failure.Exists() {
 			return ljson.NewObject(ljson.M("message", failure.Get("message")))
 		}
 		return revision.Payload(body.Get("result")).Without("isError")
 	}
-	root := observed{value: part(answers[0])}
-	for _, answer := range answers {
-		root.masked = append(root.masked, part(d.Normalizer.Mask(answer)))
+	root := observed{value: part(c.answers[0])}
+	for _, answer := range c.answers {
+		root.masked = append(root.masked, part(d.mask(c, answer)))
 	}
 	checks := d.inside(root)
 	return checks[:min(len(checks), maxChecks)]

@@ -48,10 +48,12 @@ type Result struct {
 type draft struct {
 	Options
 	catalog *catalog.Catalog
-	tests   []*test
-	vars    ljson.Value // stand-ins for the marks in the cassette
-	roots   ljson.Value
-	notes   []string
+	// values knows what differs from run to run.
+	values *normalize.Aligner
+	tests  []*test
+	vars   ljson.Value // stand-ins for the marks in the cassette
+	roots  ljson.Value
+	notes  []string
 }
 
 type test struct {
@@ -67,6 +69,7 @@ func Write(ctx context.Context, c *cassette.Cassette, options Options) (Result, 
 	d := &draft{Options: options, catalog: catalog.Of(c)}
 	d.addLists()
 	calls := d.collect(c)
+	d.values = d.newAligner(c, calls)
 	if d.Guessed {
 		calls = bestGuesses(calls)
 	}

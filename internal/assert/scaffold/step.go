@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,10 +12,14 @@ import (
 
 // step spells a call as a step of a suite.
 func (d *draft) step(c *call) ljson.Value {
-	params := d.literal(c.params)
-	for _, id := range c.uses {
-		params = rewriteText(params, func(text string) string { return strings.ReplaceAll(text, id.value, "${"+id.name+"}") })
-	}
+	const open, shut = "\x00(", "\x00)" // literal would escape a reference
+	params := d.literal(d.values.ReplaceHandles(c.request(), c.request(), func(value string) string {
+		if i := slices.IndexFunc(c.uses, func(id issued) bool { return id.value == value }); i >= 0 {
+			return open + c.uses[i].name + shut
+		}
+		return ""
+	}).Get("params"))
+	params = rewriteText(params, strings.NewReplacer(open, "${", shut, "}").Replace)
 	step, args := action(c.method, params)
 	if args.Len() > 0 {
 		step = step.With("args", args)
@@ -31,7 +36,7 @@ func (d *draft) step(c *call) ljson.Value {
 	} else if c.answers[0].Get("result", "isError").True() {
 		step = step.With("expect-error", ljson.NewString("tool"))
 	}
-	if checks := d.propose(c.answers); checks != nil {
+	if checks := d.propose(c); checks != nil {
 		step = step.With("expect", ljson.NewArray(checks...))
 	}
 	return step.With("save", c.save)

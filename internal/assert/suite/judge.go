@@ -43,6 +43,7 @@ func (t *testRun) judge(ctx context.Context, x *exchange) []failure {
 				wanted: "outputSchema: ", expected: x.tool.definition.Get("outputSchema"), actual: root})
 		}
 	}
+	t.noteSaved(x, root)
 	failures = append(failures, t.all(x.expect, root)...)
 	if x.progress != nil {
 		failures = append(failures, t.check(x.progress, t.progress(x))...)

@@ -98,7 +98,10 @@ type testRun struct {
 	test       *test
 	stepNumber int
 	taken      ljson.Value // its snapshots, under --update
-	wrote      bool        // whether it called a tool that says it writes
+	// saving holds the values that it has saved, and that the step at hand will.
+	saving []ljson.Value
+	asked  ljson.Value // the tool call of the step at hand, if it is one
+	wrote  bool        // whether it called a tool that says it writes
 	// undo takes back its subscriptions.
 	undo []func()
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // snapshots is the file beside a suite that holds the values of its snapshot
@@ -74,10 +76,14 @@ func (s *snapshots) save(names []string) error {
 // snapshot compares a value with its stored form, or under --update takes it.
 func (t *testRun) snapshot(s subject) []failure {
 	scrubbed, _ := t.Normalizer.Scrub(s.message)
-	value := s.locate(t.Normalizer.Mask(scrubbed))
-	if s.name == "$" {
-		value = revision.Payload(value) // so that the snapshot holds in either era
+	locate := func(masked ljson.Value) ljson.Value {
+		if s.name == "$" {
+			return revision.Payload(s.locate(masked)) // so that the snapshot holds in either era
+		}
+		return s.locate(masked)
 	}
+	// A snapshot may also hold the very handles and places of this run.
+	value, asIs := locate(t.mask(scrubbed)), locate(t.Normalizer.Mask(scrubbed))
 	place := s.name
 	if len(t.test.steps) > 1 {
 		place = fmt.Sprintf("step %d: %s", t.stepNumber, place)
@@ -92,10 +98,37 @@ func (t *testRun) snapshot(s subject) []failure {
 		return nil
 	case !f.expected.Exists():
 		f.message = s.name + " has no snapshot yet; run with --update to store it"
-	case !ljson.Equal(f.expected, value):
+	case !ljson.Equal(f.expected, value) && !ljson.Equal(f.expected, asIs):
 		f.message = s.name + " differs from its snapshot; if that is right, run with --update"
 	default:
 		return nil
 	}
 	return []failure{f}
+}
+
+// noteSaved finds the values that a step is about to save, before its checks run.
+func (t *testRun) noteSaved(x *exchange, root subject) {
+	t.asked = nil
+	if x.tool != nil {
+		t.asked = jsonrpc.Call(revision.CallTool, x.request)
+	}
+	if len(x.save) == 0 {
+		return
+	}
+	trial := *t
+	trial.vars = maps.Clone(t.vars)
+	for _, c := range x.save {
+		trial.capture(c, root)
+		t.saving = append(t.saving, trial.vars[c.name])
+	}
+}
+
+// mask puts a mark in the place of each value that differs from run to run. A test saves
+// a value to send it back, so that is a handle.
+func (t *testRun) mask(message ljson.Value) ljson.Value {
+	request := jsonrpc.Call(revision.CallTool, nil)
+	sent := jsonrpc.Call(revision.CallTool, ljson.NewObject(ljson.M("id", ljson.NewArray(t.saving...))))
+	values := t.Normalizer.NewAligner(normalize.Recordings{Stored: slices.Values([]ljson.Value{request, message, sent}),
+		StoredFacts: normalize.Facts{Places: t.Normalizer.Places()}})
+	return values.Mask(t.asked, values.ReplaceHandles(request, message, func(string) string { return "<id>" }))
 }

@@ -2,6 +2,9 @@
 package subject
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
@@ -20,4 +23,18 @@ func Request(method string, params ljson.Value) (kind finding.Kind, name string)
 		return finding.Resource, params.Get("uri").Str()
 	}
 	return finding.Server, method
+}
+
+// SeemsToRead reports whether a tool gives out what was there before. definition may be
+// missing. Where it has no mark, the tool's name decides, which is enough to be careful
+// by, and no reason to call it.
+func SeemsToRead(name string, definition ljson.Value) bool {
+	if mark := definition.Get("annotations", "readOnlyHint"); mark.Exists() {
+		return mark.True()
+	}
+	has := func(verbs ...string) bool {
+		return slices.ContainsFunc(verbs, func(verb string) bool { return strings.Contains(strings.ToLower(name), verb) })
+	}
+	return has("get", "list", "search", "find", "read", "query", "show", "describe", "fetch", "lookup", "view", "snapshot") &&
+		!has("create", "add_", "write", "insert", "new", "update", "set_", "save", "start")
 }

@@ -25,7 +25,8 @@ type answers struct {
 }
 
 // newAnswers also returns the marks that keep the session's roots from being sent.
-func newAnswers(session *cassette.Session, n *normalize.Normalizer) (a *answers, missing []string) {
+// carry gives a reply today's folders.
+func newAnswers(session *cassette.Session, n *normalize.Normalizer, carry func(ljson.Value) ljson.Value) (a *answers, missing []string) {
 	a = &answers{n: n, others: map[string]ljson.Value{}}
 	all := slices.Clone(session.Before)
 	for _, e := range session.Exchanges {
@@ -35,7 +36,7 @@ func newAnswers(session *cassette.Session, n *normalize.Normalizer) (a *answers,
 		if !q.Reply.Exists() {
 			continue
 		}
-		reply, unbound := n.Restore(q.Reply)
+		reply, unbound := n.Restore(carry(q.Reply))
 		switch {
 		case q.Ask.Get("method").Is(revision.ListRoots) && !a.roots.Exists():
 			if a.roots = reply; unbound != nil {

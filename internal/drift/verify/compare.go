@@ -21,7 +21,7 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 	fresh := &cassette.Exchange{Request: request}
 	switch {
 	case failure == nil:
-		fresh.Response = s.inStoredTerms(stored.Response, response.Body())
+		fresh.Response = s.inStoredTerms(st, response.Body())
 	case stored.Failed():
 		fresh.Outcome = cassette.Unanswered
 	default:
@@ -33,6 +33,9 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 		if skipped := s.gaps.neighbour(st); skipped != "" && f.Level == finding.Error && failure == nil && fresh.Failed() && s.wellFormed(st, params) {
 			f.Level = finding.Warning
 			f.Hint = fmt.Sprintf("the recording has this after %s, which was skipped; allow that to know whether the server changed", skipped)
+		}
+		if gone := s.aligner.Gone(st.first.Request); gone != nil && failure == nil && fresh.Failed() && f.Level == finding.Error {
+			f.Level, f.Hint = finding.Warning, placeAdvice(gone[0])
 		}
 		s.add(f)
 	}
@@ -56,8 +59,8 @@ func (s *session) unstructured(st *step, fresh *cassette.Exchange) []finding.Fin
 
 // inStoredTerms returns a live response as the recording would hold it: scrubbed,
 // and with the recorded ids, times and placeholders.
-func (s *session) inStoredTerms(stored, live ljson.Value) ljson.Value {
-	n := s.Normalizer
+func (s *session) inStoredTerms(st *step, live ljson.Value) ljson.Value {
+	n, stored := s.Normalizer, st.answer()
 	n.Scrub(live) // its secrets are learned before any is hidden
 	if bytes.Contains(stored, []byte("redacted:")) {
 		recorded := map[string]ljson.Value{}
@@ -74,8 +77,8 @@ func (s *session) inStoredTerms(stored, live ljson.Value) ljson.Value {
 			return nil
 		})
 	}
-	live, _ = n.Scrub(live)
-	return s.aligner.Align(stored, live)
+	st.live, _ = n.Scrub(live)
+	return s.aligner.Align(stored, st.live)
 }
 
 // bind returns the stored text if the live one differs only at its placeholders

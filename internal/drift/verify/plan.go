@@ -14,10 +14,14 @@ type step struct {
 	*cassette.Call
 	// first and last are rounds. The response of the last may announce a task.
 	first, last *cassette.Exchange
+	// live is the server's answer, scrubbed, once there is one.
+	live ljson.Value
 }
 
 // setup reports whether the step only prepares the connection for later ones.
-func (s *step) setup() bool { return s.first.Method() == revision.SetLevel }
+func (s *step) setup() bool {
+	return s.first.Method() == revision.SetLevel || s.first.Method() == revision.ListResources
+}
 
 // subject names what the step is about.
 func (s *step) subject() string {
@@ -38,12 +42,13 @@ func (s *step) answer() ljson.Value {
 }
 
 // plan returns the calls of a session that are to be made again. The client makes
-// its own handshake and follows its own tasks, and catalogs are for diff.
+// its own handshake and follows its own tasks, and catalogs are for diff. A list of
+// resources may give out handles, though.
 func plan(session *cassette.Session) (steps []*step) {
 	for _, call := range session.Calls() {
 		method := call.Rounds[0].Method()
-		if !revision.IsHandshake(method) && !revision.IsListing(method) && method != revision.Ping && method != revision.Listen && !strings.HasPrefix(method, "tasks/") {
-			steps = append(steps, &step{call, call.Rounds[0], call.Rounds[len(call.Rounds)-1]})
+		if !revision.IsHandshake(method) && (!revision.IsListing(method) || method == revision.ListResources) && method != revision.Ping && method != revision.Listen && !strings.HasPrefix(method, "tasks/") {
+			steps = append(steps, &step{Call: call, first: call.Rounds[0], last: call.Rounds[len(call.Rounds)-1]})
 		}
 	}
 	return steps

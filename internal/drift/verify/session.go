@@ -21,6 +21,8 @@ type session struct {
 	*run
 	recorded *cassette.Session
 	steps    []*step
+	// earlier are the steps of other sessions that issued a handle which this one uses.
+	earlier []*step
 
 	client  *client.Client
 	tools   catalog.List // as the live server lists them
@@ -35,8 +37,14 @@ type session struct {
 
 func (s *session) verify(ctx context.Context) error {
 	var missing []string
-	s.answers, missing = newAnswers(s.recorded, s.Normalizer)
-	s.aligner, s.gaps = s.Normalizer.NewAligner(normalize.Recordings{}), newGaps()
+	s.aligner, s.gaps = s.newAligner(slices.Concat(s.earlier, s.steps), s.recorded.Facts.Places), newGaps()
+	for _, st := range s.earlier {
+		if st.live.Exists() {
+			s.aligner.AlignRequest(st.first.Request, st.first.Request)
+			s.aligner.Align(st.answer(), st.live)
+		}
+	}
+	s.answers, missing = newAnswers(s.recorded, s.Normalizer, s.aligner.Carry)
 	defer s.disconnect()
 	for _, st := range s.steps {
 		if s.Progress != nil {
@@ -72,6 +80,7 @@ func (s *session) step(ctx context.Context, st *step) error {
 		}
 		return nil
 	}
+	s.aligner.AlignRequest(st.first.Request, st.first.Request)
 	response, err := s.send(ctx, st, params)
 	switch {
 	case ctx.Err() != nil:
@@ -84,6 +93,8 @@ func (s *session) step(ctx context.Context, st *step) error {
 	if !st.setup() {
 		s.Compared++
 		s.compare(st, params, response, err)
+	} else if err == nil {
+		s.inStoredTerms(st, response.Body())
 	}
 	return nil
 }
@@ -108,7 +119,7 @@ func (s *session) disconnect() {
 }
 
 // readingMethods change nothing on a server that outlasts the connection.
-var readingMethods = []string{revision.ReadResource, revision.GetPrompt, revision.Complete, revision.Subscribe, revision.Unsubscribe, revision.SetLevel}
+var readingMethods = []string{revision.ListResources, revision.ReadResource, revision.GetPrompt, revision.Complete, revision.Subscribe, revision.Unsubscribe, revision.SetLevel}
 
 // refusal says why a step must not be sent, or is "". The live server's own marks
 // decide, since a tool may have turned destructive since it was recorded.
@@ -150,8 +161,8 @@ func (r *run) recordedTools() catalog.List {
 // prepare returns the params to send, and readies the replies to the server's
 // questions. Or else it returns why the step cannot be sent.
 func (s *session) prepare(st *step) (params ljson.Value, reason string) {
-	if issuer := s.gaps.issuer(st); issuer != "" {
-		return nil, fmt.Sprintf("it needs an id from %s, which was skipped", term.SafeLine(issuer))
+	if reason := s.doubt(st); reason != "" {
+		return nil, reason
 	}
 	request, missing := s.live(st.first.Request)
 	questions := st.Questions()

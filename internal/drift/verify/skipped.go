@@ -38,19 +38,6 @@ func (g *gaps) add(s *step) {
 	})
 }
 
-// issuer returns the skipped call whose answer gave out an id that s sends, or "".
-func (g *gaps) issuer(s *step) (subject string) {
-	const leastHandle = 8
-	eachValue(inputs(s), func(key, value string) {
-		key = strings.ToLower(key)
-		named := strings.HasSuffix(key, "id") || strings.HasSuffix(key, "ids") || strings.HasSuffix(key, "handle")
-		if subject == "" && (named || len(value) >= leastHandle && strings.ContainsAny(value, "0123456789") || key == "uri") {
-			subject = g.issued[value]
-		}
-	})
-	return subject
-}
-
 // neighbour returns a skipped call that shares a value with s, or "".
 func (g *gaps) neighbour(s *step) (subject string) {
 	eachValue(inputs(s), func(_, value string) {

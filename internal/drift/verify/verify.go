@@ -31,6 +31,8 @@ type Options struct {
 	// called although the server does not mark them read-only.
 	AllowWrites bool
 	AllowTools  []string
+	// Places ties folders and ports of the recording, as in "/tmp/a" or ":8080", to today's.
+	Places map[string]string
 	// Timeout is the longest wait for one answer.
 	Timeout    time.Duration
 	Normalizer *normalize.Normalizer
@@ -69,9 +71,12 @@ func (r Result) Summary() string {
 type run struct {
 	Options
 	Result
-	cassette    *cassette.Cassette
-	dial        link.Dialer
-	offered     *catalog.Catalog // on first use
+	cassette *cassette.Cassette
+	dial     link.Dialer
+	offered  *catalog.Catalog // on first use
+	// steps are those of all sessions, verified or not.
+	steps       []*step
+	learned     []normalize.Learned
 	done, total int
 	skips       map[Skip]int   // where each, with no Count, is in Skipped
 	found       map[string]int // where each fingerprint is in Findings
@@ -85,6 +90,7 @@ func Run(ctx context.Context, c *cassette.Cassette, dial link.Dialer, options Op
 	if err != nil {
 		return Result{}, err
 	}
+	r.link(sessions)
 	for _, s := range sessions {
 		if err := s.verify(ctx); err != nil {
 			return r.Result, client.Scrubbed(r.Normalizer, err)
@@ -111,8 +117,9 @@ func (r *run) sessions() ([]*session, error) {
 			}
 		}
 		if (r.Session == "" || recorded.Name == r.Session) && slices.ContainsFunc(steps, func(s *step) bool { return !s.setup() }) {
-			sessions, r.total = append(sessions, &session{run: r, recorded: recorded, steps: steps}), r.total+len(steps)
+			sessions = append(sessions, &session{run: r, recorded: recorded, steps: steps})
 		}
+		r.steps = append(r.steps, steps...)
 	}
 	if r.Session != "" && !slices.Contains(names, r.Session) {
 		return nil, fmt.Errorf("%s has no session named %q%s", r.File, r.Session, cmp.Or(suggest.Hint(r.Session, names), "; leave out --session"))

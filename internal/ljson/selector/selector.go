@@ -91,12 +91,16 @@ type walk struct {
 	root        ljson.Value
 	decodedRoot any // for filters, on first use
 	found       func(ljson.Path, ljson.Value)
+	enter       func(ljson.Value) // if set, it gets each string that the selector would go into
 }
 
 func (w *walk) follow(segments []*spec.Segment, path ljson.Path, v ljson.Value) {
 	if len(segments) == 0 {
 		w.found(path, v)
 		return
+	}
+	if v.Kind() == ljson.String && w.enter != nil {
+		w.enter(v)
 	}
 	if v.Kind() < ljson.Array {
 		return

@@ -52,13 +52,17 @@ func (set Set) InMessage(message ljson.Value) Places {
 	if len(set) == 0 {
 		return nil
 	}
-	places := set.In(message, message.Get("params"), message.Get("result"), message.Get("error"))
+	places := set.In(messageRoots(message)...)
 	for _, key := range [...]string{"jsonrpc", "id", "method"} {
 		if v := message.Get(key); v.Exists() {
 			delete(places, &v[0])
 		}
 	}
 	return places
+}
+
+func messageRoots(message ljson.Value) []ljson.Value {
+	return []ljson.Value{message, message.Get("params"), message.Get("result"), message.Get("error")}
 }
 
 // InText returns the places that the selectors pick in the JSON of a text block,

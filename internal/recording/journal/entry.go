@@ -17,6 +17,8 @@ type Header struct {
 	Snapshot bool      `json:"snapshot,omitempty"`
 	Timing   bool      `json:"timing,omitempty"`
 	Started  time.Time `json:"started"`
+	// Places are the recorder's folders and ports, by role.
+	Places map[string]string `json:"places,omitempty"`
 }
 
 // Version is the version of the journal's format.

@@ -5,6 +5,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"os"
@@ -47,7 +48,14 @@ type Recording struct {
 
 // Open finds the server and prepares the cassette. It starts nothing.
 func Open(o Options) (*Recording, error) {
+	if o.Record.Learn && !o.Record.Replace {
+		return nil, errors.New("--learn compares this run with the one that it replaces; add --replace")
+	}
+	o.Record.Run = cmp.Or(o.Record.Run, os.Getenv("MCPREEL_RUN"))
 	t, err := o.Resolve(o.Record.Normalizer)
+	if err == nil && o.Clients.Listen != nil {
+		err = t.Check() // before the recorder makes its folders
+	}
 	if err != nil {
 		return nil, err
 	}

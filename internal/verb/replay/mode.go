@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/internal/verb/record"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay"
@@ -20,11 +21,12 @@ type Source struct {
 	Recording *record.Recording
 }
 
-// Open applies the mode. It starts nothing, and in ModeReplay does not look at the
-// server, whose credentials and profile may be absent.
+// Open applies the mode. It starts nothing, and in ModeReplay only looks at the
+// folders and ports of the server, whose credentials and profile may be absent.
 func Open(o Options) (s Source, err error) {
 	var c *cassette.Cassette
-	if o.Mode != proxy.ModeRecord {
+	replaces := o.Mode == proxy.ModeRecord || o.Mode == proxy.ModeLearn
+	if !replaces {
 		c, err = cassette.OpenNamed(o.Replay.Path, o.Replay.Session)
 	}
 	if o.Mode == proxy.ModeMissing && (errors.Is(err, fs.ErrNotExist) || err == nil && !hasSession(c, o.Replay.Session)) {
@@ -34,12 +36,19 @@ func Open(o Options) (s Source, err error) {
 		return Source{}, err
 	}
 	if o.Mode != proxy.ModeReplay {
-		o.Record.Replace, o.Record.Session, o.Record.Normalizer = o.Mode == proxy.ModeRecord, o.Replay.Session, o.Replay.Normalizer
+		o.Record.Replace, o.Record.Session, o.Record.Normalizer = replaces, o.Replay.Session, o.Replay.Normalizer
+		o.Record.Learn = o.Mode == proxy.ModeLearn
+		if c != nil {
+			o.Clients = verb.Clients{} // they are the replay's, and the server may never be needed
+		}
 		s.Recording, err = record.Open(record.Options{Common: o.Common, Clients: o.Clients, Path: o.Replay.Path, Record: o.Record})
 		if err != nil || c == nil {
 			return s, err
 		}
 		o.Replay.Missing = s.Recording.Dialer()
+	}
+	if s.Recording == nil {
+		o.LearnPlaces(o.Replay.Normalizer)
 	}
 	if s.Replay, err = replay.New(c, o.Replay); err != nil {
 		s.Close()

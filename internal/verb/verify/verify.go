@@ -4,7 +4,11 @@ package verify
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/drift/verify"
@@ -56,4 +60,26 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		o.Warn(settings.Normalizer.ScrubText(skip.String()))
 	}
 	return result, err
+}
+
+// ParsePlaces reads the values of --place.
+func ParsePlaces(pairs []string) (map[string]string, error) {
+	places := map[string]string{}
+	for _, pair := range pairs {
+		recorded, now, _ := strings.Cut(pair, "=")
+		isPort := func(text string) bool { _, err := strconv.ParseUint(text, 10, 16); return err == nil }
+		switch {
+		case isPort(recorded) && isPort(now):
+			places[":"+recorded] = ":" + now
+		case strings.ContainsAny(recorded, `/\`) && now != "" && !isPort(now):
+			folder, err := filepath.Abs(now)
+			if err != nil {
+				return nil, err
+			}
+			places[strings.TrimRight(recorded, `/\`)] = folder
+		default:
+			return nil, fmt.Errorf("--place %s names neither two folders nor two ports; write --place /tmp/old=/tmp/new or --place 41234=8080", pair)
+		}
+	}
+	return places, nil
 }
