@@ -50,6 +50,9 @@ type RecordOptions struct {
 	// Warn, if set, gets what the user should know. It is called from any
 	// goroutine.
 	Warn func(message string)
+	// Called, if set, gets each tool call when it ends, before the client has the
+	// answer. It is called from any goroutine, and must not wait for the client.
+	Called func(Call)
 }
 
 // Recorder writes sessions into one cassette, which other recorders may share.

@@ -38,7 +38,8 @@ type Session struct {
 	streams  atomic.Int64
 	owed     atomic.Int64 // the client's requests less the server's responses
 
-	held        [][]byte // client frames that are on their way to the server
+	calls       *callWatch // nil if nobody asks
+	held        [][]byte   // client frames that are on their way to the server
 	noise       int
 	inKey       bool // the noise is in the middle of a private-key block
 	stderr      []byte
@@ -48,7 +49,7 @@ type Session struct {
 
 // NewSession starts a session.
 func (r *Recorder) NewSession() *Session {
-	s := &Session{recorder: r, started: time.Now()}
+	s := &Session{recorder: r, started: time.Now(), calls: r.watchCalls()}
 	s.session = s
 	header := journal.Header{Name: r.options.Session, Snapshot: r.options.Snapshot, Timing: r.options.Timing, Started: s.started, Places: r.options.Normalizer.Places()}
 	// The journal is in the map before a fold can find it finished.
@@ -214,6 +215,9 @@ func (st *Stream) append(e *journal.Entry) {
 		s.recorder.fail(err)
 	}
 	s.recorder.entries.Add(1)
+	if s.calls != nil {
+		s.calls.see(e)
+	}
 }
 
 // scrub removes the secrets from an entry, and reports whether it had any.

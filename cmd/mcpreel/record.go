@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/verb/record"
@@ -31,12 +32,14 @@ connect over HTTP, and it runs until SIGINT or SIGTERM.`,
 	addRecordFlags(cmd, &options)
 	cmd.Flags().BoolVar(&options.Learn, "learn", false, "with --replace: the server has not changed, so keep the stored answers, and store rules for what differs")
 	common, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile|settingsRecord)
+	var calls verb.Calls
+	addCallsFlags(cmd, &calls)
 	listening := addListenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if _, options.Normalizer, err = settings.load(args[0]); err != nil {
 			return err
 		}
-		return exitWith(record.Run(cmd.Context(), record.Options{Common: common, Clients: listening.clients(), Path: args[0], Record: options}))
+		return exitWith(record.Run(cmd.Context(), record.Options{Common: common, Clients: listening.clients(), Path: args[0], Record: options, Calls: calls}))
 	}
 	return cmd
 }
@@ -48,4 +51,10 @@ func addRecordFlags(cmd *cobra.Command, options *proxy.RecordOptions) {
 	flags.StringVar(&options.Session, "session", "", "give the session a `NAME`; --replace then replaces only that name")
 	flags.BoolVar(&options.Timing, "timing", false, "store clock times and durations")
 	flags.BoolVar(&options.Stderr, "stderr", false, "store the tail of the server's stderr")
+}
+
+// addCallsFlags gives a verb the call log.
+func addCallsFlags(cmd *cobra.Command, calls *verb.Calls) {
+	cmd.Flags().StringVar(&calls.Path, "calls", "", "append each tool call to `FILE`, as one line of JSON; servers may share it")
+	cmd.Flags().StringVar(&calls.Server, "server-name", "", "the server's `NAME` in the call log (default: that of --server, or of the cassette)")
 }

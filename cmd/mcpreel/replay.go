@@ -59,6 +59,7 @@ type replayFlags struct {
 func addReplayFlags(cmd *cobra.Command, groups settingsGroup) *replayFlags {
 	f := &replayFlags{listen: addListenFlags(cmd)}
 	f.Common, f.settings = addServerFlags(cmd, settingsRules|groups)
+	addCallsFlags(cmd, &f.Calls)
 	flags := cmd.Flags()
 	flags.StringVar(&f.Replay.Session, "session", "", "use only the session of this `NAME`")
 	flags.StringVar(&f.Replay.Protocol, "protocol", "", "offer exactly this `REVISION` of MCP, by translation if need be")

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/calllog"
 )
 
 // liveCall is a request that the real server is answering.
@@ -27,6 +28,7 @@ type liveCall struct {
 // forward hands a missed request to the real server.
 func (r *request) forward() {
 	p, s := r.conn.position, r.conn.server
+	r.source = calllog.Live
 	started := p.upstream == nil
 	if started {
 		p.upstream = newUpstream(r)

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/calllog"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
@@ -21,9 +22,10 @@ type match struct {
 	tracks []*track
 	// spelling says which defaults the request spells out; see index.matchable.
 	spelling string
-	// exact is set if the recordings have the very same key.
-	exact bool
-	hits  []normalize.Hit
+	// step is the step of matching that found them. With calllog.Exact they have the
+	// very same key, which leaves defaults out.
+	step string
+	hits []normalize.Hit
 }
 
 // find looks a live request up, from strict to loose.
@@ -31,11 +33,11 @@ func (p *position) find(m jsonrpc.Message) match {
 	x := p.server.index()
 	var buffer [256]byte
 	if known, ok := x.verbatim[string(append(append(append(buffer[:0], m.Method...), ' '), m.Params...))]; ok {
-		return match{tracks: known.entry.tracks, spelling: known.spelling, exact: true}
+		return match{tracks: known.entry.tracks, spelling: known.spelling, step: calllog.Exact}
 	}
 	request, spelling := x.matchable(m)
 	found := p.values.Find(request)
-	result := match{spelling: spelling, exact: found.Step == "exact", hits: found.Hits}
+	result := match{spelling: spelling, step: found.Step, hits: found.Hits}
 	for _, hit := range found.Hits {
 		if e := x.entries[hit.Number]; hit.Run < 0 {
 			result.tracks = e.tracks
@@ -123,11 +125,12 @@ func (s *stage) bindReply(t *take, e *cassette.Event, live ljson.Value) {
 func (r *request) pick(m match) *take {
 	p := r.conn.position
 	t, others := p.choose(m, r.client)
-	r.tracks = m.tracks
-	if m.exact && (!t.track.entry.holes || p.settled[t.track.entry]) {
+	r.tracks, r.source = m.tracks, stepOf(m, t)
+	exact := m.step == calllog.Exact
+	if exact && (!t.track.entry.holes || p.settled[t.track.entry]) {
 		return t
 	}
-	if m.exact {
+	if exact {
 		put(&p.settled, t.track.entry, true)
 	}
 	for _, other := range others {

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/calllog"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -53,6 +54,7 @@ func (r *request) giveUp(p problem) {
 	if r.take != nil && r.take.live != nil {
 		r.take.live.cancel()
 	}
+	r.source = calllog.Miss
 	r.conn.server.report(p.Finding)
 	r.respond(p.body())
 }

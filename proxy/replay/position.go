@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/calllog"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
@@ -46,6 +47,7 @@ type position struct {
 	// wentLive is set once a write has gone to the real server.
 	wentLive bool
 	upstream *upstream
+	rounds   calllog.Rounds
 
 	ending sync.Once
 }
@@ -69,6 +71,7 @@ func newPosition(s *Server, shared bool) *position {
 		server: s, shared: shared, values: s.matcher.Connect(), conns: map[*conn]bool{}, fits: map[*script]*fit{},
 		cursors: map[*track]cursor{}, played: map[*take]bool{}, made: map[*effect]int{},
 		asked: map[*entry]int{}, rivals: map[*entry][]*take{}, diverged: map[string]problem{},
+		rounds: calllog.Rounds{Called: s.called},
 	}
 }
 
@@ -89,6 +92,7 @@ func (p *position) close() {
 			c.end(nil)
 			go c.flush() // its receiver may be stuck
 		}
+		p.rounds.Close()
 		p.server.retire(p)
 		p.mu.Unlock()
 		if upstream != nil {

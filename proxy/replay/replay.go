@@ -61,6 +61,8 @@ type Options struct {
 	// Report gets each miss before the client does, one at a time. It must not
 	// wait for the client.
 	Report func(finding.Finding)
+	// Called gets each tool call when it ends, under the same terms as Report.
+	Called func(proxy.Call)
 }
 
 // ErrNoSession is wrapped by New's error if Options.Session names no session.

@@ -19,6 +19,8 @@ type request struct {
 
 	// tracks are the recordings that the request matches.
 	tracks []*track
+	// source says where its answer comes from, in the words of the call log.
+	source string
 	// next is the first event of the take that is still to play.
 	next int
 	// said holds the client's replies during this request.
@@ -57,7 +59,9 @@ func (c *conn) request(m jsonrpc.Message, b *batch) {
 		return
 	}
 	r.strike(c.server.plan.Pick(m.Method, m.Params))
-	if !r.done && !c.ended {
+	if c.ended {
+		r.finish(nil)
+	} else if !r.done {
 		r.waiting, c.open = true, append(c.open, r)
 	}
 }
@@ -148,6 +152,7 @@ func (r *request) finish(answer ljson.Value) {
 	}
 	c := r.conn
 	r.done = true
+	r.logCall(answer)
 	c.stop(r.timer)
 	delete(c.awaited, r.question)
 	if r.waiting {

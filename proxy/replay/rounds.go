@@ -10,6 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/calllog"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
@@ -160,11 +161,13 @@ func (r *request) resume() bool {
 	responses := r.Params.Get("inputResponses")
 	r.Message = withParams(r.Message, r.Params.Without("inputResponses", "requestState"))
 	if valid && at.take.live != nil {
-		valid = at.take.live.upstream.position == r.conn.position
+		valid, r.source = at.take.live.upstream.position == r.conn.position, calllog.Live
 	} else if valid {
-		r.tracks = r.conn.find(r.Message).tracks
+		m := r.conn.find(r.Message)
+		r.tracks = m.tracks
 		valid = slices.ContainsFunc(r.tracks, func(t *track) bool { return t == at.take.track || t == at.take.loose })
 		if valid {
+			r.source = stepOf(m, at.take)
 			r.bindTo(at.take)
 		}
 	}

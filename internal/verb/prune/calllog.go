@@ -6,12 +6,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
-	"github.com/mcpreel/mcpreel/internal/recording/reel"
+	"github.com/mcpreel/mcpreel/internal/recording/calllog"
 )
 
 // callLog says which sessions a test run used. A line of its file is a call, with
@@ -59,19 +58,31 @@ func readCallLog(path string) (*callLog, error) {
 	return log, nil
 }
 
-// sessionsOf returns the names that the run used of a cassette. A line is about
-// the cassette if its server is the cassette's path, or its name less any ending.
-func (l *callLog) sessionsOf(path string) (map[string]bool, error) {
-	name := strings.TrimSuffix(reel.Beside(filepath.Base(path)), reel.Suffix)
-	used := map[string]bool{}
-	for server, sessions := range l.servers {
-		if server == name || server == filepath.Base(path) || atomicfile.Same(server, path) {
-			maps.Copy(used, sessions)
+// sessionsOf returns the names that the run may have used of the cassette at path, which
+// is one of all, and holds the sessions stored.
+//
+// A line does not say which cassette its server replayed, and servers of any name may
+// share one. So every session that the log names counts. Only a line that names none is
+// left to the other cassette that its server is named after.
+func (l *callLog) sessionsOf(path string, all []string, sessions []*stored) (map[string]bool, error) {
+	used, about := map[string]bool{}, false
+	for server, names := range l.servers {
+		own := isNamedAfter(server, path)
+		elsewhere := !own && slices.ContainsFunc(all, func(other string) bool { return isNamedAfter(server, other) })
+		for name := range names {
+			used[name] = used[name] || name != "" || !elsewhere
 		}
+		about = about || own || slices.ContainsFunc(sessions, func(s *stored) bool { return !s.spared && names[s.name] && used[s.name] })
 	}
-	if len(used) == 0 {
-		return nil, fmt.Errorf("%s has no line about the server %q, only about %q; give the log of a run that uses %s, or delete that cassette if no test does",
-			l.path, name, slices.Sorted(maps.Keys(l.servers)), path)
+	if !about {
+		return nil, fmt.Errorf("%s has no line about the server %q, only about %q, and names none of its sessions; give the log of a run that uses %s, or delete that cassette if no test does",
+			l.path, calllog.Stem(path), slices.Sorted(maps.Keys(l.servers)), path)
 	}
 	return used, nil
+}
+
+// isNamedAfter reports whether a server's name is a cassette's path, or its name with
+// or without the ending.
+func isNamedAfter(server, path string) bool {
+	return server == calllog.Stem(path) || server == filepath.Base(path) || atomicfile.Same(server, path)
 }

@@ -76,12 +76,7 @@ func Run(ctx context.Context, o Options) ([]Result, error) {
 
 func (o Options) pruneAll(ctx context.Context, log *callLog) (results []Result, err error) {
 	for _, path := range o.Paths {
-		p := &pruner{Options: o, result: Result{Path: path}}
-		if log != nil {
-			if p.used, err = log.sessionsOf(path); err != nil {
-				return results, err
-			}
-		}
+		p := &pruner{Options: o, log: log, result: Result{Path: path}}
 		if reel.Is(path) {
 			err = p.folder(path)
 		} else {
@@ -110,7 +105,7 @@ type stored struct {
 // pruner prunes one cassette.
 type pruner struct {
 	Options
-	used   map[string]bool // names of sessions; nil without a call log
+	log    *callLog // nil without Used
 	result Result
 }
 
@@ -122,7 +117,13 @@ func (p *pruner) note(format string, args ...any) {
 
 // plan gives each session that goes its reason. parts has the size of every listing
 // and blob, in order, and base is the size of all else.
-func (p *pruner) plan(sessions []*stored, parts []part, base int64) error {
+func (p *pruner) plan(sessions []*stored, parts []part, base int64) (err error) {
+	var used map[string]bool // names of sessions
+	if p.log != nil {
+		if used, err = p.log.sessionsOf(p.result.Path, p.Paths, sessions); err != nil {
+			return err
+		}
+	}
 	sizes, references := map[string]int64{}, map[string]int{}
 	for _, s := range sessions {
 		base += s.size
@@ -144,14 +145,14 @@ func (p *pruner) plan(sessions []*stored, parts []part, base int64) error {
 			}
 		}
 	}
-	if p.used[""] {
+	if used[""] {
 		p.note("the run replayed it with no --session, so any of its sessions may have been used")
 	}
 	undated, dated := 0, 0
 	for _, s := range sessions {
 		switch {
 		case s.spared:
-		case p.used != nil && !p.used[""] && !p.used[s.name]:
+		case used != nil && !used[""] && !used[s.name]:
 			drop(s, "the run did not use it")
 		case p.Before.IsZero():
 		case s.time.IsZero():

@@ -65,7 +65,7 @@ func end(server, session string) string {
 }
 
 func TestRules(t *testing.T) {
-	used := call("c", "b") + call("other", "a") + end("c", "d") + end("c", "b") + end("other", "a")
+	used := call("c", "b") + call("other", "x") + end("another", "d") + end("c", "b") + end("other", "x")
 	for name, tt := range map[string]struct {
 		options        Options
 		inFile, inReel string
@@ -106,7 +106,7 @@ func TestALogThatProvesNothingIsRefused(t *testing.T) {
 		call("c", "a") + end("c", "a") + call("c", "b"): ":3: no end line",
 		end("c", "a") + `{"server":"c","sess`:           ":2: this is no line of a call log",
 		`{"rule":"replay-miss"}`:                        ":1: this is no line of a call log",
-		end("d", "a"):                                   `no line about the server "c"`,
+		end("d", "x"):                                   `no line about the server "c"`,
 	} {
 		_, err := Run(t.Context(), Options{Paths: []string{path}, Used: writeLog(t, log)})
 		if names, _ := left(t, path); err == nil || !strings.Contains(err.Error(), want) || names != "abcd" {

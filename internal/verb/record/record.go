@@ -27,16 +27,24 @@ type Options struct {
 	Path    string
 	// Record needs its Normalizer.
 	Record proxy.RecordOptions
+	// Calls is for Run alone.
+	Calls verb.Calls
 }
 
 // Run records until the clients, the server or ctx end it. status is that of a
 // server that is a command, and that one client has on stdio.
 func Run(ctx context.Context, o Options) (status int, err error) {
-	r, err := Open(o)
+	calls, called, err := o.OpenCalls(o.Calls, o.Path, o.Record.Session)
 	if err != nil {
 		return 0, err
 	}
-	return r.Run(ctx)
+	o.Record.Called = called
+	r, err := Open(o)
+	if err == nil {
+		status, err = r.Run(ctx)
+	}
+	lost := calls.Close(err == nil && r.Close() == nil)
+	return status, cmp.Or(err, lost)
 }
 
 // Recording is a recorder in front of a server.

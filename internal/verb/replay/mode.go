@@ -38,7 +38,9 @@ func Open(o Options) (s Source, err error) {
 	if o.Mode != proxy.ModeReplay {
 		o.Record.Replace, o.Record.Session, o.Record.Normalizer = replaces, o.Replay.Session, o.Replay.Normalizer
 		o.Record.Learn = o.Mode == proxy.ModeLearn
-		if c != nil {
+		if c == nil {
+			o.Record.Called = o.Replay.Called
+		} else {
 			o.Clients = verb.Clients{} // they are the replay's, and the server may never be needed
 		}
 		s.Recording, err = record.Open(record.Options{Common: o.Common, Clients: o.Clients, Path: o.Replay.Path, Record: o.Record})

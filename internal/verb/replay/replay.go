@@ -9,6 +9,7 @@ import (
 	"io/fs"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/serve/misslog"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
@@ -22,12 +23,13 @@ type Options struct {
 	*verb.Common
 	Clients verb.Clients
 	Mode    proxy.Mode
-	// Replay needs its Path and Normalizer. They and its Session also hold for
-	// what is recorded.
+	// Replay needs its Path and Normalizer. They, its Session and its Called also hold
+	// for what is recorded.
 	Replay replay.Options
 	Record proxy.RecordOptions
 	// Report, if set, is the file to which misses are appended.
 	Report string
+	Calls  verb.Calls
 	// Strict also reports the calls that were never made, and fails on any report.
 	Strict bool
 }
@@ -35,14 +37,26 @@ type Options struct {
 // Run serves the clients until they or ctx end it. status is 1 if a replay failed
 // or was told to disconnect, and for a recording as in record.Run.
 func Run(ctx context.Context, o Options) (status int, err error) {
+	if o.Report != "" && o.Calls.Path != "" && atomicfile.Same(o.Report, o.Calls.Path) {
+		return 0, errors.New("--report and --calls name the same file; give each its own")
+	}
+	calls, called, err := o.OpenCalls(o.Calls, o.Replay.Path, o.Replay.Session)
+	if err != nil {
+		return 0, err
+	}
+	o.Replay.Called = called
 	var log *misslog.Log
 	o.Replay.Report = func(found finding.Finding) { log.Add(found) }
 	s, err := Open(o)
 	if err != nil {
 		o.reportAbsence(err)
+		calls.Close(false)
 		return 0, err
 	}
-	defer s.Close()
+	defer func() {
+		stored := s.Close() == nil
+		err = cmp.Or(err, calls.Close(err == nil && stored))
+	}()
 	if err := o.check(s); err != nil {
 		return 0, err
 	}
