@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/normalize"
@@ -16,7 +17,7 @@ import (
 
 // The rules of findings.
 const (
-	ruleExpectation  = "test-expectation"
+	ruleExpectation  = matcher.Rule
 	ruleError        = "test-unexpected-error"
 	ruleOutputSchema = "test-output-schema"
 	ruleSnapshot     = "test-snapshot"
@@ -35,7 +36,7 @@ const (
 	maxWriters = 8
 )
 
-func (t *testRun) findings(s *step, failures []failure) []finding.Finding {
+func (t *testRun) findings(s *step, failures []matcher.Failure) []finding.Finding {
 	where, name := t.test.name, ""
 	if len(t.test.steps) > 1 {
 		where += fmt.Sprintf(", step %d", max(t.stepNumber, 1))
@@ -47,28 +48,28 @@ func (t *testRun) findings(s *step, failures []failure) []finding.Finding {
 	for i, f := range failures {
 		change := t.change(f) // first, since it learns the secrets in the answer
 		findings[i] = finding.Finding{
-			Rule: f.rule, Level: finding.Error, Category: finding.Test, Kind: s.kind(), Name: name,
-			Message: term.Clip(t.scrub(where+": "+f.message), maxShown),
-			Change:  change, Hint: t.reproduce(), File: t.suite.path, Line: f.line,
+			Rule: f.Rule, Level: finding.Error, Category: finding.Test, Kind: s.kind(), Name: name,
+			Message: term.Clip(t.scrub(where+": "+f.Message), maxShown),
+			Change:  change, Hint: t.reproduce(), File: t.suite.path, Line: f.Line,
 		}
-		seen[f.key]++
-		findings[i].Identify(filepath.Base(t.suite.path), where, f.key, strconv.Itoa(seen[f.key]))
+		seen[f.Key]++
+		findings[i].Identify(filepath.Base(t.suite.path), where, f.Key, strconv.Itoa(seen[f.Key]))
 	}
 	return findings
 }
 
 // change sets what was expected beside what came.
-func (t *testRun) change(f failure) *finding.Change {
-	scrubbed, _ := t.Normalizer.Scrub(f.actual.message)
-	if !f.actual.value.Exists() {
+func (t *testRun) change(f matcher.Failure) *finding.Change {
+	scrubbed, _ := t.Normalizer.Scrub(f.Actual.Message)
+	if !f.Actual.Value.Exists() {
 		return nil
 	}
-	actual := f.actual.locate(scrubbed)
+	actual := f.Actual.Locate(scrubbed)
 	if !actual.Exists() {
 		actual = ljson.NewString("<redacted>")
 	}
 	// Quotes are left out only where they cannot be the difference.
-	bare := actual.Kind() == ljson.String && f.expected.Kind() == ljson.String
+	bare := actual.Kind() == ljson.String && f.Expected.Kind() == ljson.String
 	show := func(v ljson.Value) string {
 		if bare {
 			return t.scrub(v.Str())
@@ -79,8 +80,8 @@ func (t *testRun) change(f failure) *finding.Change {
 		}
 		return t.scrub(string(v.Indent()))
 	}
-	expected, got := clipPair(show(f.expected), show(actual))
-	return &finding.Change{Old: term.Clip(t.scrub(f.wanted), maxShown) + expected, New: got}
+	expected, got := clipPair(show(f.Expected), show(actual))
+	return &finding.Change{Old: term.Clip(t.scrub(f.Wanted), maxShown) + expected, New: got}
 }
 
 // clipPair shortens two texts around the place where they first differ.

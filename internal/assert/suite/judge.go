@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
@@ -24,44 +25,44 @@ const (
 )
 
 // judge holds a step's response against all that the step expects.
-func (t *testRun) judge(ctx context.Context, x *exchange) []failure {
-	root := subjectOf("$", x.response.Raw, "result")
+func (t *testRun) judge(ctx context.Context, x *exchange) []matcher.Failure {
+	root := matcher.SubjectOf("$", x.response.Raw, "result")
 	if x.response.Error.Exists() {
-		root = subjectOf("$", x.response.Raw, "error")
+		root = matcher.SubjectOf("$", x.response.Raw, "error")
 	}
-	if f := t.judgeOutcome(x); f.rule != "" {
-		f.actual = root
-		if f.wanted == "" {
-			f.actual.value = nil // the message says it all
+	if f := t.judgeOutcome(x); f.Rule != "" {
+		f.Actual = root
+		if f.Wanted == "" {
+			f.Actual.Value = nil // the message says it all
 		}
-		return []failure{f}
+		return []matcher.Failure{f}
 	}
-	var failures []failure
+	var failures []matcher.Failure
 	if x.tool != nil && !x.interim && !x.response.Error.Exists() {
-		if problem := x.tool.checkOutput(root.value); problem != "" {
-			failures = append(failures, failure{rule: ruleOutputSchema, line: x.line, message: problem,
-				wanted: "outputSchema: ", expected: x.tool.definition.Get("outputSchema"), actual: root})
+		if problem := x.tool.checkOutput(root.Value); problem != "" {
+			failures = append(failures, matcher.Failure{Rule: ruleOutputSchema, Line: x.line, Message: problem,
+				Wanted: "outputSchema: ", Expected: x.tool.definition.Get("outputSchema"), Actual: root})
 		}
 	}
 	t.noteSaved(x, root)
-	failures = append(failures, t.all(x.expect, root)...)
+	failures = append(failures, t.All(x.expect, root)...)
 	if x.progress != nil {
-		failures = append(failures, t.check(x.progress, t.progress(x))...)
+		failures = append(failures, t.All(x.progress, t.progress(x))...)
 	}
 	failures = append(failures, t.judgeNotifications(ctx, x)...)
 	if x.within > 0 && !t.Offline && x.took > x.within {
 		message := fmt.Sprintf("the answer took %s, and must come within %s", x.took.Round(10*time.Microsecond), x.within)
-		failures = append(failures, failure{rule: ruleLatency, line: x.withinLine, message: message})
+		failures = append(failures, matcher.Failure{Rule: ruleLatency, Line: x.withinLine, Message: message})
 	}
 	for _, c := range x.save {
-		failures = append(failures, t.capture(c, root)...)
+		failures = append(failures, t.Capture(c, root)...)
 	}
 	return failures
 }
 
 // judgeOutcome asks whether the response is an error exactly if one is expected.
 // The failure has no rule if so.
-func (t *testRun) judgeOutcome(x *exchange) failure {
+func (t *testRun) judgeOutcome(x *exchange) matcher.Failure {
 	got, code := "a result", client.Code(x.response)
 	isRPCError, isToolError := x.response.Error.Exists(), x.response.Result.Get("isError").True()
 	if isRPCError {
@@ -71,18 +72,18 @@ func (t *testRun) judgeOutcome(x *exchange) failure {
 	}
 	switch want := x.failure; {
 	case t.Offline && (code == jsonrpc.CodeMiss || code == jsonrpc.CodeUnanswered):
-		return failure{rule: ruleMiss, line: x.line, message: x.response.Error.Get("message").Str()}
+		return matcher.Failure{Rule: ruleMiss, Line: x.line, Message: x.response.Error.Get("message").Str()}
 	case want.tool && !isToolError:
-		return failure{rule: ruleExpectation, line: want.line, message: "expected a tool error, and got " + got, wanted: "isError: true"}
+		return matcher.Failure{Rule: ruleExpectation, Line: want.line, Message: "expected a tool error, and got " + got, Wanted: "isError: true"}
 	case want.line > 0 && !want.tool && (!isRPCError || code != want.code):
-		return failure{rule: ruleExpectation, line: want.line, message: fmt.Sprintf("expected JSON-RPC error %d, and got %s", want.code, got), wanted: fmt.Sprint("code: ", want.code)}
+		return matcher.Failure{Rule: ruleExpectation, Line: want.line, Message: fmt.Sprintf("expected JSON-RPC error %d, and got %s", want.code, got), Wanted: fmt.Sprint("code: ", want.code)}
 	case want.line > 0:
-	case isRPCError, isToolError && !slices.ContainsFunc(x.expect, func(c *check) bool { return c.path.text == "$.isError" }):
-		return failure{rule: ruleError, line: x.line, message: "got " + got + t.unlisted(x)}
+	case isRPCError, isToolError && !slices.ContainsFunc(x.expect, func(c *matcher.Check) bool { return c.Path() == "$.isError" }):
+		return matcher.Failure{Rule: ruleError, Line: x.line, Message: "got " + got + t.unlisted(x)}
 	case x.noTask:
-		return failure{rule: ruleExpectation, line: x.line, message: "expected a task, and got " + got}
+		return matcher.Failure{Rule: ruleExpectation, Line: x.line, Message: "expected a task, and got " + got}
 	}
-	return failure{}
+	return matcher.Failure{}
 }
 
 // errorText returns what a tool said of its error.
@@ -108,7 +109,7 @@ func (t *testRun) unlisted(x *exchange) string {
 }
 
 // progress returns the list of the params of the step's progress notifications.
-func (t *testRun) progress(x *exchange) subject {
+func (t *testRun) progress(x *exchange) matcher.Subject {
 	var list []ljson.Value
 	for _, n := range t.session.inbox.received() {
 		params := n.Get("params")
@@ -116,10 +117,10 @@ func (t *testRun) progress(x *exchange) subject {
 			list = append(list, params.Without(revision.MetaProgressToken))
 		}
 	}
-	return subjectOf("progress", jsonrpc.Success(ljson.NewArray(list...)), "result")
+	return matcher.SubjectOf("progress", jsonrpc.Success(ljson.NewArray(list...)), "result")
 }
 
-func (t *testRun) judgeNotifications(ctx context.Context, x *exchange) (failures []failure) {
+func (t *testRun) judgeNotifications(ctx context.Context, x *exchange) (failures []matcher.Failure) {
 	if x.notifications == nil {
 		return nil
 	}
@@ -132,23 +133,23 @@ func (t *testRun) judgeNotifications(ctx context.Context, x *exchange) (failures
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	for _, expected := range x.notifications {
-		var last []failure
+		var last []matcher.Failure
 		seen := 0
 		came := t.session.inbox.await(ctx, func(n ljson.Value) bool {
 			if !n.Get("method").Is(expected.method) {
 				return false
 			}
 			seen++
-			last = t.all(expected.expect, subjectOf(expected.method+" $", n, "params"))
+			last = t.All(expected.expect, matcher.SubjectOf(expected.method+" $", n, "params"))
 			return len(last) == 0
 		})
 		switch {
 		case came:
 		case seen == 0:
 			message := fmt.Sprintf("no %s came within %s", expected.method, wait)
-			failures = append(failures, failure{rule: ruleExpectation, line: expected.line, message: message, key: expected.method})
+			failures = append(failures, matcher.Failure{Rule: ruleExpectation, Line: expected.line, Message: message, Key: expected.method})
 		default:
-			last[0].message += fmt.Sprintf(" (the last of %s, none of which passes)", term.Count(seen, "notification"))
+			last[0].Message += fmt.Sprintf(" (the last of %s, none of which passes)", term.Count(seen, "notification"))
 			failures = append(failures, last[0])
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
@@ -31,13 +32,13 @@ type exchange struct {
 }
 
 // step makes a step's request, and judges what comes of it.
-func (t *testRun) step(ctx context.Context, s *step) ([]failure, error) {
-	x := &exchange{step: s, request: s.params.fill(t.vars), patience: cmp.Or(s.timeout, t.Timeout, t.suite.timeout, client.DefaultTimeout)}
+func (t *testRun) step(ctx context.Context, s *step) ([]matcher.Failure, error) {
+	x := &exchange{step: s, request: s.params.Fill(t.Vars), patience: cmp.Or(s.timeout, t.Timeout, t.suite.timeout, client.DefaultTimeout)}
 	x.client = t.session.client.WithTimeout(x.patience)
 	if err := t.prepare(ctx, x); err != nil {
 		return nil, err
 	}
-	t.session.inbox.begin(s.replies.fill(t.vars))
+	t.session.inbox.begin(s.replies.fill(t.Vars))
 	began := time.Now()
 	var err error
 	if x.response, err = t.send(ctx, x); err != nil {
@@ -50,7 +51,7 @@ func (t *testRun) step(ctx context.Context, s *step) ([]failure, error) {
 // prepare does what must come before the request: it learns the tool, and asks
 // for the notifications that the step expects.
 func (t *testRun) prepare(ctx context.Context, x *exchange) (err error) {
-	if x.action == actCall || x.action == actMethod && t.vars.fillText(x.target, plain) == revision.CallTool {
+	if x.action == actCall || x.action == actMethod && t.Vars.Text(x.target) == revision.CallTool {
 		if x.tool, err = t.session.tool(ctx, x.client, x.request.Get("name").Str()); err != nil {
 			return err
 		}
@@ -109,7 +110,7 @@ func (t *testRun) send(ctx context.Context, x *exchange) (jsonrpc.Message, error
 	case actSubscribe:
 		return t.subscribe(ctx, x)
 	}
-	method := t.vars.fillText(x.target, plain)
+	method := t.Vars.Text(x.target)
 	if strings.HasPrefix(method, "notifications/") {
 		x.client.Notify(method, x.request)
 		return jsonrpc.Split(jsonrpc.Success(ljson.NewObject())), nil
@@ -125,7 +126,7 @@ func (t *testRun) send(ctx context.Context, x *exchange) (jsonrpc.Message, error
 func asTexts(arguments ljson.Value) ljson.Value {
 	for key, value := range arguments.Members() {
 		if value.Kind() == ljson.Number || value.Kind() == ljson.Bool {
-			arguments = arguments.With(key, ljson.NewString(textOf(value)))
+			arguments = arguments.With(key, ljson.NewString(matcher.TextOf(value)))
 		}
 	}
 	return arguments

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
@@ -9,34 +10,34 @@ import (
 
 // replies holds the bodies of the replies to a server's questions, by method.
 // They are given in order, and the last one again.
-type replies map[string][]template
+type replies map[string][]matcher.Template
 
 func (l *loader) replies(n *yamlfile.Node) replies {
 	if n == nil {
 		return nil
 	}
-	l.template(n)
+	l.Template(n)
 	fields, r := n.Fields("elicitation", "sampling", "roots"), replies{}
 	for _, item := range fields["elicitation"].OneOrMore() {
-		r[revision.Elicit] = append(r[revision.Elicit], template{json: elicitationReply(item)})
+		r[revision.Elicit] = append(r[revision.Elicit], matcher.Template{JSON: elicitationReply(item)})
 	}
 	for _, item := range fields["sampling"].OneOrMore() {
-		r[revision.CreateMessage] = append(r[revision.CreateMessage], template{json: samplingReply(item)})
+		r[revision.CreateMessage] = append(r[revision.CreateMessage], matcher.Template{JSON: samplingReply(item)})
 	}
 	if fields["roots"] != nil {
-		r[revision.ListRoots] = []template{{json: rootsReply(fields["roots"])}}
+		r[revision.ListRoots] = []matcher.Template{{JSON: rootsReply(fields["roots"])}}
 	}
 	return r
 }
 
-func (r replies) fill(vars variables) map[string][]ljson.Value {
+func (r replies) fill(vars matcher.Variables) map[string][]ljson.Value {
 	if len(r) == 0 {
 		return nil
 	}
 	filled := map[string][]ljson.Value{}
 	for method, bodies := range r {
 		for _, body := range bodies {
-			filled[method] = append(filled[method], body.fill(vars))
+			filled[method] = append(filled[method], body.Fill(vars))
 		}
 	}
 	return filled
@@ -53,7 +54,7 @@ func elicitationReply(n *yamlfile.Node) ljson.Value {
 	}
 	word := "accept"
 	if action != nil {
-		word = oneOf(action, "action", "accept", "decline", "cancel")
+		word = action.OneOf("action", "accept", "decline", "cancel")
 	}
 	return jsonrpc.Success(result.With("action", ljson.NewString(word)))
 }

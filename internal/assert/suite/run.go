@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
@@ -94,7 +95,7 @@ func (r *runner) connect(ctx context.Context) error {
 // testRun is the state of one test as it runs.
 type testRun struct {
 	*runner
-	evaluator
+	matcher.Evaluator
 	test       *test
 	stepNumber int
 	taken      ljson.Value // its snapshots, under --update
@@ -130,7 +131,7 @@ func (r *runner) run(ctx context.Context, test *test) error {
 // reached is an error, and one that cannot be reached again fails the test.
 func (r *runner) attempt(ctx context.Context, test *test) ([]finding.Finding, error) {
 	t := &testRun{runner: r, test: test}
-	t.evaluator = evaluator{vars: maps.Clone(r.suite.vars), snapshot: t.snapshot}
+	t.Evaluator = matcher.Evaluator{Vars: maps.Clone(r.suite.vars), Snapshot: t.snapshot}
 	if err := r.connect(ctx); err != nil && !r.reached {
 		return nil, err
 	} else if err != nil {
@@ -168,6 +169,6 @@ func (t *testRun) steps(ctx context.Context) ([]finding.Finding, error) {
 	return nil, nil
 }
 
-func noAnswer(s *step, err error) []failure {
-	return []failure{{rule: ruleNoAnswer, line: s.line, message: err.Error()}}
+func noAnswer(s *step, err error) []matcher.Failure {
+	return []matcher.Failure{{Rule: ruleNoAnswer, Line: s.line, Message: err.Error()}}
 }

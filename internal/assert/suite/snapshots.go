@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/file/textfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -74,40 +75,40 @@ func (s *snapshots) save(names []string) error {
 }
 
 // snapshot compares a value with its stored form, or under --update takes it.
-func (t *testRun) snapshot(s subject) []failure {
-	scrubbed, _ := t.Normalizer.Scrub(s.message)
+func (t *testRun) snapshot(s matcher.Subject) []matcher.Failure {
+	scrubbed, _ := t.Normalizer.Scrub(s.Message)
 	locate := func(masked ljson.Value) ljson.Value {
-		if s.name == "$" {
-			return revision.Payload(s.locate(masked)) // so that the snapshot holds in either era
+		if s.Name == "$" {
+			return revision.Payload(s.Locate(masked)) // so that the snapshot holds in either era
 		}
-		return s.locate(masked)
+		return s.Locate(masked)
 	}
 	// A snapshot may also hold the very handles and places of this run.
 	value, asIs := locate(t.mask(scrubbed)), locate(t.Normalizer.Mask(scrubbed))
-	place := s.name
+	place := s.Name
 	if len(t.test.steps) > 1 {
 		place = fmt.Sprintf("step %d: %s", t.stepNumber, place)
 	}
-	f := failure{rule: ruleSnapshot, key: s.name, expected: t.suite.snapshots.tests[t.test.name].Get(place)}
-	f.actual = subjectOf(s.name, ljson.NewObject(ljson.M("result", value)), "result")
+	f := matcher.Failure{Rule: ruleSnapshot, Key: s.Name, Expected: t.suite.snapshots.tests[t.test.name].Get(place)}
+	f.Actual = matcher.SubjectOf(s.Name, ljson.NewObject(ljson.M("result", value)), "result")
 	switch {
 	case !value.Exists():
-		f.message = s.name + " lies within a secret or a volatile value, so it has no snapshot"
+		f.Message = s.Name + " lies within a secret or a volatile value, so it has no snapshot"
 	case t.Update:
 		t.taken = t.taken.With(place, value)
 		return nil
-	case !f.expected.Exists():
-		f.message = s.name + " has no snapshot yet; run with --update to store it"
-	case !ljson.Equal(f.expected, value) && !ljson.Equal(f.expected, asIs):
-		f.message = s.name + " differs from its snapshot; if that is right, run with --update"
+	case !f.Expected.Exists():
+		f.Message = s.Name + " has no snapshot yet; run with --update to store it"
+	case !ljson.Equal(f.Expected, value) && !ljson.Equal(f.Expected, asIs):
+		f.Message = s.Name + " differs from its snapshot; if that is right, run with --update"
 	default:
 		return nil
 	}
-	return []failure{f}
+	return []matcher.Failure{f}
 }
 
 // noteSaved finds the values that a step is about to save, before its checks run.
-func (t *testRun) noteSaved(x *exchange, root subject) {
+func (t *testRun) noteSaved(x *exchange, root matcher.Subject) {
 	t.asked = nil
 	if x.tool != nil {
 		t.asked = jsonrpc.Call(revision.CallTool, x.request)
@@ -116,10 +117,10 @@ func (t *testRun) noteSaved(x *exchange, root subject) {
 		return
 	}
 	trial := *t
-	trial.vars = maps.Clone(t.vars)
+	trial.Vars = maps.Clone(t.Vars)
 	for _, c := range x.save {
-		trial.capture(c, root)
-		t.saving = append(t.saving, trial.vars[c.name])
+		trial.Capture(c, root)
+		t.saving = append(t.saving, trial.Vars[c.Name])
 	}
 }
 

@@ -1,13 +1,13 @@
 package suite
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
@@ -47,18 +47,18 @@ type step struct {
 	action string
 	// target is the action's value: a name, a URI, a list or a method.
 	target  string
-	params  template
+	params  matcher.Template
 	task    string
 	replies replies
 	timeout time.Duration
 
-	expect        []*check
+	expect        []*matcher.Check
 	failure       expectedError
-	progress      *check // of the list of every progress notification's params
+	progress      []*matcher.Check // of the list of every progress notification's params
 	notifications []expectedNotification
 	within        time.Duration
 	withinLine    int
-	save          []capture
+	save          []matcher.Capture
 }
 
 // expectedError is a tool error or a JSON-RPC code. Its line is 0 for neither.
@@ -71,16 +71,7 @@ type expectedError struct {
 type expectedNotification struct {
 	line   int
 	method string
-	expect []*check // of its params
-}
-
-// capture is one entry of save.
-type capture struct {
-	line    int
-	name    string
-	path    path
-	inJSON  *path
-	pattern *regexp.Regexp
+	expect []*matcher.Check // of its params
 }
 
 // String names the step by what it does.
@@ -113,23 +104,23 @@ func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step 
 		return s
 	}
 	l.request(s, fields)
-	s.task = oneOf(fields["task"], "thing to do with a task", taskFollow, taskCancel, taskStart)
+	s.task = fields["task"].OneOf("thing to do with a task", taskFollow, taskCancel, taskStart)
 	s.replies, s.timeout = l.replies(fields["replies"]), duration(fields["timeout"])
 	if within := fields["within"]; within != nil {
 		s.within, s.withinLine = duration(within), within.Line
 	}
 	if fields["expect"] != nil {
-		s.expect = l.checks(fields["expect"], "expect")
+		s.expect = l.Checks(fields["expect"], "expect")
 	}
 	s.failure, s.progress = readExpectedError(fields["expect-error"]), l.progress(fields["expect-progress"])
 	for _, item := range fields["expect-notifications"].OneOrMore() {
 		s.notifications = append(s.notifications, l.notification(item))
 	}
 	for _, e := range fields["save"].Entries() {
-		s.save = append(s.save, l.capture(e))
+		s.save = append(s.save, l.Capture(e))
 	}
 	for _, c := range s.save {
-		l.saved = append(l.saved, c.name)
+		l.Saved = append(l.Saved, c.Name)
 	}
 	return s
 }
@@ -144,15 +135,15 @@ func (l *loader) request(s *step, fields map[string]*yamlfile.Node) {
 	onlyWith("args", actCall, actPrompt, actComplete)
 	onlyWith("params", actMethod)
 	onlyWith("task", actCall)
-	own, args := fields[s.action], l.mapping(fields["args"]).json
+	own, args := fields[s.action], l.Mapping(fields["args"]).JSON
 	if s.action == actComplete {
-		s.params.json, s.target = l.completion(own, args)
+		s.params.JSON, s.target = l.completion(own, args)
 		return
 	}
 	if s.target = own.Text(); s.target == "" {
 		own.Fail("%q needs a value", s.action)
 	}
-	l.template(own)
+	l.Template(own)
 	target := ljson.NewString(s.target)
 	switch s.action {
 	case actCall:
@@ -161,19 +152,19 @@ func (l *loader) request(s *step, fields map[string]*yamlfile.Node) {
 		}
 		fallthrough
 	case actPrompt:
-		s.params.json = ljson.NewObject(ljson.M("name", target), ljson.M("arguments", args))
+		s.params.JSON = ljson.NewObject(ljson.M("name", target), ljson.M("arguments", args))
 	case actRead, actSubscribe:
-		s.params.json = ljson.NewObject(ljson.M("uri", target))
+		s.params.JSON = ljson.NewObject(ljson.M("uri", target))
 	case actList:
-		oneOf(own, "list", lists...)
+		own.OneOf("list", lists...)
 	case actMethod:
-		s.params = l.template(fields["params"])
+		s.params = l.Template(fields["params"])
 	}
 }
 
 func (l *loader) completion(n *yamlfile.Node, args ljson.Value) (params ljson.Value, target string) {
 	fields := n.Fields("prompt", "template", "argument", "value")
-	l.template(n)
+	l.Template(n)
 	if (fields["prompt"] == nil) == (fields["template"] == nil) || fields["argument"].Text() == "" {
 		n.Fail(`"complete" needs an "argument", and either a "prompt" or a "template"`)
 	}
@@ -199,23 +190,19 @@ func readExpectedError(n *yamlfile.Node) expectedError {
 }
 
 // progress reads expect-progress: true for any, a count, or checks.
-func (l *loader) progress(n *yamlfile.Node) *check {
-	count := func(name string, bound ljson.Value) *check {
-		length := &matcher{name: "length", line: n.Line, checks: []*check{{line: n.Line, matchers: []*matcher{l.constant(name, n, bound)}}}}
-		return &check{line: n.Line, matchers: []*matcher{length}}
-	}
+func (l *loader) progress(n *yamlfile.Node) []*matcher.Check {
 	switch n.Kind() {
 	case ljson.Missing:
 		return nil
 	case ljson.Number:
-		return count("equals", ljson.NewInt(n.Int()))
+		return l.Length(n, "equals", n.Int())
 	case ljson.Bool:
 		if n.Bool() {
-			return count("gt", ljson.NewInt(0))
+			return l.Length(n, "gt", 0)
 		}
-		return count("equals", ljson.NewInt(0))
+		return l.Length(n, "equals", 0)
 	}
-	return &check{line: n.Line, matchers: []*matcher{{name: "all-of", line: n.Line, checks: l.checks(n, "expect-progress")}}}
+	return l.Checks(n, "expect-progress")
 }
 
 func (l *loader) notification(n *yamlfile.Node) expectedNotification {
@@ -224,35 +211,11 @@ func (l *loader) notification(n *yamlfile.Node) expectedNotification {
 		fields := n.Fields("method", "expect")
 		method = fields["method"]
 		if fields["expect"] != nil {
-			e.expect = l.checks(fields["expect"], "expect")
+			e.expect = l.Checks(fields["expect"], "expect")
 		}
 	}
 	if e.method = method.Text(); e.method == "" {
 		n.Fail(`an expected notification needs a "method", such as %s`, revision.LogMessage)
 	}
 	return e
-}
-
-func (l *loader) capture(e yamlfile.Entry) capture {
-	checkName(e)
-	c := capture{line: e.Line, name: e.Key}
-	if e.Value.Kind() != ljson.Object {
-		c.path = l.path(e.Value)
-		return c
-	}
-	fields := e.Value.Fields("path", "json", "regex")
-	c.path = l.path(fields["path"])
-	if fields["path"] == nil {
-		e.Value.Fail(`a saved value needs a "path"`)
-	}
-	if fields["json"] != nil {
-		c.inJSON = new(l.path(fields["json"]))
-	}
-	if n := fields["regex"]; n != nil {
-		var err error
-		if c.pattern, err = regexp.Compile(n.Text()); err != nil {
-			n.Fail("regex: %v", err)
-		}
-	}
-	return c
 }

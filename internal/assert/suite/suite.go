@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/config"
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 var (
@@ -74,7 +74,7 @@ type Suite struct {
 	protocol     string
 	capabilities ljson.Value
 	timeout      time.Duration
-	vars         variables
+	vars         matcher.Variables
 	replies      replies
 	tests        []*test
 	snapshots    *snapshots // nil if no test has one
@@ -88,28 +88,20 @@ type test struct {
 	steps []*step
 }
 
-// loader holds what the parts of one suite are read under.
-type loader struct {
-	vars  variables
-	saved []string // by the earlier steps of the test at hand
-	// elsewhere holds the names that earlier tests saved.
-	elsewhere     map[string]bool
-	usesSnapshots bool
-	// undecided is set within not, any-of and one-of, where a check may fail.
-	undecided bool
-}
+// loader reads the parts of one suite.
+type loader struct{ matcher.Loader }
 
 // Load reads and checks the tests. vars win over the suite's own.
 func (f *File) Load(vars map[string]string) (*Suite, error) {
 	f.Server() // for the faults in its keys, even if it is not used
-	l := &loader{elsewhere: map[string]bool{}}
-	l.define(f.fields["vars"], vars)
+	l := &loader{}
+	l.Define(f.fields["vars"], vars)
 	s := &Suite{
 		path:         f.Path,
-		protocol:     oneOf(f.fields["protocol"], "revision", revision.All...),
-		capabilities: l.mapping(f.fields["capabilities"]).fill(l.vars),
+		protocol:     f.fields["protocol"].OneOf("revision", revision.All...),
+		capabilities: l.Mapping(f.fields["capabilities"]).Fill(l.Vars),
 		timeout:      duration(f.fields["timeout"]),
-		vars:         l.vars,
+		vars:         l.Vars,
 		replies:      l.replies(f.fields["replies"]),
 	}
 	named := map[string]int{}
@@ -124,7 +116,7 @@ func (f *File) Load(vars map[string]string) (*Suite, error) {
 		cmp.Or(f.fields["tests"], f.root).Fail(`the suite has no tests; list them under "tests", or write a first suite with ` + "`mcpreel init`")
 	}
 	err := f.root.Err()
-	if err == nil && l.usesSnapshots {
+	if err == nil && l.UsesSnapshots {
 		s.snapshots, err = readSnapshots(f.Path)
 	}
 	return s, err
@@ -140,10 +132,7 @@ func (s *Suite) Names() []string {
 }
 
 func (l *loader) test(n *yamlfile.Node) *test {
-	for _, name := range l.saved {
-		l.elsewhere[name] = true
-	}
-	l.saved = nil
+	l.ForgetSaved()
 	fields := n.Fields(slices.Concat(testKeys, stepKeys)...)
 	t := &test{name: fields["name"].Text(), line: n.Line, fresh: fields["fresh"].Bool()}
 	if skip := fields["skip"]; skip.Kind() != ljson.Bool {
@@ -175,15 +164,6 @@ func (l *loader) steps(test map[string]*yamlfile.Node) (steps []*step) {
 		test["steps"].Fail(`"steps" is empty; list at least one`)
 	}
 	return steps
-}
-
-// oneOf reads a word that must be one of a few, or missing.
-func oneOf(n *yamlfile.Node, what string, words ...string) string {
-	word := n.Text()
-	if n != nil && !slices.Contains(words, word) {
-		n.Fail("unknown %s %q%s", what, word, suggest.Hint(word, words))
-	}
-	return word
 }
 
 func duration(n *yamlfile.Node) time.Duration {

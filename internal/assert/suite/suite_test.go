@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -126,7 +127,7 @@ func TestPublishedSchemaAgrees(t *testing.T) {
 		"":      suiteKeys,
 		"test":  slices.Concat(testKeys, stepKeys),
 		"step":  append([]string{"name"}, stepKeys...),
-		"check": checkKeys(),
+		"check": matcher.Keys(),
 	} {
 		part := published
 		if place != "" {
@@ -177,4 +178,32 @@ func FuzzLoad(f *testing.F) {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})
+}
+
+func load(text string) (*Suite, error) {
+	root, err := yamlfile.Parse("s.yaml", []byte(text))
+	if err != nil {
+		return nil, err
+	}
+	file, err := FromYAML("s.yaml", root)
+	if err != nil {
+		return nil, err
+	}
+	return file.Load(map[string]string{"given": "a.c"})
+}
+
+func TestVariables(t *testing.T) {
+	t.Setenv("SUITE_CITY", "Oslo")
+	s, err := load(`
+vars: {n: 1.50, given: loses, list: ["${n}", "${env.SUITE_CITY}"], literal: "$${n}"}
+tests:
+  - call: t
+    args: {a: "${list}", b: "n=${n}!", "${given}": "$${n} ${literal} ${open", c: "${n}${n}"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"a":[1.50,"Oslo"],"b":"n=1.50!","a.c":"${n} ${n} ${open","c":"1.501.50"}`
+	if got := s.tests[0].steps[0].params.Fill(s.vars).Get("arguments"); string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }

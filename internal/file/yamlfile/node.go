@@ -194,3 +194,12 @@ func (n *Node) JSON() ljson.Value {
 	}
 	return ljson.NewObject(members...)
 }
+
+// OneOf reads a word that must be one of a few, or missing.
+func (n *Node) OneOf(what string, words ...string) string {
+	word := n.Text()
+	if n != nil && !slices.Contains(words, word) {
+		n.Fail("unknown %s %q%s", what, word, suggest.Hint(word, words))
+	}
+	return word
+}

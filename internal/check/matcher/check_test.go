@@ -1,4 +1,4 @@
-package suite
+package matcher
 
 import (
 	"strings"
@@ -8,18 +8,6 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 )
-
-func load(text string) (*Suite, error) {
-	root, err := yamlfile.Parse("s.yaml", []byte(text))
-	if err != nil {
-		return nil, err
-	}
-	file, err := FromYAML("s.yaml", root)
-	if err != nil {
-		return nil, err
-	}
-	return file.Load(map[string]string{"given": "a.c"})
-}
 
 const judged = `{"text":"Héllo, World","n":1.0,"big":9007199254740993,"digits":"42","nil":null,"dots":"abc",
 	"tags":["red","Green"],"items":[{"id":1,"tags":["a","b"]},{"id":2}],
@@ -118,34 +106,23 @@ func TestChecks(t *testing.T) {
 		`path: $.items, not: {contains: secret}`:                    "holds no string",
 		`path: $.text, not: {is-json: {path: $.a, exists: true}}`:   "is not JSON",
 	} {
-		s, err := load("tests: [{call: t, expect: {" + check + "}}]")
+		n, err := yamlfile.Parse("s.yaml", []byte("{"+check+"}"))
 		if err != nil {
+			t.Fatalf("%s: %v", check, err)
+		}
+		l := Loader{Vars: Variables{"given": ljson.NewString("a.c")}}
+		checks := l.Checks(n, "expect")
+		if err := n.Err(); err != nil {
 			t.Errorf("%s: %v", check, err)
 			continue
 		}
-		e := evaluator{vars: s.vars}
+		e := Evaluator{Vars: l.Vars}
 		got := ""
-		for _, f := range e.all(s.tests[0].steps[0].expect, subjectOf("$", jsonrpc.Success(ljson.Value(judged)), "result")) {
-			got += f.message
+		for _, f := range e.All(checks, SubjectOf("$", jsonrpc.Success(ljson.Value(judged)), "result")) {
+			got += f.Message
 		}
 		if !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: got %q, want %q", check, got, want)
 		}
-	}
-}
-
-func TestVariables(t *testing.T) {
-	t.Setenv("SUITE_CITY", "Oslo")
-	s, err := load(`
-vars: {n: 1.50, given: loses, list: ["${n}", "${env.SUITE_CITY}"], literal: "$${n}"}
-tests:
-  - call: t
-    args: {a: "${list}", b: "n=${n}!", "${given}": "$${n} ${literal} ${open", c: "${n}${n}"}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	const want = `{"a":[1.50,"Oslo"],"b":"n=1.50!","a.c":"${n} ${n} ${open","c":"1.501.50"}`
-	if got := s.tests[0].steps[0].params.fill(s.vars).Get("arguments"); string(got) != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

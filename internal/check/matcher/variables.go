@@ -1,4 +1,4 @@
-package suite
+package matcher
 
 import (
 	"bytes"
@@ -15,10 +15,10 @@ import (
 // envPrefix starts the name of a variable that comes from the environment.
 const envPrefix = "env."
 
-// variables are the values that ${NAME} stands for.
-type variables map[string]ljson.Value
+// Variables are the values that ${NAME} stands for.
+type Variables map[string]ljson.Value
 
-func (vars variables) lookup(name string) ljson.Value {
+func (vars Variables) lookup(name string) ljson.Value {
 	if name, ok := strings.CutPrefix(name, envPrefix); ok {
 		if value, set := os.LookupEnv(name); set {
 			return ljson.NewString(value)
@@ -28,23 +28,23 @@ func (vars variables) lookup(name string) ljson.Value {
 	return vars[name]
 }
 
-// template is JSON whose strings and keys may refer to variables.
-type template struct {
-	json ljson.Value
+// Template is JSON whose strings and keys may refer to variables.
+type Template struct {
+	JSON ljson.Value
 	// late is set if it uses a saved value, which only a run knows.
 	late bool
 }
 
-// fill replaces the references. A string that is just one takes the variable's
+// Fill replaces the references. A string that is just one takes the variable's
 // type.
-func (t template) fill(vars variables) ljson.Value {
-	if !bytes.Contains(t.json, []byte("${")) {
-		return t.json
+func (t Template) Fill(vars Variables) ljson.Value {
+	if !bytes.Contains(t.JSON, []byte("${")) {
+		return t.JSON
 	}
-	return ljson.RewriteText(t.json, func(key string) string { return vars.fillText(key, plain) }, vars.fillString)
+	return ljson.RewriteText(t.JSON, func(key string) string { return vars.fillText(key, plain) }, vars.fillString)
 }
 
-func (vars variables) fillString(text string) ljson.Value {
+func (vars Variables) fillString(text string) ljson.Value {
 	if strings.HasPrefix(text, "${") && strings.IndexByte(text, '}') == len(text)-1 {
 		if value := vars.lookup(text[2 : len(text)-1]); value.Exists() {
 			return value
@@ -53,11 +53,14 @@ func (vars variables) fillString(text string) ljson.Value {
 	return ljson.NewString(vars.fillText(text, plain))
 }
 
+// Text replaces the references in text by their values.
+func (vars Variables) Text(text string) string { return vars.fillText(text, plain) }
+
 func plain(text string) string { return text }
 
 // fillText replaces the references in text by their values, passed through quote.
-func (vars variables) fillText(text string, quote func(string) string) string {
-	return substitute(text, func(name string) string { return quote(textOf(vars.lookup(name))) })
+func (vars Variables) fillText(text string, quote func(string) string) string {
+	return substitute(text, func(name string) string { return quote(TextOf(vars.lookup(name))) })
 }
 
 // substitute replaces each ${NAME} by value(NAME), and each $${ by ${.
@@ -79,24 +82,24 @@ func substitute(text string, value func(name string) string) string {
 	}
 }
 
-// textOf returns the text of a string, and any other value as JSON.
-func textOf(v ljson.Value) string {
+// TextOf returns the text of a string, and any other value as JSON.
+func TextOf(v ljson.Value) string {
 	if v.Kind() == ljson.String {
 		return v.Str()
 	}
 	return v.String()
 }
 
-// define reads the suite's variables. Each may use those above it.
-func (l *loader) define(n *yamlfile.Node, given map[string]string) {
-	l.vars = variables{}
+// Define reads the suite's variables. Each may use those above it.
+func (l *Loader) Define(n *yamlfile.Node, given map[string]string) {
+	l.Vars = Variables{}
 	for name, value := range given {
-		l.vars[name] = ljson.NewString(value)
+		l.Vars[name] = ljson.NewString(value)
 	}
 	for _, e := range n.Entries() {
 		if _, overridden := given[e.Key]; !overridden {
 			checkName(e)
-			l.vars[e.Key] = l.template(e.Value).fill(l.vars)
+			l.Vars[e.Key] = l.Template(e.Value).Fill(l.Vars)
 		}
 	}
 }
@@ -107,37 +110,37 @@ func checkName(e yamlfile.Entry) {
 	}
 }
 
-// template reads any value, and checks that its variables are defined.
-func (l *loader) template(n *yamlfile.Node) template {
+// Template reads any value, and checks that its variables are defined.
+func (l *Loader) Template(n *yamlfile.Node) Template {
 	refuseLeadingZeros(n)
 	return l.templateOf(n, n.JSON())
 }
 
 // templateOf is template for a value of n that is already read.
-func (l *loader) templateOf(n *yamlfile.Node, json ljson.Value) template {
-	t := template{json: json}
-	if bytes.Contains(t.json, []byte("${")) {
+func (l *Loader) templateOf(n *yamlfile.Node, json ljson.Value) Template {
+	t := Template{JSON: json}
+	if bytes.Contains(t.JSON, []byte("${")) {
 		l.checkReferences(n, &t)
 	}
 	return t
 }
 
-// mapping is template for a value that must be a mapping, or missing.
-func (l *loader) mapping(n *yamlfile.Node) template {
+// Mapping is Template for a value that must be a mapping, or missing.
+func (l *Loader) Mapping(n *yamlfile.Node) Template {
 	if n.Kind() <= ljson.Null {
-		return template{}
+		return Template{}
 	}
 	if text := n.JSON().Str(); !strings.HasPrefix(text, "${") || !strings.HasSuffix(text, "}") {
 		n.Entries()
 	}
-	return l.template(n)
+	return l.Template(n)
 }
 
-func (l *loader) checkReferences(n *yamlfile.Node, t *template) {
+func (l *Loader) checkReferences(n *yamlfile.Node, t *Template) {
 	check := func(name string) string {
-		if slices.Contains(l.saved, name) {
+		if slices.Contains(l.Saved, name) {
 			t.late = true
-		} else if !l.vars.lookup(name).Exists() {
+		} else if !l.Vars.lookup(name).Exists() {
 			l.undefined(n, name)
 		}
 		return ""
@@ -157,12 +160,12 @@ func (l *loader) checkReferences(n *yamlfile.Node, t *template) {
 	}
 }
 
-func (l *loader) undefined(n *yamlfile.Node, name string) {
-	known := append(slices.Sorted(maps.Keys(l.vars)), l.saved...)
+func (l *Loader) undefined(n *yamlfile.Node, name string) {
+	known := append(slices.Sorted(maps.Keys(l.Vars)), l.Saved...)
 	switch _, inEnvironment := os.LookupEnv(name); {
 	case strings.HasPrefix(name, envPrefix):
 		n.Fail("undefined variable %q; set %s in the environment", name, name[len(envPrefix):])
-	case l.elsewhere[name]:
+	case slices.Contains(l.elsewhere, name):
 		n.Fail(`undefined variable %q; a saved value lasts for one test, so make both requests "steps" of one`, name)
 	case inEnvironment:
 		n.Fail("undefined variable %q; did you mean %q?", name, envPrefix+name)

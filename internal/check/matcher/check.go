@@ -1,4 +1,6 @@
-package suite
+// Package matcher reads checks from YAML and applies them to JSON. A check is a path and
+// some matchers, as under a suite's expect or a stub's when. docs/suites.md lists them.
+package matcher
 
 import (
 	"regexp"
@@ -11,6 +13,25 @@ import (
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
+// Rule is the rule of a failed check.
+const Rule = "test-expectation"
+
+// Loader holds what the checks of one file are read under. The zero value has no variables.
+type Loader struct {
+	Vars Variables
+	// Saved names the values that only a run knows, as the earlier steps of a test save them.
+	Saved         []string
+	UsesSnapshots bool
+
+	// elsewhere holds the names that earlier tests saved.
+	elsewhere []string
+	// undecided is set within not, any-of and one-of, where a check may fail.
+	undecided bool
+}
+
+// ForgetSaved starts another test, which has no saved value.
+func (l *Loader) ForgetSaved() { l.elsewhere, l.Saved = append(l.elsewhere, l.Saved...), nil }
+
 // How a check treats the values that its path selects.
 const (
 	selectEach = "each"
@@ -18,13 +39,16 @@ const (
 	selectList = "list"
 )
 
-// check is one entry of expect: a path, and matchers that must all pass.
-type check struct {
+// Check is a path, and matchers that must all pass.
+type Check struct {
 	line     int
 	path     path
 	mode     string
 	matchers []*matcher
 }
+
+// Path returns the check's path as it was written.
+func (c *Check) Path() string { return c.path.text }
 
 // path is a JSONPath. The zero path selects the value at hand.
 type path struct {
@@ -36,16 +60,17 @@ type path struct {
 type matcher struct {
 	name    string
 	line    int
-	operand template
+	operand Template
 	test    predicate // nil if the operand uses a saved value
-	checks  []*check
+	checks  []*Check
 }
 
 // structural are the matchers that evaluation itself knows; the rest are in
 // predicates.
 var structural = []string{"exists", "length", "is-json", "snapshot", "not", "all-of", "any-of", "one-of"}
 
-func checkKeys() []string {
+// Keys returns the keys that a check may have.
+func Keys() []string {
 	keys := append([]string{"path", "select"}, structural...)
 	for _, p := range predicates {
 		keys = append(keys, p.name)
@@ -53,8 +78,8 @@ func checkKeys() []string {
 	return keys
 }
 
-// checks reads one check or a list of them, which stand under key.
-func (l *loader) checks(n *yamlfile.Node, key string) (checks []*check) {
+// Checks reads one check or a list of them, which stand under key.
+func (l *Loader) Checks(n *yamlfile.Node, key string) (checks []*Check) {
 	for _, item := range n.OneOrMore() {
 		checks = append(checks, l.check(item))
 	}
@@ -64,16 +89,22 @@ func (l *loader) checks(n *yamlfile.Node, key string) (checks []*check) {
 	return checks
 }
 
+// Length returns the check that a length stands in a relation, such as "gt", to bound.
+func (l *Loader) Length(n *yamlfile.Node, relation string, bound int64) []*Check {
+	compare := &Check{line: n.Line, matchers: []*matcher{l.constant(relation, n, ljson.NewInt(bound))}}
+	return []*Check{{line: n.Line, matchers: []*matcher{{name: "length", line: n.Line, checks: []*Check{compare}}}}}
+}
+
 // choices reads the checks of not, any-of or one-of, where a plain value stands
 // for equals.
-func (l *loader) choices(n *yamlfile.Node, key string) (checks []*check) {
+func (l *Loader) choices(n *yamlfile.Node, key string) (checks []*Check) {
 	defer func(was bool) { l.undecided = was }(l.undecided)
 	l.undecided = true
 	for _, item := range n.OneOrMore() {
 		if item.Kind() == ljson.Object {
 			checks = append(checks, l.check(item))
 		} else {
-			checks = append(checks, &check{line: item.Line, matchers: []*matcher{l.predicate("equals", item)}})
+			checks = append(checks, &Check{line: item.Line, matchers: []*matcher{l.predicate("equals", item)}})
 		}
 	}
 	if len(checks) == 0 {
@@ -82,14 +113,14 @@ func (l *loader) choices(n *yamlfile.Node, key string) (checks []*check) {
 	return checks
 }
 
-func (l *loader) check(n *yamlfile.Node) *check {
-	c := &check{line: n.Line}
+func (l *Loader) check(n *yamlfile.Node) *Check {
+	c := &Check{line: n.Line}
 	for _, e := range n.Entries() {
 		switch e.Key {
 		case "path":
 			c.path = l.path(e.Value)
 		case "select":
-			c.mode = oneOf(e.Value, "way to select", selectEach, selectAny, selectList)
+			c.mode = e.Value.OneOf("way to select", selectEach, selectAny, selectList)
 		default:
 			m := l.matcher(e)
 			m.line, c.matchers = e.Line, append(c.matchers, m)
@@ -104,44 +135,44 @@ func (l *loader) check(n *yamlfile.Node) *check {
 	return c
 }
 
-func (l *loader) path(n *yamlfile.Node) path {
+func (l *Loader) path(n *yamlfile.Node) path {
 	if n == nil {
 		return path{}
 	}
 	p := path{text: n.Text()}
-	if !l.template(n).late {
+	if !l.Template(n).late {
 		var err error
-		if p.selector, err = selector.Parse(l.vars.fillText(p.text, plain)); err != nil {
+		if p.selector, err = selector.Parse(l.Vars.fillText(p.text, plain)); err != nil {
 			n.Fail("%v", err)
 		}
 	}
 	return p
 }
 
-func (l *loader) matcher(e yamlfile.Entry) *matcher {
+func (l *Loader) matcher(e yamlfile.Entry) *matcher {
 	m, n := &matcher{name: e.Key}, e.Value
 	switch e.Key {
 	case "not", "any-of", "one-of":
 		m.checks = l.choices(n, e.Key)
 	case "all-of":
-		m.checks = l.checks(n, e.Key)
+		m.checks = l.Checks(n, e.Key)
 	case "length":
 		if n.Kind() == ljson.Number || n.Kind() == ljson.String {
-			m.checks = []*check{{line: n.Line, matchers: []*matcher{l.predicate("equals", n)}}}
+			m.checks = []*Check{{line: n.Line, matchers: []*matcher{l.predicate("equals", n)}}}
 		} else {
-			m.checks = l.checks(n, e.Key)
+			m.checks = l.Checks(n, e.Key)
 		}
 	case "is-json":
-		m.operand.json = ljson.NewBool(true)
+		m.operand.JSON = ljson.NewBool(true)
 		if n.Kind() >= ljson.Array {
-			m.checks = l.checks(n, e.Key)
+			m.checks = l.Checks(n, e.Key)
 		} else {
-			m.operand.json = flag(e)
+			m.operand.JSON = flag(e)
 		}
 	case "exists":
-		m.operand.json = flag(e)
+		m.operand.JSON = flag(e)
 	case "snapshot":
-		l.usesSnapshots = true
+		l.UsesSnapshots = true
 		if !flag(e).True() || l.undecided {
 			n.Fail(`write "snapshot: true", and not within not, any-of or one-of`)
 		}
@@ -149,7 +180,7 @@ func (l *loader) matcher(e yamlfile.Entry) *matcher {
 		if builderOf(e.Key) == nil {
 			at := *n
 			at.Line = e.Line
-			at.Fail("unknown matcher %q%s", e.Key, suggest.Hint(e.Key, checkKeys()))
+			at.Fail("unknown matcher %q%s", e.Key, suggest.Hint(e.Key, Keys()))
 			return m
 		}
 		return l.predicate(e.Key, n)
@@ -165,15 +196,15 @@ func flag(e yamlfile.Entry) ljson.Value {
 }
 
 // predicate reads a matcher with an operand.
-func (l *loader) predicate(name string, n *yamlfile.Node) *matcher {
+func (l *Loader) predicate(name string, n *yamlfile.Node) *matcher {
 	m := &matcher{name: name, line: n.Line}
 	if takesText(name) {
 		m.operand = l.templateOf(n, asWritten(n))
 	} else {
-		m.operand = l.template(n)
+		m.operand = l.Template(n)
 	}
 	if !m.operand.late {
-		return l.constant(name, n, m.want(l.vars))
+		return l.constant(name, n, m.want(l.Vars))
 	}
 	return m
 }
@@ -184,22 +215,22 @@ func takesText(name string) bool {
 }
 
 // constant makes a matcher whose operand is known.
-func (l *loader) constant(name string, n *yamlfile.Node, operand ljson.Value) *matcher {
+func (l *Loader) constant(name string, n *yamlfile.Node, operand ljson.Value) *matcher {
 	test, err := builderOf(name)(operand)
 	if err != nil {
 		n.Fail("%s: %v", name, err)
 	}
-	return &matcher{name: name, line: n.Line, operand: template{json: operand}, test: test}
+	return &matcher{name: name, line: n.Line, operand: Template{JSON: operand}, test: test}
 }
 
 // want returns the operand with its variables filled in. In a regular
 // expression, a variable's value matches only itself.
-func (m *matcher) want(vars variables) ljson.Value {
+func (m *matcher) want(vars Variables) ljson.Value {
 	switch {
 	case m.test != nil:
-		return m.operand.json
-	case m.name == "regex" && m.operand.json.Kind() == ljson.String:
-		return ljson.NewString(vars.fillText(m.operand.json.Str(), regexp.QuoteMeta))
+		return m.operand.JSON
+	case m.name == "regex" && m.operand.JSON.Kind() == ljson.String:
+		return ljson.NewString(vars.fillText(m.operand.JSON.Str(), regexp.QuoteMeta))
 	}
-	return m.operand.fill(vars)
+	return m.operand.Fill(vars)
 }

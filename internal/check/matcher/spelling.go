@@ -1,4 +1,4 @@
-package suite
+package matcher
 
 import (
 	"strings"

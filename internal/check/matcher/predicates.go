@@ -1,4 +1,4 @@
-package suite
+package matcher
 
 import (
 	"encoding/xml"
@@ -104,7 +104,7 @@ func textOperand(want ljson.Value) (string, error) {
 	if want.Kind() <= ljson.Null || want.Kind() >= ljson.Array {
 		return "", errors.New("it takes text; put quotes around text that starts with [ or {")
 	}
-	return textOf(want), nil
+	return TextOf(want), nil
 }
 
 type containing struct{ caseBlind bool }
@@ -125,13 +125,13 @@ func (c containing) one(want ljson.Value) (predicate, error) {
 		case got.Kind() == ljson.String && want.Kind() >= ljson.Array:
 			return wrongKind(got, "array")
 		case got.Kind() == ljson.String:
-			return unless(strings.Contains(c.fold(got.Str()), c.fold(textOf(want))), "does not contain the expected text")
+			return unless(strings.Contains(c.fold(got.Str()), c.fold(TextOf(want))), "does not contain the expected text")
 		case got.Kind() != ljson.Array:
 			return wrongKind(got, "string or array")
 		}
 		comparable := got.Len() == 0
 		for _, element := range got.Elements() {
-			if subset(want, element) || c.caseBlind && want.Kind() == element.Kind() && c.fold(textOf(want)) == c.fold(textOf(element)) {
+			if subset(want, element) || c.caseBlind && want.Kind() == element.Kind() && c.fold(TextOf(want)) == c.fold(TextOf(element)) {
 				return verdict{}
 			}
 			comparable = comparable || element.Kind() < ljson.Array || element.Kind() == want.Kind()
@@ -260,7 +260,7 @@ func satisfiesSchema(want ljson.Value) (predicate, error) {
 }
 
 func hasType(want ljson.Value) (predicate, error) {
-	name, types := textOf(want), []string{"string", "number", "integer", "boolean", "array", "object", "null"}
+	name, types := TextOf(want), []string{"string", "number", "integer", "boolean", "array", "object", "null"}
 	if !slices.Contains(types, name) {
 		return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, types))
 	}
@@ -293,7 +293,7 @@ func comparison(relation string, signs ...int) builder {
 			if n == nil {
 				return verdict{"is not a number", true}
 			}
-			return unless(slices.Contains(signs, n.Cmp(bound)), "is not %s %s", relation, textOf(want))
+			return unless(slices.Contains(signs, n.Cmp(bound)), "is not %s %s", relation, TextOf(want))
 		}, nil
 	}
 }
