@@ -136,7 +136,7 @@ var (
 	lineWithMark = regexp.MustCompile(`.*<redacted:.*`)
 )
 
-var formFiles = []string{"forms.txtar", "later_forms.txtar"}
+var formFiles = []string{"forms.txtar", "later_forms.txtar", "blind_forms.txtar"}
 
 func TestNoPasswordOfTheCorpusLeaks(t *testing.T) {
 	for _, file := range formFiles {

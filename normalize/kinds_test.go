@@ -9,13 +9,13 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"go/build"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/normalize"
 )
@@ -53,7 +53,7 @@ func TestAValueGoesWhole(t *testing.T) {
 	marked(t, textResult,
 		"bob:«»@tcp(db:3306)/app", "machine h login bob password «letmein»", "curl -u bob:«letmein» https://h", "ENV API_TOKEN «letmein»",
 		"password: >-\n  «one line\n  and another»\nuser: bob", "db:\n  password:\n    «»\n", "user: bob\npassword: «letmein»\n",
-		"user: bob\r\npassword: «correct horse battery staple»\r\n", "\uFEFFDB_PASSWORD=«letmein»\r\n", "+DB_PASSWORD=«a b c» # old",
+		"user: bob\rpassword: «letmein»\rport: 1", "user: bob\r\npassword: «correct horse battery staple»\r\n", "\uFEFFDB_PASSWORD=«letmein»\r\n", "+DB_PASSWORD=«a b c» # old",
 		"src/.env:3:DB_PASSWORD=«ab;cd»", `password = ("«first half»"`+"\n"+`    "«second half»")`, `secret = """«»"""`,
 		"host=db user=bob password=«letmein» dbname=app", "username=bob&password=«letmein»&remember=1", "Driver=x;Uid=sa;Pwd={«a;b»};",
 		`requests.get(url, auth=("bob", "«hunter22»"))`, `user, password = "bob", "«letmein»"`, "Your password is «Summer2024!».",
@@ -63,10 +63,24 @@ func TestAValueGoesWhole(t *testing.T) {
 
 func TestColumnsOfTables(t *testing.T) {
 	marked(t, textResult,
-		"user,password,role\r\nbob,«hunter22»,admin\r\nada,\"«a,b9xyz»\",guest\r\n\r\nsum,12345abc,x", "user;password\nbob;«»\n", "id\tapi_key\n1\t«»",
+		"user,password,role\r\nbob,«hunter22»,admin\r\nada,\"«a,b9xyz»\",guest\r\n\r\neve,«x12345abc»,x", "user, password,\rbob, «hunter22»,\r", "user;password\nbob;«»\n", "id\tapi_key\n1\t«»",
 		" id | password \n----+----------\n  1 | «hunter22»\n  2 | «»\n(2 rows)", "| **Password** | `«hunter22»` |",
 		"| Name | Type |\n|---|---|\n| password | string |\n| host | ipv4addr |", "DBPassword:\n  Type: String\n  Default: «hunter22»\n",
 		"connect(user, password,\n  host1234, port1234,\n)",
+	)
+}
+
+func TestPasswordsThatOnlyTheirPositionGivesAway(t *testing.T) {
+	marked(t, textResult,
+		`ftp.login(user, "«hunter22»")`, `$db = new PDO($dsn, 'app', '«hunter22»');`, `mysqli_connect("db", "app", "«hunter22»", "shop2024")`,
+		"smtp.PlainAuth(\n\t\"\",\n\tname(a, b),\n\t\"«hunter22»\",\n\thost,\n)", `DBI->connect("dbi:Pg:", "app", "«hunter22»")`, `ldap.authenticate("bob", "«hunter22»")`,
+		`login("user", "password")`, `login(request, "page2.html")`, `relogin("a", "step22")`, `login("bob", "prefix1" + rest)`,
+		"INSERT INTO `users` (`id`, `password`, `api_key`)\nVALUES (f(1, 2), '«letmein»', '«»'),\n  (2, '«it''s, (so)»', NULL);",
+		"insert into users(name,password) values('bob','«letmein»')", "INSERT INTO users (name, password) VALUES (?, ?)", "INSERT INTO users (name, password) VALUES ('%s', '%s')",
+		"echo «hunter22» | sudo -S true", `echo -n "«letmein»" | docker login -u bob --password-stdin`, "echo root:«letmein»|sudo chpasswd",
+		`echo "$TOKEN" | docker login --password-stdin`, "echo 'deb main' | sudo tee list", `echo "$USER:$PASSWORD" | chpasswd`, "sudo mysql -p«hunter22»",
+		"smbclient //h/share -U bob%«letmein»", "sqlplus -S scott/«letmein»", "sqlplus /nolog", "sqlplus / as sysdba",
+		"<password><value>«letmein»</value></password>", `(connect :user "bob" :password "«letmein»")`,
 	)
 }
 
@@ -124,9 +138,9 @@ func TestOnlyStrongEvidenceGoesElsewhere(t *testing.T) {
 }
 
 func TestGosTLSSourcesStay(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(build.Default.GOROOT, "src", "crypto", "tls", "*.go"))
+	files, _ := filepath.Glob(testkit.GoSources(t, "crypto", "tls", "*.go"))
 	if len(files) == 0 {
-		t.Skip("Go's sources are not here")
+		t.Fatal("Go's sources are not here")
 	}
 	n := new(normalize.Normalizer)
 	for _, file := range files {

@@ -12,7 +12,7 @@ import (
 // grammar has the pieces that the rules look for, to be joined in any order.
 var grammar = append(strings.Split(`password|DB_PASSWORD|token|key|auth|Cookie|Authorization|secret|pwd|--password|-Dpassword|value|name|IDENTIFIED|BY|WITH|ENV|machine|login|`+
 	`curl|mysql|-p|-u|-b|textbox|.fill(|set|Bearer|Digest|://|@tcp(|:5432:|"kty"|"d"|code|?|&|;|=|==|:|:=|=>|"|'|"""|\|\"|(|)|[|]|{|}|${|<|>|</|<![CDATA[|,|.|+|#|*|@|%|%41|-|`+
-	`x|hunter22|" {|default|<redacted:x>|Server=|is|Private-Lines: 1|<RSAKeyValue>|MIIEvgIBADANBgkqhkiG|-----BEGIN PRIV`+`ATE KEY-----|a@b.org|+1 415|4111|é`, "|"),
+	`login(|INTO t (|) VALUES (|echo |chpasswd|sqlplus|/|<value>|x|hunter22|" {|default|<redacted:x>|Server=|is|Private-Lines: 1|<RSAKeyValue>|MIIEvgIBADANBgkqhkiG|-----BEGIN PRIV`+`ATE KEY-----|a@b.org|+1 415|4111|é`, "|"),
 	" ", " ", " ", "\n", "\r\n", "\t", "\tTRUE\t/", "|", "`", madeUp)
 
 // Tools cut files off anywhere, and a panic in a recorder would end its session.
@@ -55,7 +55,8 @@ func TestAnyTextCanBeScrubbed(t *testing.T) {
 // quadratic time.
 func BenchmarkRepeats(b *testing.B) {
 	for _, piece := range []string{"password=", "password: ", `password="`, `password='a'+`, "token", "a.key.", "--password ", "<password>", `"kty"`, "Cookie: a=", "?token=",
-		"://a:", "curl ", "password: |\n ", `password="""`, "\\n", "%41\n", "1 ", "a@", "<RSAKeyValue>", "MIIE", "Authorization: Digest ", "password=${", "ENV password ", "password=[\"a\","} {
+		"://a:", "curl ", "password: |\n ", `password="""`, "\\n", "%41\n", "1 ", "a@", "<RSAKeyValue>", "MIIE", "Authorization: Digest ", "password=${", "ENV password ", "password=[\"a\",",
+		"login(", "login(a,'", "password,", "INTO t (password) VALUES (", "INTO t (password,", "echo a|sudo -S "} {
 		message := textResult(strings.Repeat(piece, 1<<19/len(piece)))
 		b.Run(piece, func(b *testing.B) {
 			b.SetBytes(int64(len(message)))

@@ -2,7 +2,6 @@ package normalize_test
 
 import (
 	"fmt"
-	"go/build"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -116,7 +115,7 @@ func FuzzScrub(f *testing.F) {
 
 // sources returns the code of one of Go's own packages, less its tests.
 func sources(b *testing.B, folder ...string) string {
-	files, _ := filepath.Glob(filepath.Join(build.Default.GOROOT, "src", filepath.Join(folder...), "*.go"))
+	files, _ := filepath.Glob(testkit.GoSources(b, append(folder, "*.go")...))
 	var all []byte
 	for _, file := range files {
 		if data, _ := os.ReadFile(file); !strings.HasSuffix(file, "_test.go") {
@@ -124,7 +123,7 @@ func sources(b *testing.B, folder ...string) string {
 		}
 	}
 	if len(all) == 0 {
-		b.Skip("Go's sources are not here")
+		b.Fatal("Go's sources are not here")
 	}
 	return string(all)
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"go/build"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -56,7 +55,7 @@ func TestRealFilesComeBackUnchanged(t *testing.T) {
 		return real
 	}
 	server, tools := testkit.NodeProgram(t, "mcp-server-filesystem"), os.Getenv("MCPREEL_INTEROP")
-	goTree, library := resolved(build.Default.GOROOT, "src"), resolved(string(bytes.TrimSpace(python)))
+	goTree, library := resolved(testkit.GoSources(t)), resolved(string(bytes.TrimSpace(python)))
 	modules, headers := resolved(tools, "node_modules"), resolved(tools, "node", "include")
 	roots := []string{goTree, library, modules, headers}
 	languages := []struct {

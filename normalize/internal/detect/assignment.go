@@ -36,7 +36,8 @@ func (r *Reader) name(i int) {
 	}
 	n.grade = GradeOf(n.word)
 	label := n.grade == Innocent && containsAny(n.word, "ass", "pwd", "ecret", "oken", "ASS") && NamesPassword(n.word)
-	if r.Warned = r.Warned || n.grade != Innocent || label || oneOf(string(n.word), "httpOnly", "sameSite"); n.grade == Certain && r.table(n) || !leadsOn(text, n.end) {
+	r.Warned = r.Warned || n.grade != Innocent || label || oneOf(string(n.word), "httpOnly", "sameSite")
+	if n.grade >= Likely && r.inserted(n) || n.grade == Certain && r.table(n) || !leadsOn(text, n.end) {
 		return
 	}
 	if n.grade != Innocent && n.grade < Certain && anyAt(text, n.start-1, ". ") && chars.IsAt(text, n.start-2, chars.Letter) && chars.MadeOf(n.word, chars.Letter) { // api.key, API key
@@ -181,10 +182,9 @@ func (r *Reader) literal(n name, i int) bool {
 func (r *Reader) unwrap(i int) int {
 	text := r.Text
 	for range 3 {
-		start := i + prefixAt(text, i, "new ", "[]", "&")
-		end := chars.Forward(text, start, chars.Alnum|chars.Underscore|chars.Dot)
+		end := chars.Forward(text, i+prefixAt(text, i, "new ", "[]", "&"), chars.Alnum|chars.Underscore|chars.Dot)
 		if chars.HasAt(text, end, "::") {
-			start, end = end+2, chars.Forward(text, end+2, chars.Alnum|chars.Underscore)
+			end = chars.Forward(text, end+2, chars.Alnum|chars.Underscore)
 		}
 		callee := text[chars.Backward(text, end, chars.Alnum):end]
 		if !chars.HasAt(text, end, "(") || len(callee) > maxName || !oneOf(lower(callee), "", "byte", "string", "from", "some", "ptr", "secretstr", "secret", "str", "of", "text", "new") ||

@@ -2,6 +2,8 @@ package detect
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 
 	"github.com/mcpreel/mcpreel/normalize/internal/chars"
 )
@@ -13,6 +15,10 @@ type command struct {
 	// After one of these flags comes a password, user:password, or cookies. The flag
 	// "" stands for the program's name.
 	password, account, cookies []string
+	// With one of these flags, it reads the password from a pipe.
+	piped []string
+	// parting stands between the user and the password of an account, if ":" does not.
+	parting string
 	// joined: the password follows its flag with no blank.
 	joined bool
 }
@@ -23,11 +29,17 @@ var commands = []command{
 	{program: "mariadb", password: []string{"-p"}, joined: true},
 	{program: "mongo", password: []string{"-p"}},
 	{program: "sshpass", password: []string{"-p"}},
-	{program: "login", password: []string{"-p"}}, // of docker, podman, helm, az and oc
+	{program: "login", password: []string{"-p"}, piped: []string{"--password-stdin"}}, // of docker, podman, helm, az and oc
 	{program: "sqlcmd", password: []string{"-P"}},
 	{program: "redis-cli", password: []string{"-a"}},
 	{program: "ConvertTo-SecureString", password: []string{"", "-String"}},
 	{program: "ldap", password: []string{"-w"}},
+	{program: "smbclient", account: []string{"-U", "--user"}, parting: "%"},
+	{program: "sqlplus", account: []string{"", "-S", "-s", "-L"}, parting: "/"},
+	{program: "expdp", account: []string{""}, parting: "/"},
+	{program: "impdp", account: []string{""}, parting: "/"},
+	{program: "sudo", piped: []string{"-S"}},
+	{program: "chpasswd", piped: []string{""}, parting: ":"},
 }
 
 // command reads the words of the command line whose program starts at i.
@@ -39,7 +51,13 @@ func (r *Reader) command(i int) {
 	}
 	for _, c := range commands {
 		start := chars.Forward(text, i, chars.Word)
-		if !chars.HasAt(text, i, c.program) || !chars.IsAt(text, start, chars.Blank) {
+		if !chars.HasAt(text, i, c.program) {
+			continue
+		}
+		if len(c.piped) > 0 {
+			r.echoed(c, i)
+		}
+		if !chars.IsAt(text, start, chars.Blank) || len(c.password)+len(c.account) == 0 {
 			continue
 		}
 		flag, around := "", r.openQuote(i)
@@ -79,7 +97,13 @@ func (r *Reader) argument(c command, flag string, v literal) {
 		r.takeCookies([]byte("cookie"), v.span)
 		return
 	case oneOf(flag, c.account...):
-		user, password, _ := bytes.Cut(word, []byte(":"))
+		if host := bytes.LastIndexByte(word, '@'); c.parting == "/" && host >= 0 { // scott/x@db
+			word, v.end = word[:host], v.start+host
+		}
+		user, password, _ := bytes.Cut(word, []byte(cmp.Or(c.parting, ":")))
+		if len(user) == 0 && c.parting != "" { // sqlplus /nolog
+			return
+		}
 		if len(password) == 0 && LooksLikeKey(user) { // a key in the user's place
 			r.take(Find{Start: v.start, End: v.start + len(user), Name: "token"})
 		}
@@ -89,7 +113,31 @@ func (r *Reader) argument(c command, flag string, v literal) {
 	case !oneOf(flag, c.password...), chars.MadeOf(bytes.ReplaceAll(word, []byte(":"), nil), chars.Digit), isVariable(word) && !Generated(word): // a port, or a stand-in
 		return
 	}
-	taken := r.taken
-	r.takeLiteral(name{word: []byte("password"), grade: Certain}, v)
-	r.taken = taken // the words before it are still to be read
+	r.takeAhead(name{word: []byte("password"), grade: Certain}, v)
+}
+
+// echoed reads the word that echo pipes into the program at i, if that takes it for
+// a password: echo 'root:x' | chpasswd.
+func (r *Reader) echoed(c command, i int) {
+	lead := r.before(i)
+	pipe := bytes.LastIndexByte(lead, '|')
+	echo := bytes.LastIndex(lead[:max(0, pipe)], []byte("echo "))
+	if echo < 0 || !slices.ContainsFunc(c.piped, func(flag string) bool { return flag == "" || containsAny(r.after(i), " "+flag) }) {
+		return
+	}
+	start, pipe := i-len(lead)+echo+len("echo "), i-len(lead)+pipe
+	start += prefixAt(r.Text, start, "-n ")
+	v, quoted := r.quoted(start)
+	if !quoted {
+		end := max(start, min(r.wordEnd(start), pipe))
+		v = literal{span: span{start, end}, after: end}
+	}
+	if chars.Forward(r.Text, v.after, chars.Blank) != pipe {
+		return
+	}
+	if c.parting != "" {
+		_, password, _ := bytes.Cut(r.Text[v.start:v.end], []byte(c.parting))
+		v.start = v.end - len(password)
+	}
+	r.takeAhead(name{word: []byte("password"), grade: Certain}, v)
 }

@@ -23,7 +23,7 @@
 //
 // The other places are markup and the fields of forms (markup.go), calls and
 // statements (statements.go), addresses and cookies (web.go), command lines
-// (commands.go), and tables (tables.go).
+// (commands.go), tables (tables.go), and positions in a list (positions.go).
 //
 // Nothing here passes over the whole text. The caller looks for the four bytes
 // that each rule starts from, the Anchors, in the one pass in which it also looks
@@ -100,6 +100,7 @@ func AnchorOf(text []byte) uint32 { return binary.LittleEndian.Uint32(text) }
 type rule struct {
 	shapes []shape
 	place  place
+	login  bool // the name of a function that logs in may start there
 }
 
 // place says which reader an anchor calls for.
@@ -130,7 +131,7 @@ var rules = sync.OnceValue(func() map[uint32]rule {
 	add := func(p place, starts ...string) {
 		for _, start := range starts {
 			for anchor := range anchorsOf(start) {
-				table[anchor] = rule{table[anchor].shapes, p}
+				table[anchor] = rule{shapes: table[anchor].shapes, place: p}
 			}
 		}
 	}
@@ -144,6 +145,10 @@ var rules = sync.OnceValue(func() map[uint32]rule {
 	add(inJSONKey, `"kty`)
 	for _, c := range commands {
 		add(inCommand, c.program)
+	}
+	for function := range logins {
+		anchor := AnchorOf([]byte(function + "("))
+		table[anchor] = rule{table[anchor].shapes, table[anchor].place, true}
 	}
 	return table
 })
@@ -174,6 +179,9 @@ func (r *Reader) At(i int) {
 	}
 	if i < max(r.taken, r.shaped) || r.ShapesOnly && rule.place != inAddress {
 		return
+	}
+	if rule.login {
+		r.login(i)
 	}
 	switch rule.place {
 	case inName:
@@ -219,26 +227,23 @@ const reach = 256
 func (r *Reader) lineEnd(i int) int {
 	if i < r.line.start || i >= r.line.end {
 		r.line = span{i, len(r.Text)}
-		if n := bytes.IndexByte(r.Text[i:], '\n'); n >= 0 {
+		if n := bytes.IndexAny(r.Text[i:], "\r\n"); n >= 0 {
 			r.line.end = i + n
 		}
-	}
-	if r.line.end > i && r.Text[r.line.end-1] == '\r' {
-		return r.line.end - 1
 	}
 	return r.line.end
 }
 
 // nextLine returns the start of the line after the one that offset i is on.
 func (r *Reader) nextLine(i int) int {
-	r.lineEnd(i)
-	return min(len(r.Text), r.line.end+1)
+	end := r.lineEnd(i)
+	return end + prefixAt(r.Text, end, "\r\n", "\n", "\r")
 }
 
 // before returns what stands before offset i on its line, within reach.
 func (r *Reader) before(i int) []byte {
 	text := r.Text[max(0, i-reach):i]
-	return bytes.TrimPrefix(text[bytes.LastIndexByte(text, '\n')+1:], []byte("\uFEFF"))
+	return bytes.TrimPrefix(text[bytes.LastIndexAny(text, "\r\n")+1:], []byte("\uFEFF"))
 }
 
 // after returns what stands from offset i on its line, within reach.

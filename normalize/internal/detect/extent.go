@@ -308,7 +308,9 @@ func (r *Reader) inlineEnd(n name, start int) int {
 	if i := bytes.Index(word, []byte("</")); i > 0 && chars.EndsIn(word, ">") {
 		word = word[:i]
 	}
-	if next := chars.Forward(text, end+1, chars.Word); chars.HasAt(text, start-1, "=") && chars.HasAt(text, end, " ") && chars.HasAt(text, next, "=") && chars.EndsIn(word, ".") {
+	setting := chars.HasAt(text, start-1, "=") && chars.HasAt(text, end, " ") && chars.HasAt(text, chars.Forward(text, end+1, chars.Word), "=")
+	flag := chars.HasAt(text, end, " -") && chars.IsAt(text, end+2, chars.Word)
+	if (setting || flag) && chars.EndsIn(word, ".") {
 		return start + len(word) // among other settings, a dot ends no sentence
 	}
 	for len(word) > 0 {

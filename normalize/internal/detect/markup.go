@@ -30,6 +30,9 @@ func (r *Reader) element(n name) bool {
 func (r *Reader) content(n name, i int, closing string) {
 	const longest = 8 << 10
 	text, start := r.Text, skipSpace(r.Text, i)
+	if size := prefixAt(text, start, "<value>", "<Value>", "<string>"); size > 0 {
+		start, closing = skipSpace(text, start+size), "</"+string(text[start+1:start+size])
+	}
 	if chars.HasAt(text, start, "<![CDATA[") {
 		start, closing = start+len("<![CDATA["), "]]>"
 	}
@@ -66,9 +69,8 @@ func (r *Reader) paired(n name) bool {
 	}
 	if chars.HasAt(text, n.end, "</") && chars.HasAt(text, start-1, ">") { // <key>Password</key><string>x</string>
 		next := skipSpace(text, chars.Forward(text, n.end+2, chars.Word)+1)
-		tag := string(text[min(len(text), next+1):chars.Forward(text, min(len(text), next+1), chars.Word)])
-		if chars.HasAt(text, next, "<") && oneOf(tag, "value", "Value", "string", "param-value") {
-			r.content(n, next+len(tag)+2, "</"+tag+">")
+		if size := prefixAt(text, next, "<value>", "<Value>", "<string>", "<param-value>"); size > 0 {
+			r.content(n, next+size, "</"+string(text[next+1:next+size]))
 		}
 		return true
 	}

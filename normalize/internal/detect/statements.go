@@ -123,7 +123,7 @@ func (r *Reader) spaced(n name) {
 	switch {
 	case chars.IsAt(text, start+prefixAt(text, start, "N", "E"), chars.Quote):
 		lead := r.before(n.from)
-		if string(n.word) != "PASSWORD" && !flag && !chars.MadeOf(lead, chars.Blank) && !chars.EndsIn(lead, "with ", "encrypted ", "login ", "#define ") {
+		if string(n.word) != "PASSWORD" && !flag && !chars.MadeOf(lead, chars.Blank) && !chars.EndsIn(lead, "with ", "encrypted ", "login ", "#define ", " :", "{:") {
 			n.grade = min(n.grade, Possible)
 		}
 		r.literal(n, start)

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/mcpreel/mcpreel/normalize/internal/chars"
 )
@@ -14,12 +15,12 @@ import (
 func (r *Reader) table(n name) bool {
 	text, lead := r.Text, r.before(n.from)
 	start, separator := n.from-len(lead), byte(0)
-	if after := bytes.TrimLeft(r.after(n.end), " \"*`"); anyAt(after, 0, "|") || anyAt(after, 0, ",;\t") && !chars.HasAt(text, n.end, " ") {
+	if after := bytes.TrimLeft(r.after(n.end), " \"*`"); anyAt(after, 0, "|") || anyAt(after, 0, ",;\t") && !(chars.HasAt(text, n.end, " ") && chars.MadeOf(lead, chars.Blank)) {
 		separator = after[0]
 	} else if lead = bytes.TrimRight(lead, ` "`); len(after) == 0 && anyAt(lead, len(lead)-1, "|,;\t") {
 		separator = lead[len(lead)-1]
 	}
-	if separator == 0 || n.grade < Certain || r.lineEnd(n.end)-start > reach || separator != '|' && bytes.Contains(text[start:r.lineEnd(n.end)], []byte{separator, ' '}) {
+	if separator == 0 || n.grade < Certain || r.lineEnd(n.end)-start > reach {
 		return false
 	}
 	head, column := r.cells(start, separator), -1
@@ -28,7 +29,9 @@ func (r *Reader) table(n name) bool {
 			column = i
 		}
 	}
-	if column < 0 || len(head) < 2 || n.start < r.tabled {
+	filled := slices.DeleteFunc(slices.Clone(head), func(cell span) bool { return cell.start == cell.end })
+	// Names with commas between them are as often a list in code.
+	if column < 0 || len(filled) < 2 || n.start < r.tabled || separator != '|' && r.isInCall(start) {
 		return false
 	}
 	n.grade = Likely
@@ -37,23 +40,30 @@ func (r *Reader) table(n name) bool {
 		return true
 	}
 	for _, cell := range head {
-		if cell.start == cell.end || !chars.MadeOf(text[cell.start:cell.end], chars.Word|chars.Blank) {
+		if !chars.MadeOf(text[cell.start:cell.end], chars.Word|chars.Blank) {
 			return false
 		}
 	}
 	r.tabled = n.end
-	for line := r.nextLine(n.end); line < len(text); line = r.nextLine(line) {
+	const mostOdd = 2 // lines in a row that are empty, or parts of a cell with a line break
+	for line, odd := r.nextLine(n.end), 0; line < len(text) && odd <= mostOdd; line = r.nextLine(line) {
 		if ruler := text[line:r.lineEnd(line)]; len(ruler) > 0 && len(bytes.Trim(ruler, "-+=|: ")) == 0 {
 			continue
 		}
 		row := r.cells(line, separator)
-		if len(row) != len(head) {
+		if odd++; len(row) == len(head) {
+			r.takeCell(n, row[column])
+			r.tabled, odd = line, 0
+		} else if separator == '|' {
 			break
 		}
-		r.takeCell(n, row[column])
-		r.tabled = line
 	}
 	return true
+}
+
+// isInCall reports whether the line at start goes on from an open bracket or a comma.
+func (r *Reader) isInCall(start int) bool {
+	return chars.EndsIn(bytes.TrimSpace(r.Text[max(0, start-reach):start]), "(", "{", "[", ",")
 }
 
 func (r *Reader) takeCell(n name, cell span) {
