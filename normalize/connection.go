@@ -172,13 +172,13 @@ func (c *Connection) Fills(run int, stored, live JSON) bool {
 }
 
 // Expand returns a stored message of a run as the client should get it: with its own
-// secrets, folders and ports, and with echoes, which are those of the request that the
-// message belongs to.
+// secrets, personal values, folders and ports, and with echoes, which are those of the
+// request that the message belongs to.
 func (c *Connection) Expand(run int, message JSON, echoes Bindings) JSON {
 	r := c.run(run)
 	x := expansion{n: c.m.n, layers: []*Bindings{&echoes, &r.kept}}
 	if r.moved {
 		x.places, x.pairs = r.places, &r.pairs
 	}
-	return x.message(message)
+	return x.message(c.m.n.swapped(message, reveal))
 }

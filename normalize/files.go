@@ -102,7 +102,7 @@ func (v *vault) noteChange(before, after []byte) {
 // and reports whether it is one. digest is that of the object at p, if it has one.
 func (w *walker) followFile(m member, digest JSON, p place) bool {
 	const digits = 2 * sha256.Size
-	if len(w.n.vault.changed) == 0 || len(digest) < digits+2 || p.kept || w.keep.Has(m.v) || digest.Kind() != ljson.String {
+	if p.kept || len(w.n.vault.changed) == 0 || len(digest) < digits+2 || w.keep.Has(m.v) || digest.Kind() != ljson.String {
 		return false
 	}
 	var old [sha256.Size]byte

@@ -25,6 +25,7 @@ func keyOf(essence JSON) string { return string(essence.Canonical()) }
 // essence returns what counts of a request: its method and params, or of a reply
 // its result or error.
 func (n *Normalizer) essence(message JSON) JSON {
+	message = n.swapped(message, asStored)
 	if len(n.vars) > 0 {
 		// Storing and expanding gives each variable's value one spelling.
 		w := walker{n: n, tokens: ljson.Tokens{Text: message}}

@@ -81,6 +81,7 @@ func (n *Normalizer) NewMatcher(runs []Run) *Matcher {
 // Add adds a request of the run at that position, and returns its numbers, which count
 // up from 0. With no rules, both are the same. holes says whether it has any.
 func (m *Matcher) Add(run int, stored JSON) (number, loose int, holes bool) {
+	m.n.swapped(stored, note)
 	essence := m.n.essence(stored)
 	number, holes = m.file(&m.strict, run, essence)
 	loose = number

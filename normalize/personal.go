@@ -60,10 +60,9 @@ func (s *scanner) personal(text []byte) (edits []edit) {
 }
 
 // swapped returns a message with its personal values swapped, and nothing else
-// changed. Unless it is to note them, it costs nothing for a cassette that has no
-// stand-in in any request.
+// changed. It costs little for a cassette that has no stand-in in any request.
 func (n *Normalizer) swapped(message JSON, how swap) JSON {
-	if how != note && !n.vault.people.recorded.Load() {
+	if how == note && !personal.MayHoldStandIn(message) || how != note && !n.vault.people.recorded.Load() {
 		return message
 	}
 	w := walker{n: n, swap: how, tokens: ljson.Tokens{Text: message}}

@@ -270,9 +270,13 @@ func quoteIfNumber(text []byte, e edit) edit {
 
 // encoded looks through one layer of each encoding.
 func (s *scanner) encoded(text []byte, layers int, edits []edit) []edit {
+	margin := surroundings
+	if !s.kept {
+		margin += s.n.vault.tallest
+	}
 	for _, e := range [...]escaping{backslashes, percents} {
 		for from := 0; ; {
-			part, ok := e.nextPart(text, from, surroundings+s.n.vault.tallest)
+			part, ok := e.nextPart(text, from, margin)
 			if from = part.end; !ok {
 				break
 			}

@@ -1,6 +1,7 @@
 package personal
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -78,6 +79,11 @@ func (v Value) IsStandIn() bool {
 		return strings.HasPrefix(digitsOf(v.Text)[countryOf(v.Text):], phoneLead)
 	}
 	return strings.HasPrefix(digitsOf(v.Text), cardLead+"000")
+}
+
+// MayHoldStandIn turns down most texts that have no stand-in, at little cost.
+func MayHoldStandIn(text []byte) bool {
+	return bytes.Contains(text, []byte(mailLead)) || bytes.Contains(text, []byte("55")) || bytes.Contains(text, []byte(cardLead[:4]))
 }
 
 // standIn returns the stand-in of that rank, of which the first is 0.
