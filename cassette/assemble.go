@@ -88,7 +88,7 @@ func assemble(id string, data []byte) (*recording, bool) {
 	if !ok {
 		return nil, false
 	}
-	r := &recording{Session: &Session{Name: header.Name, Snapshot: header.Snapshot}, id: id, from: header.Started, till: header.Started}
+	r := &recording{Session: &Session{Name: header.Name, Snapshot: header.Snapshot, Model: header.Model}, id: id, from: header.Started, till: header.Started}
 	a := &assembler{session: r.Session, open: map[string][]*call{}, streams: map[int64][]*call{}, tokens: map[string]*call{}, asks: map[string]*happening{}, early: map[string]earlyReply{}, redirected: map[int64]bool{}}
 	for e := range entries {
 		a.position++

@@ -32,6 +32,8 @@ type JSON = ljson.Value
 type Cassette struct {
 	// Sessions are the recorded connections, oldest first.
 	Sessions []*Session
+	// Models are the recorded sessions of a model provider's API, oldest first.
+	Models []*Session
 
 	unknown []ljson.Member
 	sources []*source
@@ -44,6 +46,9 @@ type Session struct {
 	Name string
 	// Snapshot marks a session that the snapshot command recorded.
 	Snapshot bool
+	// Model marks a session of a model provider's API, whose messages docs/models.md
+	// describes.
+	Model bool
 	// Protocol is the revision in use, or "" if none was agreed on.
 	Protocol string
 	// Started is when the session began. Only --timing stores it.
@@ -123,6 +128,8 @@ const (
 type HTTP struct {
 	Status  int               `json:"status"`
 	Headers map[string]string `json:"headers,omitempty"`
+	// Pieces says where a model's stream had cut the texts that are stored whole.
+	Pieces []string `json:"pieces,omitempty"`
 }
 
 // Event is anything that passed besides a client's request and its response.

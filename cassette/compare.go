@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/turn"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -59,6 +60,9 @@ func compare(stored, fresh *outline, r *recording, n *normalize.Normalizer, how 
 		aligner: n.NewAligner(normalize.Recordings{From: r.from, Till: r.till, Stored: stored.messages, Fresh: fresh.messages, StoredFacts: stored.Facts, FreshFacts: fresh.Facts})}
 	inStep := true
 	for i, step := range fresh.steps {
+		if fresh.Model && i < len(stored.steps) {
+			turn.AlignResults(c.aligner, stored.steps[i].exchange.Request, step.exchange.Request)
+		}
 		p := pair{fresh: step, stored: c.counterpart(step, how)}
 		if p.stored != nil {
 			c.taken[p.stored] = true

@@ -37,13 +37,15 @@ func decode(name string, text []byte, catalogs bool) (*Cassette, error) {
 	}
 	from := &source{text: text}
 	c := &Cassette{sources: []*source{from}}
-	var version, sessions JSON
+	var version, sessions, models JSON
 	for key, v := range root.Members() {
 		switch key {
 		case "mcpreel":
 			version = v
 		case "sessions":
 			sessions = v
+		case modelsKey:
+			models = v
 		default:
 			c.unknown = append(c.unknown, ljson.M(key, v))
 		}
@@ -72,9 +74,13 @@ func decode(name string, text []byte, catalogs bool) (*Cassette, error) {
 	for v := range d.elements("sessions", sessions) {
 		c.Sessions = append(c.Sessions, d.session(v))
 	}
+	if models.Exists() {
+		c.Models = d.modelSessions(models)
+	}
 	if d.err != nil {
 		return nil, d.err
 	}
+	c.unmix()
 	return c, nil
 }
 
@@ -207,6 +213,8 @@ func (d *decoder) session(object JSON) *Session {
 			s.Name = d.text(key, v)
 		case "snapshot":
 			s.Snapshot = d.expect(key, v, ljson.Bool).True()
+		case modelKey:
+			s.Model = d.expect(key, v, ljson.Bool).True()
 		case "recording":
 			s.journal = d.text(key, v)
 		case "protocol":

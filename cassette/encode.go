@@ -22,13 +22,26 @@ func (c *Cassette) Bytes() []byte {
 }
 
 // encode writes one exchange at a time, so that it needs little memory.
-func (c *Cassette) encode(w io.Writer) error { return c.encodeWith(w, slices.Values(c.Sessions)) }
+func (c *Cassette) encode(w io.Writer) error { return c.encodeWith(w, slices.Values(c.All())) }
 
 // encodeWith is encode with other sessions, which may set c's other fields as they come.
 func (c *Cassette) encodeWith(w io.Writer, sessions iter.Seq[*Session]) error {
 	p := printer{w: w}
 	p.begin("", []ljson.Member{ljson.M("mcpreel", ljson.NewInt(FormatVersion))}, "sessions")
-	elements(&p, "  ", sessions, p.session)
+	var models []*Session
+	elements(&p, "  ", func(yield func(*Session) bool) {
+		for s := range sessions {
+			if s.Model {
+				models = append(models, s)
+			} else if !yield(s) {
+				return
+			}
+		}
+	}, p.session)
+	if len(models) > 0 {
+		p.add(",\n  \"", modelsKey, `": `)
+		elements(&p, "  ", slices.Values(models), p.session)
+	}
 	p.end("", c.unknown)
 	return p.finish()
 }
@@ -142,6 +155,7 @@ func (p *printer) session(s *Session, indent string) {
 	head := []ljson.Member{
 		ljson.M("name", ljson.Optional(s.Name)),
 		ljson.M("snapshot", unless(!s.Snapshot, JSON("true"))),
+		ljson.M(modelKey, unless(!s.Model, JSON("true"))),
 		ljson.M("recording", ljson.Optional(s.journal)),
 		ljson.M("protocol", ljson.Optional(s.Protocol)),
 		ljson.M("started", clock(s.Started)),

@@ -122,13 +122,15 @@ func foldInto(stored store, path string, options FoldOptions, change func(*Casse
 	if err != nil {
 		return Folded{}, err
 	}
+	c.mix()
 	m := newMerger(c, options.Normalizer)
 	m.learning = options.Learn
 	if options.Run != "" && len(w.own) > 0 && !w.own[0].Snapshot {
-		m.run = journals.Run(options.Run, w.own[0].Name)
+		m.run = journals.Run(options.Run, w.own[0].runName())
 	}
 	m.fold(w, journals, options)
 	if change != nil {
+		c.unmix()
 		m.changed, err = true, change(c)
 	}
 	// The ledger goes first: should we die next, it only spares too much.
@@ -140,7 +142,7 @@ func foldInto(stored store, path string, options FoldOptions, change func(*Casse
 		err = journals.AddToLedger(ledger)
 	}
 	if err == nil && m.run != nil {
-		err = journals.SaveRun(w.own[0].Name, m.run)
+		err = journals.SaveRun(w.own[0].runName(), m.run)
 	}
 	if err == nil && m.changed {
 		err = stored.save(c)

@@ -227,6 +227,7 @@ func (f *folder) collect(sessions iter.Seq2[*Session, error]) (*Cassette, error)
 	for _, part := range f.shared {
 		c.sources = append(c.sources, &source{file: part.File, text: part.Text})
 	}
+	c.unmix()
 	return c, nil
 }
 
@@ -239,7 +240,7 @@ func (f *folder) named(journals *unfolded, session string) (*Cassette, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := slices.DeleteFunc(slices.Clone(c.Sessions), func(s *Session) bool { return s.Name != session })
+	own := slices.DeleteFunc(c.All(), func(s *Session) bool { return s.Name != session })
 	if len(own) == 0 {
 		return f.collect(f.sessions(journals, anyFile))
 	}

@@ -24,9 +24,10 @@ func (f *folder) save(c *Cassette) error {
 		return err
 	}
 	f.Tidy()
-	homes := make([]*sessionFile, len(c.Sessions)) // the file that each came from, or took over
+	sessions := c.All()
+	homes := make([]*sessionFile, len(sessions)) // the file that each came from, or took over
 	claimed := map[string]bool{}
-	for i, s := range c.Sessions {
+	for i, s := range sessions {
 		if s.file != nil && (f.loaded[s.file.name.File] == s.file || s.file.setAside && !f.has(s.file.name)) && !claimed[s.file.name.File] {
 			homes[i], claimed[s.file.name.File] = s.file, true
 		}
@@ -39,7 +40,7 @@ func (f *folder) save(c *Cassette) error {
 	}
 	kept, used := map[string]bool{}, map[string]bool{}
 	order := 0
-	for i, s := range c.Sessions {
+	for i, s := range sessions {
 		if homes[i] != nil && homes[i].name.Order >= order {
 			order = homes[i].name.Order
 		} else {

@@ -206,23 +206,30 @@ func streamFile(path string, head *Cassette, visit func(*Session) bool) error {
 				versioned = true
 				return nil
 			}
-			if key != "sessions" {
+			var sessions []*Session
+			d := decoder{name: modelsKey + ", line", source: &source{text: v}, at: v}
+			switch key {
+			case "sessions":
+				number++
+				d.name = fmt.Sprintf("session %d, line", number)
+				sessions = append(sessions, d.session(v))
+			case modelsKey:
+				sessions = d.modelSessions(v)
+			default:
 				head.unknown = append(head.unknown, ljson.M(key, v))
-				return nil
 			}
-			number++
-			d := decoder{name: fmt.Sprintf("session %d, line", number), source: &source{text: v}, at: v}
-			s := d.session(v)
-			if d.err != nil || slices.ContainsFunc(journals.recordings, func(r *recording) bool { return r.id == s.journal }) {
-				return d.err
+			for _, s := range sessions {
+				if d.err != nil || slices.ContainsFunc(journals.recordings, func(r *recording) bool { return r.id == s.journal }) {
+					continue
+				}
+				if len(journals.recordings) > 0 {
+					recent = append(slices.Clone(recent[max(0, len(recent)+1-fewPeers):]), s)
+				}
+				if stopped = !visit(s); stopped {
+					return io.EOF
+				}
 			}
-			if len(journals.recordings) > 0 {
-				recent = append(slices.Clone(recent[max(0, len(recent)+1-fewPeers):]), s)
-			}
-			if stopped = !visit(s); stopped {
-				return io.EOF
-			}
-			return nil
+			return d.err
 		})
 	})
 	switch {

@@ -160,7 +160,7 @@ func (m *merger) replaceable(own []*recording, began time.Time, ledger journal.L
 	old := map[*Session]bool{}
 	for _, s := range slices.Backward(m.c.Sessions) {
 		switch {
-		case s.journal != "", scope.Snapshot && !s.Snapshot, (scope.Name != "" || scope.Snapshot) && s.Name != scope.Name:
+		case s.journal != "", s.Model != scope.Model, scope.Snapshot && !s.Snapshot, (scope.Name != "" || scope.Snapshot) && s.Name != scope.Name:
 		case scope.Snapshot:
 			old[s] = true
 		case m.ended[s].After(began), len(ledger) > 0 && ledger[s.digest()].After(began):

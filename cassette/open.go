@@ -48,14 +48,16 @@ func openFile(path string, journals *unfolded) (*Cassette, error) {
 	if err = journals.excuse(path, err); err != nil {
 		return nil, err
 	}
+	c.mix()
 	journals.addTo(c)
+	c.unmix()
 	return c, nil
 }
 
 // maxSharedParts is how many bytes of listings Scan keeps for the sessions to come.
 const maxSharedParts = 8 << 20
 
-// Scan yields the sessions that Open would give, and stops after an error. Of a
+// Scan yields the sessions of both kinds that Open would give, and stops after an error. Of a
 // folder it holds one at a time, so it suits a cassette of any size.
 func Scan(path string) iter.Seq2[*Session, error] { return scan(path, &Cassette{}) }
 
@@ -69,7 +71,7 @@ func scan(path string, head *Cassette) iter.Seq2[*Session, error] {
 				return
 			}
 			head.unknown = c.unknown
-			for _, s := range c.Sessions {
+			for _, s := range c.All() {
 				if !yield(s, nil) {
 					return
 				}

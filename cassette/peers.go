@@ -55,7 +55,7 @@ func likenessOf(stored, fresh reel.Traits) likeness {
 func (m *merger) peers(r *recording) iter.Seq2[int, *Session] {
 	var peers []*Session
 	for _, s := range slices.Backward(m.c.Sessions) {
-		if s.journal == "" && s.Name == r.Name && s.Snapshot == r.Snapshot {
+		if s.journal == "" && s.Name == r.Name && s.Snapshot == r.Snapshot && s.Model == r.Model {
 			peers = append(peers, s)
 		}
 	}

@@ -28,10 +28,10 @@ func (m *merger) putBack() {
 	}
 	for _, aside := range m.run.Aside {
 		c, err := Parse("a session that was set aside", aside.Cassette)
-		if err != nil || len(c.Sessions) != 1 {
+		if err != nil || len(c.All()) != 1 {
 			continue // it was to be dropped anyway
 		}
-		s, at := c.Sessions[0], slices.Index(digests, aside.After)+1
+		s, at := c.All()[0], slices.Index(digests, aside.After)+1
 		if at == 0 && aside.After != "" {
 			at = len(digests)
 		}

@@ -30,10 +30,21 @@ var modes = []string{string(ModeReplay), string(ModeRecord), string(ModeLearn), 
 
 // ModeFromEnv returns the mode that MCPREEL_MODE names, or if that is empty
 // ModeReplay.
-func ModeFromEnv() (Mode, error) {
-	name, last := cmp.Or(os.Getenv("MCPREEL_MODE"), string(ModeReplay)), len(modes)-1
+func ModeFromEnv() (Mode, error) { return modeIn("MCPREEL_MODE") }
+
+// ModelModeFromEnv returns the mode of a model provider's API: that of
+// MCPREEL_MODEL_MODE, or if that is empty the servers'.
+func ModelModeFromEnv() (Mode, error) {
+	if os.Getenv("MCPREEL_MODEL_MODE") == "" {
+		return ModeFromEnv()
+	}
+	return modeIn("MCPREEL_MODEL_MODE")
+}
+
+func modeIn(variable string) (Mode, error) {
+	name, last := cmp.Or(os.Getenv(variable), string(ModeReplay)), len(modes)-1
 	if !slices.Contains(modes, name) {
-		return "", fmt.Errorf("MCPREEL_MODE is %q, and must be %s or %s%s", name, strings.Join(modes[:last], ", "), modes[last], suggest.Hint(name, modes))
+		return "", fmt.Errorf("%s is %q, and must be %s or %s%s", variable, name, strings.Join(modes[:last], ", "), modes[last], suggest.Hint(name, modes))
 	}
 	return Mode(name), nil
 }

@@ -48,10 +48,16 @@ type Session struct {
 }
 
 // NewSession starts a session.
-func (r *Recorder) NewSession() *Session {
+func (r *Recorder) NewSession() *Session { return r.newSession(false) }
+
+// NewModelSession starts a session of a model provider's API, in the messages that
+// docs/models.md describes. Give a recorder sessions of only one kind.
+func (r *Recorder) NewModelSession() *Session { return r.newSession(true) }
+
+func (r *Recorder) newSession(model bool) *Session {
 	s := &Session{recorder: r, started: time.Now(), calls: r.watchCalls()}
 	s.session = s
-	header := journal.Header{Name: r.options.Session, Snapshot: r.options.Snapshot, Timing: r.options.Timing, Started: s.started, Places: r.options.Normalizer.Places()}
+	header := journal.Header{Name: r.options.Session, Snapshot: r.options.Snapshot, Model: model, Timing: r.options.Timing, Started: s.started, Places: r.options.Normalizer.Places()}
 	// The journal is in the map before a fold can find it finished.
 	r.mu.Lock()
 	if r.lease == nil {
@@ -103,7 +109,12 @@ func (st *Stream) Omit() {
 // replay could not derive them. refused says that the transport turned the
 // request down for its headers, session or credentials.
 func (st *Stream) Status(status int, headers map[string]string, refused bool) {
-	st.session.locked(func() { st.status(cassette.HTTP{Status: status, Headers: headers}, refused, nil) })
+	st.HTTP(cassette.HTTP{Status: status, Headers: headers}, refused)
+}
+
+// HTTP is Status with all that a cassette keeps of an HTTP response.
+func (st *Stream) HTTP(response cassette.HTTP, refused bool) {
+	st.session.locked(func() { st.status(response, refused, nil) })
 }
 
 // Abort notes that the client closed the stream before its end.

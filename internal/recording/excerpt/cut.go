@@ -139,7 +139,7 @@ func sawEnd(s Session) bool {
 
 // trim copies the kept part of a session, without its times.
 func trim(s *cassette.Session, keep []bool, withEnd bool) *cassette.Session {
-	out := &cassette.Session{Name: s.Name, Snapshot: s.Snapshot, Protocol: s.Protocol, Before: untimed(s.Before)}
+	out := &cassette.Session{Name: s.Name, Snapshot: s.Snapshot, Model: s.Model, Protocol: s.Protocol, Before: untimed(s.Before)}
 	if withEnd && s.End != nil {
 		out.End, out.Stderr = s.End, s.Stderr
 	}

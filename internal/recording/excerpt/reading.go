@@ -52,7 +52,7 @@ func (f Filter) Over(c *cassette.Cassette) *Reading { return f.read(sessionsOf(c
 
 func sessionsOf(c *cassette.Cassette) iter.Seq2[*cassette.Session, error] {
 	return func(yield func(*cassette.Session, error) bool) {
-		for _, s := range c.Sessions {
+		for _, s := range c.All() {
 			if !yield(s, nil) {
 				return
 			}
@@ -116,7 +116,7 @@ type bareCall struct {
 }
 
 func (o outliner) session(s *cassette.Session) *cassette.Session {
-	out := &cassette.Session{Name: s.Name, Snapshot: s.Snapshot, Protocol: s.Protocol, Exchanges: make([]*cassette.Exchange, len(s.Exchanges))}
+	out := &cassette.Session{Name: s.Name, Snapshot: s.Snapshot, Model: s.Model, Protocol: s.Protocol, Exchanges: make([]*cassette.Exchange, len(s.Exchanges))}
 	for i, e := range s.Exchanges {
 		call := bareCall{e.Method(), e.Tool(), !e.At.IsZero()}
 		if revision.IsHandshake(call.method) || revision.IsListing(call.method) {

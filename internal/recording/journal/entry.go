@@ -15,6 +15,7 @@ type Header struct {
 	Version  int       `json:"journal"`
 	Name     string    `json:"name,omitempty"`
 	Snapshot bool      `json:"snapshot,omitempty"`
+	Model    bool      `json:"model,omitempty"`
 	Timing   bool      `json:"timing,omitempty"`
 	Started  time.Time `json:"started"`
 	// Places are the recorder's folders and ports, by role.
@@ -23,6 +24,15 @@ type Header struct {
 
 // Version is the version of the journal's format.
 const Version = 1
+
+// version is another for a model's session, so that a release which knows of none
+// leaves its journal alone.
+func (h Header) version() int {
+	if h.Model {
+		return Version + 1
+	}
+	return Version
+}
 
 // Kind says what an entry's Value is. It is the entry's first key.
 type Kind string
@@ -87,7 +97,7 @@ func (e *Entry) AppendTo(dst []byte) []byte {
 func Parse(data []byte) (Header, iter.Seq[Entry], bool) {
 	first, rest, _ := bytes.Cut(data, []byte{'\n'})
 	var header Header
-	if json.Unmarshal(first, &header) != nil || header.Version != Version {
+	if json.Unmarshal(first, &header) != nil || header.Version != header.version() {
 		return header, nil, false
 	}
 	return header, func(yield func(Entry) bool) {

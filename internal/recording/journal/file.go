@@ -32,7 +32,7 @@ type File struct {
 
 // Create starts a journal. Only its user can read it.
 func (l *Lease) Create(header Header) (*File, error) {
-	header.Version = Version
+	header.Version = header.version()
 	line, err := json.Marshal(header)
 	if err != nil {
 		return nil, err

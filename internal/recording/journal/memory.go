@@ -7,7 +7,7 @@ import (
 
 // InMemory starts a journal that is in no file. It is not for Rewrite.
 func InMemory(header Header) *File {
-	header.Version = Version
+	header.Version = header.version()
 	line, _ := json.Marshal(header) // a time of today cannot fail
 	return &File{memory: append(line, '\n')}
 }

@@ -99,6 +99,9 @@ func pass(c *cassette.Cassette, n *normalize.Normalizer, j job) Result {
 	for i, session := range c.Sessions {
 		s.session(fmt.Sprintf("/sessions/%d", i), session)
 	}
+	for i, session := range c.Models {
+		s.session(fmt.Sprintf("/modelSessions/%d", i), session)
+	}
 	return s.Result
 }
 

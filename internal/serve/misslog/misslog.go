@@ -7,12 +7,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
 // Log takes findings one at a time.
@@ -47,6 +49,23 @@ func Open(path, cassette string, warn func(string)) (*Log, error) {
 		warn(fmt.Sprintf("--report %s is not empty, and is added to; if that is from an earlier run, delete the file before each run", path))
 	}
 	return l, nil
+}
+
+// Absence puts a missing cassette or session into the report at path, if that is what err
+// says, since all that a client sees of it is a closed connection.
+func Absence(path, cassette, session, hint string, err error) {
+	if path == "" || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, replay.ErrNoSession) {
+		return
+	}
+	log, failed := Open(path, cassette, func(string) {}) // the caller prints err
+	if failed != nil {
+		return
+	}
+	f := finding.Finding{Rule: "replay-no-session", Level: finding.Error, Category: finding.Replay, Kind: finding.Server, Name: session,
+		File: cassette, Message: err.Error(), Hint: cmp.Or(hint, "record it")}
+	f.Identify()
+	log.Add(f)
+	log.Close()
 }
 
 // Add tells of a finding. Only errors go into the file.

@@ -78,7 +78,7 @@ func (f HeaderFlags) addBearer(h http.Header, spec *Spec) error {
 // SetURL sets the URL, with each ${VAR} in it replaced.
 func (s *Spec) SetURL(text string) (err error) {
 	if s.URL, err = s.expand(text, "--url"); err == nil {
-		_, err = parseURL(s.URL)
+		_, err = ParseURL(s.URL)
 	}
 	return err
 }

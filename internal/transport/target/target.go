@@ -64,7 +64,7 @@ func New(spec Spec, n *normalize.Normalizer) (*Target, error) {
 		return t, nil
 	}
 	var err error
-	if t.URL, err = parseURL(spec.URL); err != nil {
+	if t.URL, err = ParseURL(spec.URL); err != nil {
 		return nil, err
 	}
 	if t.header == nil {
@@ -82,8 +82,8 @@ func New(spec Spec, n *normalize.Normalizer) (*Target, error) {
 	return t, nil
 }
 
-// parseURL never quotes its input, which may hold a secret.
-func parseURL(text string) (*url.URL, error) {
+// ParseURL reads an http or https address. Its error never quotes its input, which may hold a secret.
+func ParseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return nil, errors.New("the server's URL is not an http or https address; write it as https://HOST/PATH or http://localhost:PORT/PATH")

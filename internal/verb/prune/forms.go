@@ -37,9 +37,9 @@ func (p *pruner) file(path string) error {
 }
 
 func (p *pruner) dropFrom(c *cassette.Cassette) error {
-	all := c.Sessions
+	all := c.All()
 	sizeWith := func(sessions ...*cassette.Session) int64 {
-		c.Sessions = sessions
+		c.SetAll(sessions)
 		return int64(len(c.Bytes()))
 	}
 	// What the first session adds, a later one adds too, but for two bytes.
@@ -52,12 +52,13 @@ func (p *pruner) dropFrom(c *cassette.Cassette) error {
 	if err := p.plan(sessions, nil, empty+opening); err != nil {
 		return err
 	}
-	c.Sessions = nil
+	var kept []*cassette.Session
 	for i, s := range all {
 		if sessions[i].reason == "" {
-			c.Sessions = append(c.Sessions, s)
+			kept = append(kept, s)
 		}
 	}
+	c.SetAll(kept)
 	return nil
 }
 

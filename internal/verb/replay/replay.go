@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
@@ -49,7 +48,7 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	o.Replay.Report = func(found finding.Finding) { log.Add(found) }
 	s, err := Open(o)
 	if err != nil {
-		o.reportAbsence(err)
+		misslog.Absence(o.Report, o.Replay.Path, o.Replay.Session, o.Replay.RecordHint, err)
 		calls.Close(false)
 		return 0, err
 	}
@@ -83,23 +82,6 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	default:
 		return 0, errors.Join(err, lost)
 	}
-}
-
-// reportAbsence puts a missing cassette or session into the report, since all that a
-// client sees of it is a closed connection.
-func (o Options) reportAbsence(err error) {
-	if o.Report == "" || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, replay.ErrNoSession) {
-		return
-	}
-	log, failed := misslog.Open(o.Report, o.Replay.Path, func(string) {}) // the caller prints err
-	if failed != nil {
-		return
-	}
-	f := finding.Finding{Rule: "replay-no-session", Level: finding.Error, Category: finding.Replay, Kind: finding.Server, Name: o.Replay.Session,
-		File: o.Replay.Path, Message: err.Error(), Hint: cmp.Or(o.Replay.RecordHint, "record it")}
-	f.Identify()
-	log.Add(f)
-	log.Close()
 }
 
 // check refuses, or warns of, options that could have no effect on a replay.

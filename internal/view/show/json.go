@@ -30,12 +30,13 @@ func timelineJSON(w io.Writer, sessions iter.Seq[excerpt.Session]) error {
 			Name      string           `json:"name,omitempty"`
 			Protocol  string           `json:"protocol,omitempty"`
 			Snapshot  bool             `json:"snapshot,omitempty"`
+			Model     bool             `json:"model,omitempty"`
 			Recording bool             `json:"recording,omitempty"`
 			Started   time.Time        `json:"started,omitzero"`
 			Before    []cassette.Event `json:"before,omitempty"`
 			End       *cassette.End    `json:"end,omitempty"`
 			Stderr    string           `json:"stderr,omitempty"`
-		}{s.Number, s.Name, s.Protocol, s.Snapshot, s.Recording(), s.Started, s.Before, s.End, s.Stderr}).With("exchanges", ljson.NewArray(exchanges...))
+		}{s.Number, s.Name, s.Protocol, s.Snapshot, s.Model, s.Recording(), s.Started, s.Before, s.End, s.Stderr}).With("exchanges", ljson.NewArray(exchanges...))
 		fmt.Fprint(out, comma, "\n", indent, term.SafeJSON(ljson.AppendIndent(nil, session, indent)))
 		comma, last = ",", "\n  "
 	}

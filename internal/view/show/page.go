@@ -153,7 +153,10 @@ func newPageSession(s excerpt.Session, path string) pageSession {
 			Verdict: e.Status != excerpt.OK && e.Status != excerpt.ToolError, CutOff: s.CutOff(e), Call: callLine(e, path),
 			At: pageTime(e.At), Duration: milliseconds(e.Waited()), Took: elapsed(e.Waited()),
 			Request: e.Request.String(), Response: e.Response.String(), Events: pageEvents(slices.Concat(e.During, e.After))}
-		x.Subject, x.Detail = asked(x.Method, e.Params())
+		x.Subject, x.Detail = askedOf(s, e)
+		for _, part := range said(s.Session, e.Index) {
+			x.Events = append(x.Events, pageEvent{words(part.Label(), brief(part.Text)), marshal(part.Text).String()})
+		}
 		out.Exchanges = append(out.Exchanges, x)
 	}
 	return out

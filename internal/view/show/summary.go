@@ -80,6 +80,9 @@ func asked(method string, params ljson.Value) (subject, detail string) {
 
 // answered says what came of an exchange of s.
 func answered(s excerpt.Session, e excerpt.Exchange) string {
+	if s.Model {
+		return modelAnswered(s, e)
+	}
 	answer, status, probe := response(e.Method(), e.Response), "", ""
 	if e.HTTP != nil {
 		status = fmt.Sprintf("HTTP %d", e.HTTP.Status)
@@ -240,6 +243,10 @@ func protocol(name string) string {
 
 func sessionKind(s excerpt.Session) string {
 	switch {
+	case s.Model && s.Recording():
+		return "model, recording"
+	case s.Model:
+		return "model"
 	case s.Recording():
 		return "recording"
 	case s.Snapshot:

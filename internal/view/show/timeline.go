@@ -84,9 +84,10 @@ func (t *timeline) exchange(s excerpt.Session, e excerpt.Exchange) {
 		answer = t.style.Yellow(answer)
 	}
 	method := e.Method()
-	subject, detail := asked(method, e.Params())
+	subject, detail := askedOf(s, e)
 	t.line(t.style.Dim(fmt.Sprintf("%4d ", e.Number)), mark, " ", words(t.style.Dim(clock), t.style.Cyan(term.SafeLine(method)),
 		t.style.Bold(term.SafeLine(subject)), term.SafeLine(detail), t.style.Dim("→"), joinSome("  ", answer, t.style.Dim(elapsed(e.Waited())))))
+	t.conversation(said(s.Session, e.Index))
 	t.payload("request", e.Request)
 	t.events(e.During)
 	t.payload("response", e.Response)

@@ -1,0 +1,75 @@
+package turn
+
+import (
+	"slices"
+
+	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/normalize"
+)
+
+// A request to a model holds what tools answered. The ids and times in that came from a
+// server, although it is the client that sends them. So an Aligner gets each call and
+// its result as the MCP messages that they were.
+
+// AsMessage returns a call or a result as an MCP message.
+func (p Part) AsMessage() ljson.Value {
+	if p.Kind == Result {
+		text := ljson.NewObject(ljson.M("type", ljson.NewString("text")), ljson.M("text", ljson.NewString(p.Text)))
+		return jsonrpc.Success(ljson.NewObject(ljson.M("content", ljson.NewArray(text))))
+	}
+	return jsonrpc.Call(revision.CallTool, ljson.NewObject(ljson.M("name", ljson.NewString(p.Tool)), ljson.M("arguments", ljson.Embedded(p.Text))))
+}
+
+// Only returns the parts of one kind.
+func Only(kind Kind, parts []Part) []Part {
+	return slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Kind != kind })
+}
+
+// callOf returns the call that the nth result of a prompt answers.
+func callOf(prompt []Part, n int) Part {
+	calls, result := Only(Call, prompt), Only(Result, prompt)[n]
+	if at := slices.IndexFunc(calls, func(p Part) bool { return p.ID == result.ID }); result.ID != "" && at >= 0 {
+		return calls[at]
+	} else if result.ID == "" && n < len(calls) {
+		return calls[n]
+	}
+	return Part{Kind: Call, Tool: result.Tool}
+}
+
+// ToolMessages returns the tool calls of a turn, each followed by its result if it has one.
+func ToolMessages(request, response ljson.Value) (messages []ljson.Value) {
+	prompt := Prompt(request.Get("params"))
+	for n, result := range Only(Result, prompt) {
+		messages = append(messages, callOf(prompt, n).AsMessage(), result.AsMessage())
+	}
+	for _, call := range Only(Call, Reply(response)) {
+		messages = append(messages, call.AsMessage())
+	}
+	return messages
+}
+
+// AlignResults shows a the tool results of two requests, pair by pair. It returns the fresh
+// request in the stored one's terms, with each result as stored that differs in no more than
+// its ids, times and folders.
+func AlignResults(a *normalize.Aligner, stored, fresh ljson.Value) ljson.Value {
+	prompt := Prompt(stored.Get("params"))
+	olds, news := Only(Result, prompt), Only(Result, Prompt(fresh.Get("params")))
+	alike := make([]bool, min(len(olds), len(news)))
+	for n := range alike {
+		call, was := callOf(prompt, n).AsMessage(), olds[n].AsMessage()
+		a.AlignRequest(call, call)
+		alike[n] = ljson.Equal(a.Align(was, news[n].AsMessage()), was) && olds[n].Value.Exists() && news[n].Value.Exists()
+	}
+	renamed := a.RenameRequest(fresh)
+	var out ljson.Value
+	end := 0
+	for n, result := range Only(Result, Prompt(renamed.Get("params"))) {
+		if n < len(alike) && alike[n] {
+			start := offset(renamed, result.Value)
+			out, end = append(append(out, renamed[end:start]...), olds[n].Value...), start+len(result.Value)
+		}
+	}
+	return append(out, renamed[end:]...)
+}
