@@ -15,7 +15,7 @@ func init() { verbs["replay"] = newReplay }
 
 func newReplay() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "replay CASSETTE [flags] [--record-missing SERVER]",
+		Use:     "replay {CASSETTE | --stubs FILE} [flags] [--record-missing SERVER]",
 		GroupID: groupRecord,
 		Short:   "Serve a cassette as a mock server",
 		Long: `Replay stands in for a server, and answers from the cassette: in any order, under
@@ -29,13 +29,23 @@ no cassette.`,
   mcpreel replay memory.json --listen 8080
   mcpreel replay memory.json --fault delay=2s,tool=read_graph --fault error,rate=0.1
   mcpreel replay catalog.json --synthesize
+  mcpreel replay memory.json --match nearest --stubs stubs.yaml --calls calls.ndjson
   mcpreel replay memory.json --record-missing -- npx -y @modelcontextprotocol/server-memory`,
-		Args: ownArgs(1, 1),
 	}
 	f := addReplayFlags(cmd, settingsReplay)
 	missing := cmd.Flags().Bool("record-missing", false, "start SERVER at the first miss, and add its answers to the cassette")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 && len(f.stubs) > 0 && !*missing {
+			return nil
+		}
+		return ownArgs(1, 1)(cmd, args)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := f.load(args[0]); err != nil {
+		path := ""
+		if len(args) > 0 {
+			path = args[0]
+		}
+		if err := f.load(path); err != nil {
 			return err
 		}
 		f.Mode = proxy.ModeReplay
@@ -54,6 +64,8 @@ type replayFlags struct {
 	replay.Options
 	settings *settingsFlags
 	listen   *listenFlags
+	match    *choiceFlag
+	stubs    []string
 }
 
 func addReplayFlags(cmd *cobra.Command, groups settingsGroup) *replayFlags {
@@ -65,11 +77,16 @@ func addReplayFlags(cmd *cobra.Command, groups settingsGroup) *replayFlags {
 	flags.StringVar(&f.Replay.Protocol, "protocol", "", "offer exactly this `REVISION` of MCP, by translation if need be")
 	flags.StringVar(&f.Report, "report", "", "append each miss to `FILE`, as one finding in JSON per line")
 	flags.BoolVar(&f.Strict, "strict", false, "also report recorded calls that were never made, and exit 1 on those or on a miss")
+	flags.BoolVar(&f.Replay.StrictOrder, "strict-order", false, "as --strict, and also for a call that comes out of the recorded order")
+	flags.BoolVar(&f.Replay.StrictCount, "strict-count", false, "as --strict, and also for a call that is made more often than it was recorded")
+	f.match = addChoiceFlag(cmd, "match", "same", "nearest")
+	flags.Lookup("match").Usage = "`HOW` a call finds its recording: same, or nearest to allow other words in a text"
+	flags.StringArrayVar(&f.stubs, "stubs", nil, "answer the calls that the stubs in `FILE` fit, before any recording (repeatable)")
 	flags.BoolVar(&f.Replay.Synthesize, "synthesize", false, "make up an answer, from the catalog, to a call that has no recording")
 	flags.BoolVar(&f.Replay.AsRecorded, "as-recorded", false, "hang or disconnect where the server did, and repeat its noise")
 	flags.Float64Var(&f.Replay.Pace, "pace", 0, "wait for the durations that record --timing stored, times `FACTOR`")
 	flags.StringArrayVar(&f.Replay.Faults, "fault", nil, "inject a `FAULT`, KIND[,tool=NAME][,method=METHOD][,nth=N][,rate=P] (repeatable); KIND is\n"+
-		"delay[=1s], hang, error[=CODE], tool-error[=TEXT], malformed or disconnect,\nand with --listen also 429[=1s], 503[=1s], cut-stream or expire-session")
+		"delay[=1s], hang, error[=CODE], tool-error[=TEXT], malformed or disconnect,\nand with --listen also 401, 403[=SCOPE], 429[=1s], 503[=1s], cut-stream or expire-session")
 	flags.Uint64Var(&f.Replay.Seed, "seed", 1, "the `NUMBER` that decides where faults with a rate strike")
 	cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(revision.All, cobra.ShellCompDirectiveNoFileComp))
 	cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(replayer.FaultKinds(), cobra.ShellCompDirectiveNoFileComp))
@@ -77,8 +94,18 @@ func addReplayFlags(cmd *cobra.Command, groups settingsGroup) *replayFlags {
 }
 
 // load completes the options for the cassette at path.
-func (f *replayFlags) load(path string) (err error) {
-	_, f.Replay.Normalizer, err = f.settings.load(path)
-	f.Replay.Path, f.Clients = path, f.listen.clients()
-	return err
+func (f *replayFlags) load(path string) error {
+	vars, normalizer, err := f.settings.load(path)
+	if err != nil {
+		return err
+	}
+	f.Replay.Path, f.Replay.Normalizer, f.Replay.Nearest, f.Clients = path, normalizer, f.match.value == "nearest", f.listen.clients()
+	for _, file := range f.stubs {
+		stubs, err := replayer.ReadStubs(file, vars)
+		if err != nil {
+			return err
+		}
+		f.Replay.Stubs = append(f.Replay.Stubs, stubs)
+	}
+	return nil
 }

@@ -25,6 +25,7 @@ var (
 	replayFlags = map[string]valueType{
 		"session": text, "strict": boolean, "report": filePath, "protocol": text, "synthesize": boolean,
 		"as-recorded": boolean, "pace": number, "fault": texts, "seed": integer,
+		"strict-order": boolean, "strict-count": boolean, "match": text,
 	}
 )
 

@@ -27,7 +27,7 @@ func (r *request) logCall(answer ljson.Value) {
 		answer = nil // a fault has cut it short
 	}
 	// What has no other source is of replay's own making.
-	r.conn.rounds.Ended(s.scrub(r.Raw).Get("params"), answer, cmp.Or(r.source, calllog.Synthetic))
+	r.conn.rounds.Ended(s.scrub(r.sent).Get("params"), answer, cmp.Or(r.source, calllog.Synthetic))
 }
 
 func (s *Server) called(c calllog.Call) {

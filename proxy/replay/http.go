@@ -12,6 +12,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/fault"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/login"
 )
 
 // Handler returns the server as an HTTP endpoint: Streamable HTTP at /mcp, and the
@@ -21,12 +22,20 @@ import (
 func (s *Server) Handler() http.Handler {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.handler != nil {
-		return s.handler
+	if s.handler == nil {
+		s.handler = s.newHandler()
 	}
+	if slices.ContainsFunc(s.faults, func(f fault.Fault) bool { return f.Kind == fault.Unauthorized || f.Kind == fault.Forbidden }) {
+		return login.Around(s.handler)
+	}
+	return s.handler
+}
+
+func (s *Server) newHandler() *httpserver.Handler {
+	var logins login.Server
 	statuses := sync.OnceValue(func() map[failure]int { return recordedStatuses(s.cassette) })
 	plan := fault.NewPlan(s.faults, s.options.Seed, fault.HTTP)
-	s.handler = httpserver.New(s.Dial, httpserver.Options{
+	return httpserver.New(s.Dial, httpserver.Options{
 		Sessionless:     s.DialShared,
 		SessionOptional: slices.ContainsFunc(s.cassette.Sessions, skipsHandshake),
 		Protocol:        s.options.Protocol,
@@ -34,9 +43,10 @@ func (s *Server) Handler() http.Handler {
 		CutOnEnd:        true,
 		InputSchema:     func(tool string) ljson.Value { return s.Tool(tool).Get("inputSchema") },
 		Status:          func(request, response jsonrpc.Message) int { return statuses()[failureOf(request, response)] },
-		Fault:           func(request jsonrpc.Message) httpserver.Fault { return firstFault(plan, request) },
+		Fault: func(r *http.Request, request jsonrpc.Message) httpserver.Fault {
+			return firstFault(plan, &logins, r, request)
+		},
 	})
-	return s.handler
 }
 
 // skipsHandshake reports whether the server answered a legacy client that had not
@@ -80,10 +90,20 @@ func carriesError(status int) bool {
 	return status == http.StatusOK || status >= http.StatusBadRequest && status < 600
 }
 
-func firstFault(plan *fault.Plan, request jsonrpc.Message) httpserver.Fault {
+func firstFault(plan *fault.Plan, logins *login.Server, r *http.Request, request jsonrpc.Message) httpserver.Fault {
+	if logins.Expired(r) {
+		return httpserver.Fault{Status: http.StatusUnauthorized, Challenge: login.Unauthorized(r)}
+	}
 	for _, f := range plan.Pick(request.Method, request.Params) {
 		seconds := int(math.Ceil(f.Wait.Seconds()))
 		switch f.Kind {
+		case fault.Unauthorized:
+			logins.Expire(r)
+			return httpserver.Fault{Status: http.StatusUnauthorized, Challenge: login.Unauthorized(r)}
+		case fault.Forbidden:
+			if challenge := login.Forbidden(r, f.Text); challenge != "" {
+				return httpserver.Fault{Status: http.StatusForbidden, Challenge: challenge}
+			}
 		case fault.TooManyRequests:
 			return httpserver.Fault{Status: http.StatusTooManyRequests, RetryAfter: seconds}
 		case fault.Unavailable:

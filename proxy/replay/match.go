@@ -126,6 +126,10 @@ func (r *request) pick(m match) *take {
 	p := r.conn.position
 	t, others := p.choose(m, r.client)
 	r.tracks, r.source = m.tracks, stepOf(m, t)
+	p.noteCall(t, others)
+	if r.reworded.Exists() && !isRound(r.Message) {
+		r.tellOfRewording(t)
+	}
 	exact := m.step == calllog.Exact
 	if exact && (!t.track.entry.holes || p.settled[t.track.entry]) {
 		return t
@@ -146,7 +150,7 @@ func (r *request) pick(m match) *take {
 func (r *request) bind(t *take) (echoes normalize.Bindings, guesses []string) {
 	x := r.conn.server.index()
 	wrote := t.Tool() != "" && !x.offer.readOnly[t.Tool()] && !subject.SeemsToRead(t.Tool(), x.offer.tools[t.Tool()])
-	echoes, guesses, _ = r.conn.values.Bind(t.script.age, x.matchableOf(t.Request), x.matchableOf(r.Raw), wrote)
+	echoes, guesses, _ = r.conn.values.Bind(t.script.age, x.matchableOf(t.Request), x.matchableOf(r.asMatched()), wrote)
 	return echoes, guesses
 }
 

@@ -20,9 +20,14 @@ const (
 	ruleUnanswered     = "replay-unanswered"
 	ruleUntranslatable = "replay-untranslatable"
 	ruleUnused         = "replay-unused"
+	ruleOutOfOrder     = "replay-out-of-order"
+	ruleTooOften       = "replay-too-often"
 	ruleForwarded      = "replay-forwarded"
 	ruleGuess          = "replay-guess"
 )
+
+// RuleNearest is the rule of the note that a call was matched by Options.Nearest.
+const RuleNearest = "replay-nearest"
 
 // maxSpelled is how many characters of a value a message shows.
 const maxSpelled = 300

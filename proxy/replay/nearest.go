@@ -26,6 +26,10 @@ const (
 // unrecorded explains a request that matches no recorded one.
 func (r *request) unrecorded() problem {
 	s := r.conn.server
+	unfit, onlyStubs := r.unstubbed()
+	if onlyStubs {
+		return problem{Finding: s.finding(ruleMiss, r.Raw, nil, "no recording of "+s.spell(r.Raw)+unfit, "add a stub that fits, or record the call")}
+	}
 	if p, ok := r.unknownName(); ok {
 		return p
 	}
@@ -52,6 +56,7 @@ func (r *request) unrecorded() problem {
 	} else {
 		p.Hint = s.advice(t, differences) + p.Hint
 	}
+	p.Message += r.whyNotReworded(t) + unfit
 	recorded := jsonrpc.Split(nearest)
 	p.data = p.data.With("nearest", jsonrpc.Call(recorded.Method, recorded.Params.Without("_meta")))
 	if !ljson.Equal(recorded.Params.Get("name"), r.Params.Get("name")) && s.Tool(r.Params.Get("name").Str()).Exists() {

@@ -35,6 +35,8 @@ type position struct {
 	rivals map[*entry][]*take
 	// client is the profile of the latest request.
 	client profile
+	// calls are those that found a recording, if their order or number is judged.
+	calls []madeCall
 	// probed is set by server/discover, and spoke by any other request.
 	probed, spoke bool
 	listeners     []*listener

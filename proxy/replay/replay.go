@@ -40,6 +40,15 @@ type Options struct {
 	// Synthesize makes up an answer, from the catalog, to a call that has no
 	// recording.
 	Synthesize bool
+	// Nearest gives a tool call with no recording the answer to one that differs only
+	// in the words of a text. Each time, Report gets a finding of RuleNearest.
+	Nearest bool
+	// Stubs answer the calls that they fit, in the place of any recording.
+	Stubs []Stubs
+	// StrictOrder reports a call that came before one that it was recorded after, and
+	// StrictCount one that was made more often than it was recorded. Report gets them
+	// when the client has left.
+	StrictOrder, StrictCount bool
 	// AsRecorded hangs or disconnects where the server did, and repeats the
 	// noise that it wrote.
 	AsRecorded bool
@@ -78,6 +87,7 @@ type Server struct {
 	offered  []string
 	faults   []fault.Fault
 	plan     *fault.Plan // of the faults that strike messages
+	stubbing *stubbing   // nil with no stubs
 	// These are built when first needed, so that a handshake waits for neither.
 	index func() *index
 	offer func() *offer
@@ -122,6 +132,10 @@ func New(c *cassette.Cassette, options Options) (*Server, error) {
 	s.offered = s.recordedRevisions()
 	s.index = sync.OnceValue(s.buildIndex)
 	s.offer = sync.OnceValue(s.buildOffer)
+	var err error
+	if s.stubbing, err = s.newStubbing(); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -206,9 +220,12 @@ func (s *Server) Check(overHTTP bool) (warnings []string, err error) {
 		if f.Layer == fault.HTTP && !overHTTP {
 			return nil, fmt.Errorf("--fault %s is a fault of HTTP; add --listen ADDR", f.Kind)
 		}
-		if tool := f.Tool(); tool != "" && !s.Tool(tool).Exists() && s.offer().catalog.Tools.Known {
+		if tool := f.Tool(); tool != "" && !s.Tool(tool).Exists() && !s.stubbing.has(tool) && s.offer().catalog.Tools.Known {
 			warnings = append(warnings, fmt.Sprintf("--fault %s: the catalog has no tool %q%s", s.options.Faults[i], tool, suggest.Hint(tool, s.offer().catalog.Tools.Names())))
 		}
+	}
+	if s.stubbing != nil {
+		warnings = append(warnings, s.stubbing.warnings(s.offer().catalog.Tools)...)
 	}
 	timed := func(s *cassette.Session) bool {
 		return slices.ContainsFunc(s.Exchanges, func(e *cassette.Exchange) bool { return e.Duration > 0 })

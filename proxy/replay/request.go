@@ -16,9 +16,13 @@ type request struct {
 	jsonrpc.Message
 	stage
 	batch *batch
+	// sent is the request as it came. Message changes with the rounds of a dialogue.
+	sent ljson.Value
 
 	// tracks are the recordings that the request matches.
 	tracks []*track
+	// reworded is the request in the words of those, if only that matches them.
+	reworded ljson.Value
 	// source says where its answer comes from, in the words of the call log.
 	source string
 	// next is the first event of the take that is still to play.
@@ -43,7 +47,7 @@ type reply struct{ ask, body ljson.Value }
 
 func (c *conn) request(m jsonrpc.Message, b *batch) {
 	meta := m.Params.Get("_meta")
-	r := &request{Message: m, batch: b, stage: stage{conn: c, client: declared(meta), token: meta.Get(revision.MetaProgressToken)}}
+	r := &request{Message: m, sent: m.Raw, batch: b, stage: stage{conn: c, client: declared(meta), token: meta.Get(revision.MetaProgressToken)}}
 	if r.client.revision == "" {
 		r.client = c.legacy
 	}
@@ -83,7 +87,7 @@ func (r *request) serve() {
 	case revision.Listen:
 		r.listen()
 	default:
-		if !r.resume() && !r.refuseDiverged() {
+		if !r.stub() && !r.resume() && !r.refuseDiverged() {
 			r.lookUp()
 		}
 	}
@@ -95,7 +99,7 @@ func (r *request) lookUp() {
 		r.forward()
 		return
 	}
-	switch m := r.conn.find(r.Message); {
+	switch m := r.find(); {
 	case m.tracks != nil:
 		r.start(r.pick(m))
 	case !r.conn.server.options.Synthesize || !r.synthesize():
@@ -143,7 +147,9 @@ func (r *request) compose(result ljson.Value) {
 
 func (r *request) fail(code int64, message string) { r.respond(jsonrpc.Failure(code, message, nil)) }
 
-func (r *request) respond(body ljson.Value) { r.finish(jsonrpc.Encode(r.ID, body)) }
+func (r *request) respond(body ljson.Value) {
+	r.finish(jsonrpc.Encode(r.ID, r.conn.server.stubbing.amend(r.Method, body)))
+}
 
 // finish ends the request with an answer, or with none.
 func (r *request) finish(answer ljson.Value) {

@@ -163,7 +163,7 @@ func (r *request) resume() bool {
 	if valid && at.take.live != nil {
 		valid, r.source = at.take.live.upstream.position == r.conn.position, calllog.Live
 	} else if valid {
-		m := r.conn.find(r.Message)
+		m := r.find()
 		r.tracks = m.tracks
 		valid = slices.ContainsFunc(r.tracks, func(t *track) bool { return t == at.take.track || t == at.take.loose })
 		if valid {

@@ -43,12 +43,17 @@ func (r *request) synthesize() bool {
 
 // makeUp answers with a result that is marked as synthetic.
 func (r *request) makeUp(result ljson.Value) {
-	// In the legacy era, this drops structured content that is no object.
+	r.compose(r.inOwnRevision(result).WithAt([]string{"_meta", metaSynthetic}, ljson.NewBool(true)))
+}
+
+// inOwnRevision fits a result that no server gave to the client's revision. In the legacy
+// era, that drops structured content that is no object.
+func (r *request) inOwnRevision(result ljson.Value) ljson.Value {
 	route := translate.Route{From: revision.Latest, To: cmp.Or(r.client.revision, revision.LatestLegacy)}
 	if body, err := route.Response(r.Method, jsonrpc.Success(result)); err == nil {
-		result = body.Get("result")
+		return body.Get("result")
 	}
-	r.compose(result.WithAt([]string{"_meta", metaSynthetic}, ljson.NewBool(true)))
+	return result
 }
 
 // mock is a tool, ready to be called.

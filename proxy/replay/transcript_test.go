@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"flag"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,18 +38,26 @@ func TestTranscripts(t *testing.T) {
 			must(t, err)
 			path := filepath.Join(t.TempDir(), "c.json")
 			var c *cassette.Cassette
+			var stubs []Stubs
 			for _, section := range archive.Files {
 				switch kind, rest, _ := strings.Cut(section.Name, " "); kind {
 				case "cassette":
 					c, err = cassette.Parse("c.json", []byte(macros.Replace(string(section.Data))))
 					path = filepath.Join(t.TempDir(), "c.json")
+				case "stubs":
+					stubs = []Stubs{{}}
+					stubs[0], err = ParseStubs("s.yaml", section.Data, nil)
 				case "record":
 					recordTranscript(t, path, rest, section.Data)
 					c, err = cassette.Open(path)
 				default:
 					name, flags, _ := strings.Cut(section.Name, ":")
 					t.Run(name, func(t *testing.T) {
-						synctest.Test(t, func(t *testing.T) { newTalk(t, c, optionsOf(t, flags)).run(section.Data) })
+						synctest.Test(t, func(t *testing.T) {
+							o := optionsOf(t, flags)
+							o.Stubs = stubs
+							newTalk(t, c, o).run(section.Data)
+						})
 					})
 				}
 				must(t, err)
@@ -147,6 +156,9 @@ func optionsOf(t *testing.T, flags string) Options {
 	set.StringVar(&o.Session, "session", "", "")
 	set.StringVar(&o.Protocol, "protocol", "", "")
 	set.BoolVar(&o.Synthesize, "synthesize", false, "")
+	set.BoolVar(&o.Nearest, "nearest", false, "")
+	set.BoolVar(&o.StrictOrder, "strict-order", false, "")
+	set.BoolVar(&o.StrictCount, "strict-count", false, "")
 	set.BoolVar(&o.AsRecorded, "as-recorded", false, "")
 	set.Float64Var(&o.Pace, "pace", 0, "")
 	set.Func("fault", "", list(&o.Faults))
@@ -197,6 +209,7 @@ type talk struct {
 	peers  map[string]*peer
 	*peer
 	findings inbox[finding.Finding]
+	calls    inbox[proxy.Call]
 	state    string
 }
 
@@ -209,7 +222,8 @@ type peer struct {
 
 func newTalk(t *testing.T, c *cassette.Cassette, o Options) *talk {
 	k := &talk{T: t, peers: map[string]*peer{}}
-	if o.Report = k.findings.add; o.Missing != nil {
+	o.Report, o.Called = k.findings.add, k.calls.add
+	if o.Missing != nil {
 		o.Missing = k.real.dial
 	}
 	var err error
@@ -278,6 +292,9 @@ func (k *talk) step(verb, rest string) {
 	case "miss":
 		f, _ := k.findings.pop()
 		k.contains(f.Rule+" "+f.Message+"; "+f.Hint, rest)
+	case "logged":
+		call, _ := k.calls.pop()
+		k.contains(fmt.Sprintf("%s %s %s failed=%t", call.Match, call.Tool, call.Arguments, call.Failed), rest)
 	case "wait":
 		d, err := time.ParseDuration(rest)
 		must(k, err)

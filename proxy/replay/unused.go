@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -39,6 +38,7 @@ func (s *Server) retire(p *position) {
 	var followed *script
 	if len(p.asked) > 0 {
 		followed = p.follows()
+		p.judgeCalls(followed)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -101,6 +101,9 @@ func (s *Server) Unused() (findings []finding.Finding) {
 			if s.coverage.excuses(e.method) || reported[e] || seen[e] <= made || made > 0 && e.method == revision.GetTask {
 				continue
 			}
+			if s.stubbing.fitting(e.method, t.Params()) != nil {
+				continue // it cannot be reached
+			}
 			reported[e] = true
 			findings = append(findings, s.unused(t, made))
 		}
@@ -113,5 +116,5 @@ func (s *Server) unused(t *take, made int) finding.Finding {
 	if made > 0 {
 		message = fmt.Sprintf("the call was made %s, and recorded more often: %s", term.Count(made, "time"), s.spell(t.Request))
 	}
-	return s.finding(ruleUnused, t.Request, t.Request, message, "make the call, or "+cmp.Or(s.options.RecordHint, "record again with --replace"))
+	return s.finding(ruleUnused, t.Request, t.Request, message, "make the call, or "+s.rerecordHint())
 }

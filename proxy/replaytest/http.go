@@ -51,7 +51,7 @@ func (s *Server) handler() (_ http.Handler, streamable, sse string, end func()) 
 	if err != nil {
 		s.t.Fatalf("replaytest: %v", err)
 	}
-	if s.live.URL != "" { // relayed as it is, so in the server's own transport
+	if s.live.URL != "" && s.stubs == nil { // relayed as it is, so in the server's own transport
 		return handler, path, path, end
 	}
 	return handler, path, httpserver.LegacyPath, end

@@ -1,6 +1,9 @@
 package replaytest
 
-import "github.com/mcpreel/mcpreel/proxy"
+import (
+	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/proxy/replay"
+)
 
 // Option is a setting of a Server. Each but Live stands for the flag of mcpreel
 // replay that has its name.
@@ -20,6 +23,34 @@ func Protocol(revision string) Option { return func(s *Server) { s.options.Proto
 // Strict also fails the test, when it ends, for each recorded call that was
 // never made.
 func Strict() Option { return func(s *Server) { s.strict = true } }
+
+// StrictOrder is Strict, and also fails the test for a call that comes out of the
+// recorded order.
+func StrictOrder() Option { return func(s *Server) { s.strict, s.options.StrictOrder = true, true } }
+
+// StrictCount is Strict, and also fails the test for a call that is made more often
+// than it was recorded.
+func StrictCount() Option { return func(s *Server) { s.strict, s.options.StrictCount = true, true } }
+
+// MatchNearest answers a call from a recording that differs only in the words of a text.
+func MatchNearest() Option { return func(s *Server) { s.options.Nearest = true } }
+
+// Stubs answers the calls that the stubs in a file fit, before any recording. With
+// stubs, the cassette's path may be "".
+func Stubs(path string) Option {
+	return func(s *Server) {
+		s.stubs = append(s.stubs, func(vars map[string]string) (replay.Stubs, error) { return replay.ReadStubs(path, vars) })
+	}
+}
+
+// StubsText is Stubs for the YAML or JSON of such a file.
+func StubsText(text string) Option {
+	return func(s *Server) {
+		s.stubs = append(s.stubs, func(vars map[string]string) (replay.Stubs, error) {
+			return replay.ParseStubs("StubsText", []byte(text), vars)
+		})
+	}
+}
 
 // Synthesize makes up an answer, from the catalog, to a call with no recording.
 func Synthesize() Option { return func(s *Server) { s.options.Synthesize = true } }

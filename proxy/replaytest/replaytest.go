@@ -8,8 +8,10 @@ package replaytest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -40,6 +42,10 @@ type Server struct {
 	serving  sync.WaitGroup
 	urls     func() (streamable, sse string) // opens the HTTP listener, once
 	stopHTTP func()
+	stubs    []func(vars map[string]string) (replay.Stubs, error)
+
+	mu    sync.Mutex
+	calls []proxy.Call
 }
 
 // New opens the cassette at path, or fails the test at once. The rules in the
@@ -47,7 +53,7 @@ type Server struct {
 func New(t TB, path string, options ...Option) *Server {
 	t.Helper()
 	s := &Server{t: t, options: replay.Options{Path: path, Seed: 1}}
-	s.options.Report = s.report
+	s.options.Report, s.options.Called = s.report, s.called
 	s.urls, s.stopHTTP = sync.OnceValues(s.listen), func() {}
 	for _, option := range options {
 		option(s)
@@ -61,7 +67,9 @@ func New(t TB, path string, options ...Option) *Server {
 
 func (s *Server) open(path string) error {
 	mode, err := proxy.ModeFromEnv()
-	if s.live == nil && mode != proxy.ModeReplay {
+	if s.live != nil && path == "" {
+		return errors.New("the option Live needs a cassette to record into; give its path")
+	} else if s.live == nil && mode != proxy.ModeReplay {
 		s.note("MCPREEL_MODE has no effect on " + path + ", since the option Live names no server to record")
 		mode = proxy.ModeReplay
 	} else if err != nil {
@@ -73,6 +81,13 @@ func (s *Server) open(path string) error {
 		return err
 	}
 	s.options.Normalizer = settings.Normalizer
+	for _, read := range s.stubs {
+		stubs, err := read(settings.Vars)
+		if err != nil {
+			return err
+		}
+		s.options.Stubs = append(s.options.Stubs, stubs)
+	}
 	if s.live != nil {
 		s.options.RecordHint = "record it by running the test with MCPREEL_MODE=record"
 	}
@@ -81,6 +96,20 @@ func (s *Server) open(path string) error {
 		err = stand.WithRecordHint(err, path, s.options.RecordHint)
 	}
 	return err
+}
+
+// Calls returns the tool calls that have ended so far, in that order. A call is among
+// them by the time that its client has the answer.
+func (s *Server) Calls() []proxy.Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
+}
+
+func (s *Server) called(call proxy.Call) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls = append(s.calls, call)
 }
 
 // note logs a message, if the test has a log.

@@ -40,6 +40,10 @@ func TestOptions(t *testing.T) {
 		"hit":        {paris, replaytest.Session("paris"), "Sunny in Paris in 2025-11-25", ""},
 		"miss":       {oslo, replaytest.Session("paris"), "no recording", `$.arguments.city (recorded "Paris", sent "Oslo")`},
 		"strict":     {paris, replaytest.Strict(), "Sunny", "never made"},
+		"order":      {paris, replaytest.StrictOrder(), "Sunny", "never made"},
+		"count":      {paris, replaytest.StrictCount(), "Sunny", "never made"},
+		"nearest":    {`{"city":" paris"}`, replaytest.MatchNearest(), "Sunny in Paris", ""},
+		"stub":       {paris, replaytest.StubsText("stubs: [{call: forecast, returns: hail}]"), "hail", ""},
 		"protocol":   {paris, replaytest.Protocol("2026-07-28"), "Sunny in Paris in 2026-07-28", ""},
 		"ignore":     {oslo, replaytest.Ignore("$.arguments.city"), "Sunny in Paris", ""},
 		"volatile":   {oslo, replaytest.Volatile("$.arguments.city"), "Sunny in Oslo", ""},
@@ -54,6 +58,34 @@ func TestOptions(t *testing.T) {
 				t.Errorf("got %q, and failures %q", got, failures)
 			}
 		})
+	}
+}
+
+func TestCallsToStubsAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "stubs.yaml")
+	if err := os.WriteFile(path, []byte("stubs: [{call: send, returns: [{tool-error: busy}, sent]}]"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	server := replaytest.New(t, "", replaytest.Stubs(path))
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "c", Version: "1"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: server.URL()}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	if list, err := session.ListTools(t.Context(), nil); err != nil || len(list.Tools) != 1 || list.Tools[0].Name != "send" {
+		t.Fatalf("the tools are %+v (%v)", list, err)
+	}
+	for _, to := range []string{"Ada", "Bo"} {
+		if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "send", Arguments: map[string]string{"to": to}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := ""
+	for _, call := range server.Calls() {
+		got += fmt.Sprintf("%s %s %s %t; ", call.Tool, call.Arguments, call.Match, call.Failed)
+	}
+	if want := `send {"to":"Ada"} stub true; send {"to":"Bo"} stub false; `; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

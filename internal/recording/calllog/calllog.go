@@ -5,6 +5,7 @@ package calllog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -42,7 +43,8 @@ type Call struct {
 type Options struct {
 	// Path is the file; "" means no log.
 	Path string
-	// Server is the name on each line; "" means the Stem of Cassette.
+	// Server is the name on each line; "" means the Stem of Cassette, or with no
+	// cassette "stubs".
 	Server            string
 	Cassette, Session string
 }
@@ -67,12 +69,12 @@ func Open(o Options) (*Log, error) {
 	if o.Path == "" {
 		return nil, nil
 	}
-	if atomicfile.Same(o.Path, o.Cassette) {
+	if o.Cassette == "" {
+		o.Server = cmp.Or(o.Server, "stubs")
+	} else if atomicfile.Same(o.Path, o.Cassette) {
 		return nil, fmt.Errorf("--calls %s is the cassette itself; name another file", o.Path)
 	}
-	if o.Server == "" {
-		o.Server = Stem(o.Cassette)
-	}
+	o.Server = cmp.Or(o.Server, Stem(o.Cassette))
 	l := &Log{server: ljson.M("server", ljson.NewString(o.Server)), session: ljson.M("session", ljson.NewString(o.Session))}
 	err := os.MkdirAll(filepath.Dir(o.Path), 0o777)
 	if err == nil {

@@ -8,6 +8,8 @@ type Fault struct {
 	// in seconds. The server never sees the request.
 	Status     int
 	RetryAfter int
+	// Challenge, if set, is sent as WWW-Authenticate, in the place of RetryAfter.
+	Challenge string
 	// Expire ends the request's session, and refuses the request with 404.
 	Expire bool
 	// Cut breaks the connection in the middle of the answer.
@@ -20,7 +22,9 @@ func (h *Handler) injectFault(x *exchange) *refusal {
 		return nil
 	}
 	for _, request := range x.post.requests {
-		switch fault := h.options.Fault(request); {
+		switch fault := h.options.Fault(x.r, request); {
+		case fault.Challenge != "":
+			return refuse(fault.Status, "a fault injected by mcpreel").with("WWW-Authenticate", fault.Challenge)
 		case fault.Status != 0:
 			return refuse(fault.Status, "a fault injected by mcpreel").
 				with("Retry-After", strconv.Itoa(fault.RetryAfter))

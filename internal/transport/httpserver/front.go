@@ -51,7 +51,7 @@ type Options struct {
 	Status func(request, response jsonrpc.Message) int
 	// Fault, if set, is asked about each request that passed the transport's
 	// rules.
-	Fault func(request jsonrpc.Message) Fault
+	Fault func(r *http.Request, request jsonrpc.Message) Fault
 	// Warn, if set, hears of a server that cannot start or ended abnormally.
 	Warn func(message string)
 }

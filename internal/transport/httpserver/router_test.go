@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -225,7 +226,7 @@ func TestHTTPWithSSE(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	faults := map[string]Fault{"busy": {Status: 429, RetryAfter: 7}, "cut": {Cut: true}, "expire": {Expire: true}}
-	r := newRig(t, Options{Fault: func(m jsonrpc.Message) Fault { return faults[m.Method] }})
+	r := newRig(t, Options{Fault: func(_ *http.Request, m jsonrpc.Message) Fault { return faults[m.Method] }})
 	c := r.open(revision.V20251125)
 	if c.do("POST", request("1", "busy", "{}")).wantStatus(429).head().Header.Get("Retry-After") != "7" {
 		t.Error("no Retry-After")

@@ -27,6 +27,8 @@ type Options struct {
 	Path    string
 	// Record needs its Normalizer.
 	Record proxy.RecordOptions
+	// Front, if set, puts something between the clients and the recorder.
+	Front func(proxy.Dialer) proxy.Dialer
 	// Calls is for Run alone.
 	Calls verb.Calls
 }
@@ -106,6 +108,9 @@ func (r *Recording) signals(ctx context.Context) <-chan os.Signal {
 
 // Serve records one client on stdio, and returns the status of a command.
 func (r *Recording) Serve(ctx context.Context, host proxy.Host) (status int, err error) {
+	if r.options.Front != nil {
+		return 0, r.serveFront(ctx, host)
+	}
 	if r.target.Command == nil {
 		return 0, r.Bridge(ctx, host, r.target.Dial)
 	}
@@ -137,8 +142,12 @@ func (r *Recording) Handler() (path string, _ http.Handler, stop func(), _ error
 		return "", nil, nil, err
 	}
 	warn := func(message string) { r.options.Warn(n.ScrubText(message)) }
-	if t.Command != nil {
-		bridge := httpserver.New(r.Dialer(), httpserver.Options{Warn: warn, MaxSessions: maxProcesses, Idle: processIdle})
+	if t.Command != nil || r.options.Front != nil {
+		dial := r.Dialer()
+		if r.options.Front != nil {
+			dial = r.options.Front(dial)
+		}
+		bridge := httpserver.New(dial, httpserver.Options{Warn: warn, MaxSessions: maxProcesses, Idle: processIdle})
 		return httpserver.Path, bridge, func() { bridge.Close() }, nil
 	}
 	transport, _ := t.Transport() // Check has had its error

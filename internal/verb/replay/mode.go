@@ -26,7 +26,9 @@ type Source struct {
 func Open(o Options) (s Source, err error) {
 	var c *cassette.Cassette
 	replaces := o.Mode == proxy.ModeRecord || o.Mode == proxy.ModeLearn
-	if !replaces {
+	if o.Replay.Path == "" && len(o.Replay.Stubs) > 0 {
+		c, o.Replay.Session = &cassette.Cassette{}, "" // the stubs stand alone
+	} else if !replaces {
 		c, err = cassette.OpenNamed(o.Replay.Path, o.Replay.Session)
 	}
 	if o.Mode == proxy.ModeMissing && (errors.Is(err, fs.ErrNotExist) || err == nil && !hasSession(c, o.Replay.Session)) {
@@ -38,12 +40,16 @@ func Open(o Options) (s Source, err error) {
 	if o.Mode != proxy.ModeReplay {
 		o.Record.Replace, o.Record.Session, o.Record.Normalizer = replaces, o.Replay.Session, o.Replay.Normalizer
 		o.Record.Learn = o.Mode == proxy.ModeLearn
+		var front func(proxy.Dialer) proxy.Dialer
 		if c == nil {
 			o.Record.Called = o.Replay.Called
+			if front, err = stubsInFront(o.Replay); err != nil {
+				return Source{}, err
+			}
 		} else {
 			o.Clients = verb.Clients{} // they are the replay's, and the server may never be needed
 		}
-		s.Recording, err = record.Open(record.Options{Common: o.Common, Clients: o.Clients, Path: o.Replay.Path, Record: o.Record})
+		s.Recording, err = record.Open(record.Options{Common: o.Common, Clients: o.Clients, Path: o.Replay.Path, Record: o.Record, Front: front})
 		if err != nil || c == nil {
 			return s, err
 		}
@@ -57,6 +63,19 @@ func Open(o Options) (s Source, err error) {
 		return Source{}, err
 	}
 	return s, nil
+}
+
+// stubsInFront returns what keeps the calls that have a stub from a server that is being
+// recorded, or nil if there are no stubs.
+func stubsInFront(o replay.Options) (func(proxy.Dialer) proxy.Dialer, error) {
+	if len(o.Stubs) == 0 {
+		return nil, nil
+	}
+	stubs, err := replay.New(&cassette.Cassette{}, replay.Options{Normalizer: o.Normalizer, Stubs: o.Stubs, Report: o.Report, Called: o.Called})
+	if err != nil {
+		return nil, err
+	}
+	return stubs.Intercept, nil
 }
 
 func hasSession(c *cassette.Cassette, name string) bool {

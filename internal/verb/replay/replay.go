@@ -30,6 +30,7 @@ type Options struct {
 	Report string
 	Calls  verb.Calls
 	// Strict also reports the calls that were never made, and fails on any report.
+	// Replay.StrictOrder and Replay.StrictCount imply it.
 	Strict bool
 }
 
@@ -45,7 +46,14 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	}
 	o.Replay.Called = called
 	var log *misslog.Log
-	o.Replay.Report = func(found finding.Finding) { log.Add(found) }
+	reworded := 0
+	o.Strict = o.Strict || o.Replay.StrictOrder || o.Replay.StrictCount
+	o.Replay.Report = func(found finding.Finding) {
+		if found.Rule == replay.RuleNearest {
+			reworded++
+		}
+		log.Add(found)
+	}
 	s, err := Open(o)
 	if err != nil {
 		misslog.Absence(o.Report, o.Replay.Path, o.Replay.Session, o.Replay.RecordHint, err)
@@ -68,6 +76,9 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	}
 	err = o.answer(ctx, s)
 	s.Replay.Close()
+	if reworded > 0 {
+		o.Warn("--match nearest answered " + term.Count(reworded, "call") + " with a recording in other words")
+	}
 	if o.Strict && err == nil {
 		for _, unused := range s.Replay.Unused() {
 			log.Add(unused)

@@ -30,6 +30,8 @@ const (
 
 // The faults of the HTTP layer.
 const (
+	Unauthorized    Kind = "401"
+	Forbidden       Kind = "403"
 	TooManyRequests Kind = "429"
 	Unavailable     Kind = "503"
 	CutStream       Kind = "cut-stream"
@@ -53,7 +55,7 @@ type Fault struct {
 	Wait time.Duration
 	// Code is the code of an Error.
 	Code int64
-	// Text is the text of a ToolError.
+	// Text is the text of a ToolError, or the scope that Forbidden asks for.
 	Text string
 
 	tool, method string
@@ -74,6 +76,8 @@ var kinds = []kind{
 	{Fault{Kind: ToolError, Text: "mcpreel: injected tool error"}, setText},
 	{Fault{Kind: Malformed}, nil},
 	{Fault{Kind: Disconnect}, nil},
+	{Fault{Kind: Unauthorized, Layer: HTTP}, nil},
+	{Fault{Kind: Forbidden, Layer: HTTP, Text: "mcpreel:extra"}, setScope},
 	{Fault{Kind: TooManyRequests, Layer: HTTP, Wait: time.Second}, setWait},
 	{Fault{Kind: Unavailable, Layer: HTTP, Wait: time.Second}, setWait},
 	{Fault{Kind: CutStream, Layer: HTTP}, nil},
@@ -163,6 +167,14 @@ func setCode(f *Fault, value string) (err error) {
 		return fmt.Errorf("%q is no error code; write it as in error=-32603", value)
 	}
 	return nil
+}
+
+// setScope takes the characters of RFC 6749, section 3.3.
+func setScope(f *Fault, value string) error {
+	if strings.TrimSpace(value) == "" || strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return fmt.Errorf("%q is no scope; write it as in 403=files:write", value)
+	}
+	return setText(f, value)
 }
 
 func setText(f *Fault, value string) error {
