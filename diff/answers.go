@@ -2,10 +2,13 @@ package diff
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
@@ -22,10 +25,20 @@ const maxChangeText = 2000
 // text holds, with * for every item of an array. They have no file or line.
 // Volatile values don't count; n may be nil for the default rules.
 func Answers(before, after *cassette.Exchange, n *normalize.Normalizer) []finding.Finding {
+	return AnswersUnder(catalog.List{}, before, after, n)
+}
+
+// AnswersUnder is Answers for a server whose tools are known. Their schemas tell
+// which values belong to an enum.
+func AnswersUnder(tools catalog.List, before, after *cassette.Exchange, n *normalize.Normalizer) []finding.Finding {
+	return compareAnswers(before, after, n, sync.OnceValue(func() map[string]bool { return enumValues(tools) }))
+}
+
+func compareAnswers(before, after *cassette.Exchange, n *normalize.Normalizer, enums func() map[string]bool) []finding.Finding {
 	if !before.Answered() || same(before.Response, after.Response) {
 		return nil
 	}
-	a := answers{target: subjectOf(before), n: cmp.Or(n, &normalize.Normalizer{}), request: spellRequest(before)}
+	a := answers{target: subjectOf(before), n: cmp.Or(n, &normalize.Normalizer{}), request: spellRequest(before), arguments: argumentsIn(before), enumValues: enums}
 	switch {
 	case !after.Answered():
 		if after.Outcome == cassette.Unanswered {
@@ -33,11 +46,13 @@ func Answers(before, after *cassette.Exchange, n *normalize.Normalizer) []findin
 		}
 	case a.repliesDiffer(before, after):
 	case !before.Failed() && after.Failed():
-		a.report("answer-became-error", "", "now fails: "+failure(after))
+		a.report("answer-became-error", "", "now fails: "+failure(after)).Cause = "a request now fails: " + failure(after)
 	case before.Failed() && !after.Failed():
-		a.report("answer-became-success", "", "failed, and now succeeds")
+		a.report("answer-became-success", "", fmt.Sprintf("failed with %q, and now succeeds", failure(before)))
 	case before.Failed():
-		a.compareValues("", failure(a.masked(before)), failure(a.masked(after)))
+		if was, is := failure(a.masked(before)), failure(a.masked(after)); was != is {
+			a.report(answerChanged, "", "fails with another error").Change = &finding.Change{Old: was, New: is}
+		}
 	case !asksInput(before) && asksInput(after) && len(replies(before)) == 0:
 		a.report("answer-asks-input", "", "was answered at once, and now asks the client for input")
 	case !asksInput(before) && !asksInput(after):
@@ -49,9 +64,11 @@ func Answers(before, after *cassette.Exchange, n *normalize.Normalizer) []findin
 // answers is the comparison of two answers.
 type answers struct {
 	target
-	n        *normalize.Normalizer
-	request  string
-	findings []finding.Finding
+	n          *normalize.Normalizer
+	request    string
+	arguments  ljson.Value
+	enumValues func() map[string]bool
+	findings   []finding.Finding
 }
 
 func spellRequest(e *cassette.Exchange) string {
@@ -119,8 +136,7 @@ func (a *answers) compareResults(before, after ljson.Value) {
 	}
 	a.compareShapes("/result", "", a.shapeOf(before), a.shapeOf(after))
 	if len(a.findings) == 0 {
-		path, was, is := firstDifference("/result", before, after)
-		a.compareValues(path, was, is)
+		a.compareValues(before, after)
 	}
 }
 
@@ -130,16 +146,37 @@ func mirrored(result ljson.Value) bool {
 	return content.Len() == 1 && inner.Exists() && ljson.Equal(inner, result.Get("structuredContent"))
 }
 
-func (a *answers) compareValues(path, before, after string) {
-	if before != after {
-		a.report("answer-changed", path, "gets another answer").Change =
-			&finding.Change{Old: term.Clip(before, maxChangeText), New: term.Clip(after, maxChangeText)}
+// compareValues makes one finding of all that differs in two results of one shape.
+func (a *answers) compareValues(before, after ljson.Value) {
+	changes := a.changesBetween(before, after)
+	if len(changes) == 0 {
+		return
+	}
+	path, was, is := firstDifference("/result", before, after)
+	// Whatever its rule, it has the fingerprint of answer-changed, as stored baselines do.
+	f := a.report(answerChanged, path, "gets another answer ("+spellChanges(changes, func(place string) string { return place })+")")
+	f.Rule, f.Level = changes[0].rule, ruleByID(changes[0].rule).Level
+	f.Cause = "answers changed (" + spellChanges(changes, lastName) + ")"
+	// A value that may change at each run stays accepted, and a new warning does not.
+	var warned []string
+	for _, c := range changes {
+		if c.rule == answerState {
+			warned = append(warned, c.place, c.text)
+		} else if c.rule != answerChanged {
+			warned = append(warned, c.place, c.rule)
+		}
+	}
+	f.Digest = digest(strings.Join(warned, "\x00"))
+	if was.Kind() < ljson.Array && is.Kind() < ljson.Array {
+		spell := func(v ljson.Value) string { return pick(v.Kind() == ljson.String, v.Str(), v.String()) }
+		old, fresh := fromFirstChange(spell(was), spell(is), maxChangeText/2, maxChangeText/8)
+		f.Change = &finding.Change{Old: term.Clip(old, maxChangeText), New: term.Clip(fresh, maxChangeText)}
 	}
 }
 
 // firstDifference narrows two values down to the least part that holds all their
-// differences, and spells it.
-func firstDifference(path string, before, after ljson.Value) (at, was, is string) {
+// differences.
+func firstDifference(path string, before, after ljson.Value) (at string, was, is ljson.Value) {
 	for range maxShapeDepth {
 		if x, y := embedded(before), embedded(after); x.Exists() && y.Exists() {
 			before, after = x, y
@@ -155,21 +192,18 @@ func firstDifference(path string, before, after ljson.Value) (at, was, is string
 			break
 		}
 	}
-	spell := func(v ljson.Value) string {
-		return cmp.Or(v.Str(), strings.Join(strings.Fields(string(v.Indent())), " "))
-	}
-	if ljson.Equal(before, after) {
-		return path, "", ""
-	}
-	was, is = spell(before), spell(after)
-	// A long text is shown from near its first change.
+	return path, before, after
+}
+
+// fromFirstChange cuts two texts that have more than most bytes in common at their
+// start, so that they start some bytes before their first difference.
+func fromFirstChange(was, is string, most, some int) (string, string) {
 	common := 0
 	for common < min(len(was), len(is)) && was[common] == is[common] {
 		common++
 	}
-	if common > maxChangeText/2 {
-		start := common - maxChangeText/8
-		was, is = "…"+strings.ToValidUTF8(was[start:], ""), "…"+strings.ToValidUTF8(is[start:], "")
+	if common <= most {
+		return was, is
 	}
-	return path, was, is
+	return "…" + strings.ToValidUTF8(was[common-some:], ""), "…" + strings.ToValidUTF8(is[common-some:], "")
 }

@@ -5,8 +5,10 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/normalize"
@@ -105,19 +107,25 @@ func (c *comparison) compareBehaviour() {
 	if len(olds) == 0 {
 		return
 	}
-	first := len(c.findings)
+	index := map[string]int{} // into findings, by fingerprint
+	enums := sync.OnceValue(func() map[string]bool { return enumValues(catalog.Of(c.before.Cassette).Tools) })
 	matched, aligned := c.matchRequests(olds)
 	for _, g := range matched {
 		for before, after := range g.pairs() {
 			e := entry{subjectOf(after), before.Response, after.Response}
 			inOldTerms := *after
 			inOldTerms.Response = aligned[after]
-			for _, f := range Answers(before, &inOldTerms, c.Normalizer) {
-				c.add(e, f)
+			for _, f := range compareAnswers(before, &inOldTerms, c.Normalizer, enums) {
+				c.seen[f.Fingerprint]++
+				if i, ok := index[f.Fingerprint]; !ok {
+					index[f.Fingerprint], c.findings = len(c.findings), append(c.findings, c.located(e, f))
+				} else if !c.findings[i].Level.AtLeast(f.Level) {
+					c.findings[i] = c.located(e, f)
+				}
 			}
 		}
 	}
-	for i := first; i < len(c.findings); i++ {
+	for _, i := range index {
 		if f := &c.findings[i]; c.seen[f.Fingerprint] > 1 {
 			f.Message += fmt.Sprintf(" (and %d more like it)", c.seen[f.Fingerprint]-1)
 		}

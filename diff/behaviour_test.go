@@ -43,7 +43,7 @@ const failed = `{'isError':true,'content':[{'type':'text','text':'no such city'}
 func TestAnswers(t *testing.T) {
 	for _, c := range []struct{ before, after, want string }{
 		{text("ok"), failed, `error answer-became-error: the call with {} now fails: no such city`},
-		{failed, text("ok"), `info answer-became-success`},
+		{failed, text("ok"), `warning answer-became-success: the call with {} failed with 'no such city', and now succeeds`},
 		{structured(`{'a':1,'b':2}`), structured(`{'a':1}`), `error answer-field-lost: the call with {} no longer returns 'structuredContent.b'`},
 		{structured(`{'a':1}`), structured(`{'a':'1'}`), `error answer-field-retyped: the call with {} now returns 'structuredContent.a' as string, not number`},
 		{structured(`{'a':1}`), structured(`{'a':null}`), `error answer-field-retyped`},
@@ -54,7 +54,7 @@ func TestAnswers(t *testing.T) {
 		{text("sunny"), text("cloudy"), `info answer-changed`},
 		{text("sunny"), text(`{'sky':'sunny'}`), `info answer-changed`},
 		{structured(`{'a':null}`), structured(`{'a':1.5,'b':1}`), `info answer-changed`},
-		{structured(`{'a':[{'id':1}]}`), structured(`{'a':[]}`), `info answer-changed`},
+		{structured(`{'a':[{'id':1}]}`), structured(`{'a':[]}`), `warning answer-emptied`},
 		{structured(`{'a':[{'id':1},{'id':2,'note':''}]}`), structured(`{'a':[{'id':1}]}`), `info answer-changed`},
 		{structured(`{'byId':{'17':{'a':1}}}`), structured(`{'byId':{'18':{'a':1}}}`), `info answer-changed`},
 		{text(`{'a':1,'b':2}`), text(`{ 'b':2, 'a':1.0 }`), ``},

@@ -126,9 +126,14 @@ func (s target) finding(rule, path, format string, args ...any) finding.Finding 
 // other findings of its rule at its place.
 func (c *comparison) add(e entry, f finding.Finding, distinct ...string) {
 	f.Identify(distinct...)
-	if c.seen[f.Fingerprint]++; c.seen[f.Fingerprint] > 1 {
-		return
+	if c.seen[f.Fingerprint]++; c.seen[f.Fingerprint] == 1 {
+		f.Digest = cmp.Or(f.Digest, c.digestAt(e, f.Path))
+		c.findings = append(c.findings, c.located(e, f))
 	}
+}
+
+// located gives a finding its file and line.
+func (c *comparison) located(e entry, f finding.Finding) finding.Finding {
 	side, definition := c.after, e.after
 	if c.after.File == "" || !e.after.Exists() && e.before.Exists() && c.before.File != "" {
 		side, definition = c.before, e.before
@@ -136,5 +141,5 @@ func (c *comparison) add(e entry, f finding.Finding, distinct ...string) {
 	if f.File = side.File; f.File != "" {
 		f.File, f.Line = side.Cassette.Locate(side.File, ljson.NearPointer(definition, f.Path))
 	}
-	c.findings = append(c.findings, f)
+	return f
 }

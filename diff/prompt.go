@@ -105,5 +105,6 @@ func (c catalogs) addArgument(e entry, f finding.Finding, a argument) {
 		})
 	}
 	f.Path = "/arguments"
+	f.Digest = c.digestAt(entry{e.target, nil, e.after}, a.path)
 	c.add(e, f, a.Name)
 }

@@ -199,7 +199,10 @@ func behaviourRules() []Rule {
 		rule(finding.Behaviour, "answer-unstructured", breaking, "A tool has an `outputSchema`, and its result lacks `structuredContent`; the TypeScript and Python SDKs fail the call."),
 		rule(finding.Behaviour, "answer-missing", warning, "A request that was answered got no answer."),
 		rule(finding.Behaviour, "answer-asks-input", warning, "A request that was answered at once now asks the client for input."),
-		rule(finding.Behaviour, "answer-became-success", info, "A request that failed now succeeds."),
-		rule(finding.Behaviour, "answer-changed", info, "A value in an answer changed, or a field was added."),
+		rule(finding.Behaviour, "answer-became-success", warning, "A request that failed now succeeds."),
+		rule(finding.Behaviour, answerUnfiltered, warning, "Every item of a list fitted an argument of the request, such as a filter or a limit, and now some don't."),
+		rule(finding.Behaviour, answerEmptied, warning, "A list, or the whole text of an answer, is now empty."),
+		rule(finding.Behaviour, answerState, warning, "A boolean or a value of an enum in an answer changed."),
+		rule(finding.Behaviour, answerChanged, info, "Another value in an answer changed, or a field was added."),
 	}
 }

@@ -3,6 +3,7 @@ package diff
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -131,6 +132,14 @@ func (s schemas) report(c schema.Change, calls *brokenCalls) {
 		return
 	}
 	f := s.finding(s.ruleOf(c), path, "%s", s.describe(c))
+	// Tools share a field under different paths, as in "issue.state" and "issues[].state".
+	if short := c; lastName(c.Subject) != c.Subject {
+		short.Subject = lastName(c.Subject)
+		f.Cause = s.describe(short)
+	}
+	if parent, ok := strings.CutSuffix(path, "/required"); ok {
+		f.Digest = s.digestAt(s.entry, ljson.Below(parent+"/properties", c.Name))
+	}
 	if c.Topic == schema.Renamed && c.Proof != schema.Witnessed {
 		f.Level = finding.Warning
 	}

@@ -98,7 +98,8 @@ func (a *answers) compareShapes(path, label string, before, after *shape) {
 		if before.parsed && is == "string" {
 			was, is = "a JSON "+was, "plain text"
 		}
-		a.report("answer-field-retyped", path, fmt.Sprintf("now returns %q as %s, not %s", label, is, was))
+		a.report("answer-field-retyped", path, fmt.Sprintf("now returns %q as %s, not %s", label, is, was)).Cause =
+			fmt.Sprintf("answers now have %q as %s, not %s", lastName(label), is, was)
 		return
 	}
 	for _, name := range before.names {
@@ -113,7 +114,7 @@ func (a *answers) compareShapes(path, label string, before, after *shape) {
 			a.report("answer-field-lost", ljson.Below(path, name), fmt.Sprintf("no longer returns content of type %q", name))
 		// A field that only some items had may have gone with those items.
 		case after.kinds[ljson.Object] > 0 && (before.fields[name].count >= objects || after.kinds[ljson.Object] == objects):
-			a.report("answer-field-lost", inner, fmt.Sprintf("no longer returns %q", innerLabel))
+			a.report("answer-field-lost", inner, fmt.Sprintf("no longer returns %q", innerLabel)).Cause = fmt.Sprintf("answers no longer have %q", name)
 		}
 	}
 	if before.items != nil && after.items != nil {

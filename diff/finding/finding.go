@@ -95,6 +95,14 @@ type Finding struct {
 	Line int    `json:"line,omitempty"`
 	// Fingerprint identifies the finding across runs; see Identify.
 	Fingerprint string `json:"fingerprint"`
+	// Digest stands for content that the fingerprint leaves out, such as the
+	// definition of a new tool. A baseline accepts a finding only with that content.
+	Digest string `json:"digest,omitempty"`
+	// Cause, if set, is Message less what is particular to this tool or call. A
+	// report for people shows the findings of one rule and cause as one.
+	Cause string `json:"cause,omitempty"`
+	// Server is the name under which a run of several servers knows this one.
+	Server string `json:"server,omitempty"`
 }
 
 // Change is a text before and after. In a test, Old is what was expected and
@@ -127,6 +135,7 @@ func Sort(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(
 			cmp.Compare(a.Level.rank(), b.Level.rank()),
+			cmp.Compare(a.Server, b.Server),
 			cmp.Compare(a.File, b.File),
 			cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)),
 			cmp.Compare(a.Name, b.Name),

@@ -3,6 +3,7 @@ package verify
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -28,17 +29,26 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 		fresh.Response = jsonrpc.Failure(jsonrpc.CodeUnanswered, n.ScrubText(failure.Error()), nil)
 	}
 	stored.Response, _ = n.Scrub(stored.Response) // the cassette may be older than today's rules
-	for _, f := range append(diff.Answers(stored, fresh, n), s.unstructured(st, fresh)...) {
+	for _, f := range append(diff.AnswersUnder(s.recordedTools(), stored, fresh, n), s.unstructured(st, fresh)...) {
 		f.File, f.Line = s.placeOf(st, f.Path)
 		if skipped := s.gaps.neighbour(st); skipped != "" && f.Level == finding.Error && failure == nil && fresh.Failed() && s.wellFormed(st, params) {
-			f.Level = finding.Warning
-			f.Hint = fmt.Sprintf("the recording has this after %s, which was skipped; allow that to know whether the server changed", skipped)
+			f.Level, f.Hint = finding.Warning, afterSkipped(skipped)
+		}
+		if skipped := s.gaps.behind(st); skipped != "" && slices.Contains(stateRules, f.Rule) {
+			f.Level, f.Hint = finding.Info, afterSkipped(skipped)
 		}
 		if gone := s.aligner.Gone(st.first.Request); gone != nil && failure == nil && fresh.Failed() && f.Level == finding.Error {
 			f.Level, f.Hint = finding.Warning, placeAdvice(gone[0])
 		}
 		s.add(f)
 	}
+}
+
+// stateRules are the warnings that a skipped write is enough to cause.
+var stateRules = []string{"answer-became-success", "answer-emptied", "answer-state-changed"}
+
+func afterSkipped(subject string) string {
+	return fmt.Sprintf("the recording has this after %s, which was skipped; allow that to know whether the server changed", subject)
 }
 
 // unstructured reports a result without structuredContent from a tool that has

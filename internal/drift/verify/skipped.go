@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 
@@ -29,9 +30,8 @@ func (g *gaps) add(s *step) {
 		note(g.used, value)
 	})
 	eachValue(s.answer().Get("result"), func(_, value string) {
-		words := strings.FieldsFunc(value, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;()[]{}`, r) })
-		for _, word := range append(words, value) {
-			if word = strings.Trim(word, ".:#"); !own[word] && g.used[word] == "" {
+		for _, word := range append(words(value), strings.Trim(value, ".:#")) {
+			if !own[word] && g.used[word] == "" {
 				note(g.issued, word)
 			}
 		}
@@ -48,6 +48,32 @@ func (g *gaps) neighbour(s *step) (subject string) {
 		}
 	})
 	return subject
+}
+
+// behind returns a skipped call that may have shaped the recorded answer of s, since
+// the request or that answer holds one of its values, or "".
+func (g *gaps) behind(s *step) string {
+	subject := g.neighbour(s)
+	var look func(_, text string)
+	look = func(_, text string) {
+		if inner := ljson.Embedded(text); inner.Exists() {
+			eachValue(inner, look)
+			return
+		}
+		for _, value := range append(words(text), text) {
+			subject = cmp.Or(subject, g.used[value])
+		}
+	}
+	eachValue(s.answer().Get("result"), look)
+	return subject
+}
+
+func words(text string) []string {
+	list := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;()[]{}`, r) })
+	for i, word := range list {
+		list[i] = strings.Trim(word, ".:#")
+	}
+	return list
 }
 
 // inputs returns the part of a request that the caller chose.
