@@ -25,6 +25,9 @@ func writeAgent(w *bufio.Writer, r Report, _ term.Style) error {
 		if f.Name != "" {
 			line += " " + agentQuote(f.Name)
 		}
+		if f.Server != "" {
+			line += " of " + agentQuote(f.Server)
+		}
 		line += ": " + agentQuote(f.Message)
 		for _, d := range details(f) {
 			if d.Label == "witness" {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -19,18 +20,20 @@ type check struct {
 // checks lists every test, and then every finding that belongs to none. There is
 // always one, since CI systems take an empty list for a broken job.
 func (r Report) checks() []check {
-	byFingerprint := map[string][]int{}
+	byFingerprint := map[testFinding][]int{}
 	for i, f := range r.Findings {
-		byFingerprint[f.Fingerprint] = append(byFingerprint[f.Fingerprint], i)
+		id := testFinding{f.Server, f.Fingerprint}
+		byFingerprint[id] = append(byFingerprint[id], i)
 	}
 	var list []check
 	taken := make([]bool, len(r.Findings))
 	for _, t := range r.Tests {
-		c := check{suite: safeLine(cmp.Or(t.File, "mcpreel")), name: safeLine(t.Name), status: t.Status, reason: safeLine(t.Reason)}
+		c := check{suite: safeLine(cmp.Or(t.File, "mcpreel")), name: safeLine(phrase(t.Name, ofServer(finding.Finding{Server: t.Server}))), status: t.Status, reason: safeLine(t.Reason)}
 		for _, fingerprint := range t.Findings {
-			if same := byFingerprint[fingerprint]; len(same) > 0 {
+			id := testFinding{t.Server, fingerprint}
+			if same := byFingerprint[id]; len(same) > 0 {
 				c.findings, taken[same[0]] = append(c.findings, r.Findings[same[0]]), true
-				byFingerprint[fingerprint] = same[1:]
+				byFingerprint[id] = same[1:]
 			}
 		}
 		list = append(list, c)
@@ -47,6 +50,20 @@ func (r Report) checks() []check {
 	}
 	if len(list) == 0 {
 		return []check{{suite: "mcpreel", name: "no findings", status: Passed}}
+	}
+	return withUniqueNames(list)
+}
+
+// withUniqueNames numbers the checks that repeat a name in their suite, since GitLab
+// keeps only one test of each name.
+func withUniqueNames(list []check) []check {
+	uses := map[[2]string]int{}
+	for i, c := range list {
+		for uses[[2]string{c.suite, list[i].name}] > 0 {
+			uses[[2]string{c.suite, c.name}]++
+			list[i].name = fmt.Sprintf("%s (%d)", c.name, uses[[2]string{c.suite, c.name}])
+		}
+		uses[[2]string{c.suite, list[i].name}] = 1
 	}
 	return list
 }

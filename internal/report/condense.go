@@ -1,80 +1,123 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
-// minGroup is how many entries must share a finding before it is shown once.
-const minGroup = 3
-
-// item is a finding as people read it: by itself, or as the first of several that
-// say the same of different entries.
+// item is a finding as people read it: by itself, or standing for several that have
+// one cause in different entries.
 type item struct {
 	finding.Finding
-	names []string
+	// names are the entries of a group, and members its findings.
+	names   []string
+	members []finding.Finding
 }
 
-// condense joins warnings and infos that differ only in their entry, as when an
-// upgraded SDK touches every tool. Errors always stand by themselves.
+// cause is what the findings of a group have in common.
+type cause struct {
+	level                   finding.Level
+	kind                    finding.Kind
+	rule, text, hint, owner string
+	change                  finding.Change
+}
+
+func causeOf(f finding.Finding) cause {
+	c := cause{level: f.Level, kind: f.Kind, rule: f.Rule, text: cmp.Or(f.Cause, f.Message), hint: f.Hint, owner: cmp.Or(f.Server, f.File)}
+	if f.Change != nil {
+		c.change = *f.Change
+	}
+	return c
+}
+
+// condense joins the findings that have one cause, as when a shared type or an
+// upgraded SDK touches many tools. A group takes the place of its first finding.
 func condense(findings []finding.Finding) []item {
-	type wording struct {
-		level                     finding.Level
-		kind                      finding.Kind
-		rule, message, hint, file string
-		change                    finding.Change
-	}
-	groups := make([][]int, len(findings)) // the members, at the index of the first
-	first, size := map[wording]int{}, map[wording]int{}
+	groupOf := make([]*item, len(findings))
+	open, length := map[cause]*item{}, map[*item]int{}
 	for i, f := range findings {
-		w := wording{level: f.Level, kind: f.Kind, rule: f.Rule, message: f.Message, hint: f.Hint, file: f.File}
-		if f.Change != nil {
-			w.change = *f.Change
+		c := causeOf(f)
+		if open[c] == nil || length[open[c]] > MaxFieldLength/2 {
+			open[c] = &item{}
 		}
-		if f.Level == finding.Error || f.Name == "" || f.Witness != nil || f.Impact != nil {
-			groups[i] = []int{i}
-			continue
+		g := open[c]
+		if name := term.Clip(f.Name, maxNameLength); !slices.Contains(g.names, name) {
+			g.names = append(g.names, name)
+			length[g] += len(name) + len(", ")
 		}
-		if _, ok := first[w]; !ok || size[w] > MaxFieldLength/2 || findings[first[w]].Name == f.Name {
-			first[w], size[w] = i, 0
-		}
-		groups[first[w]] = append(groups[first[w]], i)
-		size[w] += len(f.Name) + len(", ")
+		g.members, groupOf[i] = append(g.members, f), g
 	}
-	items, joined := []item{}, make([]bool, len(findings))
-	for i, members := range groups {
-		if joined[i] {
-			continue
+	items, done := []item{}, map[*item]bool{}
+	for i, g := range groupOf {
+		switch {
+		case len(g.names) < 2 || slices.Contains(g.names, ""):
+			items = append(items, item{Finding: findings[i]})
+		case !done[g]:
+			g.Finding, done[g] = summarize(g.members), true
+			items = append(items, *g)
 		}
-		it := item{Finding: findings[i]}
-		if len(members) >= minGroup {
-			for _, member := range members {
-				it.names, joined[member] = append(it.names, term.Clip(findings[member].Name, maxNameLength)), true
-			}
-		}
-		items = append(items, it)
 	}
 	return items
 }
 
-func (it item) size() int { return max(1, len(it.names)) }
-
-// heading returns the two parts of what the item is about, such as "tool" and
-// "search", or "21 tools" and nothing.
-func (it item) heading() [2]string {
-	if it.names != nil {
-		return [2]string{fmt.Sprintf("%d %ss", len(it.names), it.Kind)}
+// summarize returns the first finding of a group, with the words and the impact of all.
+func summarize(members []finding.Finding) finding.Finding {
+	sum, impact := members[0], finding.Impact{}
+	for _, f := range members {
+		if f.Message != members[0].Message {
+			sum.Message = causeOf(f).text
+		}
+		if f.Impact != nil {
+			impact.Broken, impact.Calls = impact.Broken+f.Impact.Broken, impact.Calls+f.Impact.Calls
+			sum.Impact = &impact
+		}
 	}
-	return [2]string{string(it.Kind), term.Clip(it.Name, maxNameLength)}
+	if first := members[0].Impact; first != nil {
+		impact.Example = first.Example
+	}
+	return sum
 }
 
-// details are those of the finding, and the names of a group.
-func (it item) details() []detail {
-	if it.names == nil {
-		return details(it.Finding)
+// items condenses findings of r. The breaking ones come first, and they name their
+// server only if r has several.
+func (r Report) items(findings []finding.Finding) []item {
+	items := condense(findings)
+	others := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return breaking(it.Finding) })
+	items = append(slices.DeleteFunc(items, func(it item) bool { return !breaking(it.Finding) }), others...)
+	if len(r.Servers) == 1 {
+		for i := range items {
+			items[i].Server = ""
+		}
 	}
-	return append(details(it.Finding), detail{Label: "in", Text: strings.Join(it.names, ", ")})
+	return items
+}
+
+func (it item) size() int { return max(1, len(it.members)) }
+
+// heading returns the parts of what the item is about, such as "tool", "search" and
+// "of wiki", or "21 tools" and nothing.
+func (it item) heading() [3]string {
+	if it.names != nil {
+		return [3]string{fmt.Sprintf("%d %ss", len(it.names), it.Kind), "", ofServer(it.Finding)}
+	}
+	return [3]string{string(it.Kind), term.Clip(it.Name, maxNameLength), ofServer(it.Finding)}
+}
+
+// details are those of the finding. A group lists its names, and says whose the
+// witness or example is.
+func (it item) details() []detail {
+	list := details(it.Finding)
+	if it.names == nil {
+		return list
+	}
+	if i := slices.IndexFunc(list, func(d detail) bool { return d.Label == "witness" }); i >= 0 {
+		list[i].Text = "in " + it.names[0] + ", " + list[i].Text
+	} else if first := it.members[0]; first.Message != it.Message && first.Category == finding.Behaviour {
+		list = append(list, detail{Label: "example", Text: "in " + it.names[0] + ", " + message(first)})
+	}
+	return append([]detail{{Label: "in", Names: it.names}}, list...)
 }

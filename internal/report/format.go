@@ -39,6 +39,7 @@ var printers = []printer{
 	{"tap", writeTAP},
 	{"html", writeHTML},
 	{"agent", writeAgent},
+	{"changelog", writeChangelog},
 }
 
 // Formats returns the names of all formats.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"strconv"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/text/term"
@@ -62,22 +63,33 @@ func writeHTML(w *bufio.Writer, r Report, _ term.Style) error {
 	p.put("</style>\n</head>\n<body>\n<main>\n")
 	p.put(`<h1 class="%s"><small>mcpreel</small> %s</h1>`+"\n", string(worst), verdict)
 	p.sides(r.Sides)
-	items := condense(r.Findings)
+	p.servers(r)
+	for _, remark := range r.remarks() {
+		p.put("<p>%s</p>\n", remark)
+	}
+	items := r.items(r.Findings)
 	p.overview(items)
 	folded := 0
 	for i, it := range items {
 		if it.Level == finding.Info {
 			folded += it.size()
 		} else {
-			p.item(i, it)
+			p.item(i, it, it.details())
 		}
 	}
 	if folded > 0 {
 		p.put(`<details class="info"><summary>%s</summary>`+"\n", term.Count(folded, "info finding"))
 		for i, it := range items {
 			if it.Level == finding.Info {
-				p.item(i, it)
+				p.item(i, it, it.details())
 			}
+		}
+		p.put("</details>\n")
+	}
+	if len(r.Excused) > 0 {
+		p.put(`<details class="info"><summary>%s</summary>`+"\n", term.Count(len(r.Excused), "accepted finding"))
+		for i, it := range r.acceptedItems() {
+			p.item(len(items)+i, it, it.reasonDetails())
 		}
 		p.put("</details>\n")
 	}
@@ -107,13 +119,13 @@ func (p page) sides(sides []Side) {
 // anchor is the id of the card of the item at that position.
 func anchor(position int) string { return "finding-" + strconv.Itoa(position+1) }
 
-func (p page) item(position int, it item) {
+func (p page) item(position int, it item, details []detail) {
 	heading := it.heading()
 	p.put(`<article class="%s" id="%s">`+"\n", string(it.Level), anchor(position))
 	p.put(`<h3><span class="level">%s</span> %s <strong>%s</strong> <code class="dim">%s · %s</code></h3>`+"\n",
-		label(it.Finding), heading[0], heading[1], it.Rule, string(it.Category))
+		label(it.Finding), heading[0], phrase(heading[1:]...), it.Rule, string(it.Category))
 	p.put("<p>%s</p>\n<dl>\n", message(it.Finding))
-	for _, d := range it.details() {
+	for _, d := range details {
 		p.detail(d)
 	}
 	p.putIf("<dt>at</dt><dd><code>%s</code></dd>\n", place(it.Finding))
@@ -123,7 +135,7 @@ func (p page) item(position int, it item) {
 func (p page) detail(d detail) {
 	p.put("<dt>%s</dt><dd>", d.Label)
 	p.putIf("%s ", d.Text)
-	p.putIf("<code>%s</code>", d.Code)
+	p.putIf("<code>%s</code>", d.Code+strings.Join(d.Names, ", "))
 	for _, s := range d.Diff {
 		switch {
 		case s.Removed:

@@ -12,7 +12,10 @@ import (
 // document is a report as the json format spells it.
 type document struct {
 	Sides      []Side              `json:"sides,omitempty"`
+	Servers    []Server            `json:"servers,omitempty"`
+	Versions   []Version           `json:"versions,omitempty"`
 	Findings   []finding.Finding   `json:"findings"`
+	Excused    []Excused           `json:"accepted,omitempty"`
 	Tests      []Test              `json:"tests,omitzero"`
 	Deductions []finding.Deduction `json:"deductions,omitzero"`
 	Summary    summary             `json:"summary"`
@@ -30,6 +33,9 @@ func writeJSON(w *bufio.Writer, r Report, _ term.Style) error {
 	doc := document{
 		Findings: append([]finding.Finding{}, r.Findings...),
 		Sides:    r.Sides,
+		Servers:  r.Servers,
+		Versions: r.Versions,
+		Excused:  r.Excused,
 		Tests:    r.Tests,
 		Summary:  summary{Error: r.count(finding.Error), Warning: r.count(finding.Warning), Info: r.count(finding.Info), Accepted: r.Accepted},
 	}

@@ -18,23 +18,32 @@ const MaxMarkdownSize = 60_000
 const markdownReserve = 1000
 
 // writeMarkdown prints a comment for a pull request: the verdict, and then as
-// many findings as fit, gravest first.
+// many findings as fit, gravest first. It counts the findings of one cause as one.
 func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
+	counted := r
+	counted.Findings, counted.Accepted = nil, r.Accepted-len(r.Excused)+len(r.acceptedItems())
+	for _, it := range condense(r.Findings) {
+		counted.Findings = append(counted.Findings, it.Finding)
+	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "## %s mcpreel: %s\n", r.mark(), r.verdict())
+	fmt.Fprintf(&b, "## %s mcpreel: %s\n%s", r.mark(), counted.verdict(), markdownServers(counted))
+	if remarks := r.remarks(); remarks != nil {
+		fmt.Fprintf(&b, "\n%s\n", prose(term.Clip(strings.Join(remarks, " "), MaxFieldLength/4)))
+	}
 	score := markdownScore(r.Score)
 	room := MaxMarkdownSize - markdownReserve - len(score)
 	shown, folded, section := 0, false, ""
-	for _, it := range condense(r.Findings) {
-		text := markdownItem(it)
+	for _, it := range r.items(r.Findings) {
+		text := markdownItem(it, it.details())
 		if len(text) > room/4 {
-			text = markdownItem(item{finding.Finding{Rule: it.Rule, Kind: it.Kind, Name: it.Name, Message: term.Clip(it.Message, maxNameLength)}, it.names})
+			it.Message = term.Clip(it.Message, maxNameLength)
+			text = markdownItem(it, nil)
 		}
 		if b.Len()+len(text) > room {
 			break
 		}
 		if section != label(it.Finding) {
-			section, folded = label(it.Finding), markdownHeading(&b, r, it.Finding, folded)
+			section, folded = label(it.Finding), markdownHeading(&b, counted, it.Finding, folded)
 		}
 		b.WriteString(text)
 		shown += it.size()
@@ -42,11 +51,28 @@ func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
 	if folded {
 		b.WriteString("\n</details>\n")
 	}
-	if left := len(r.Findings) - shown; left > 0 {
+	shown += markdownAccepted(&b, r.acceptedItems(), room)
+	if left := len(r.Findings) + len(r.Excused) - shown; left > 0 {
 		fmt.Fprintf(&b, "\n**%s did not fit.** `--format html` and `--format json` hold them all.\n", term.Count(left, "more finding"))
 	}
 	_, err := w.WriteString(b.String() + score)
 	return err
+}
+
+// markdownAccepted adds a fold of as many items as fit, and counts their findings.
+func markdownAccepted(b *strings.Builder, items []item, room int) (shown int) {
+	if len(items) == 0 {
+		return 0
+	}
+	fmt.Fprintf(b, "\n<details><summary>%d accepted</summary>\n\n", len(items))
+	for _, it := range items {
+		if text := markdownItem(it, it.reasonDetails()); b.Len()+len(text) <= room {
+			b.WriteString(text)
+			shown += it.size()
+		}
+	}
+	b.WriteString("\n</details>\n")
+	return shown
 }
 
 func (r Report) mark() string {
@@ -80,13 +106,13 @@ func heading(f finding.Finding) string {
 	return byLevel(f, "Errors", "Warnings", "Info")
 }
 
-func markdownItem(it item) string {
+func markdownItem(it item, details []detail) string {
 	var b strings.Builder
 	f, about := it.Finding, it.heading()
-	name := strings.TrimSpace(prose(about[0]) + " " + code(about[1]))
+	name := strings.TrimSpace(phrase(prose(about[0]), code(about[1]), prose(about[2])))
 	fmt.Fprintf(&b, "- **%s**: %s\n", name, prose(message(f)))
-	for _, d := range it.details() {
-		fmt.Fprintf(&b, "  - %s: %s", d.Label, strings.TrimSpace(prose(d.Text)+" "+code(d.Code)))
+	for _, d := range details {
+		fmt.Fprintf(&b, "  - %s: %s", d.Label, strings.TrimSpace(phrase(prose(d.Text), code(d.Code), codeList(d.Names))))
 		for _, s := range d.Diff {
 			switch {
 			case s.Removed:
@@ -124,16 +150,39 @@ func markdownScore(score *Score) string {
 // might act on set as code. A backslash would not do: hosts look for mentions,
 // references and addresses after they have rendered the Markdown.
 func prose(text string) string {
-	words := strings.Split(safeLine(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text)), " ")
+	words := joinCode(strings.Split(safeLine(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text)), " "))
 	for i, word := range words {
 		core := strings.TrimRight(word, `,.;:!?"')`)
 		tail := word[len(core):]
 		core = strings.TrimLeft(core, `"'(`)
-		if !plainWord(core) {
-			words[i] = word[:len(word)-len(core)-len(tail)] + code(core) + tail
+		lead := word[:len(word)-len(core)-len(tail)]
+		if inner := strings.Trim(core, "`"); strings.TrimSpace(inner) != "" && core == "`"+inner+"`" {
+			words[i] = lead + code(inner) + tail
+		} else if !plainWord(core) {
+			words[i] = lead + code(core) + tail
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// joinCode makes one word of those that spell a JSON object, or a command in backticks.
+func joinCode(words []string) (joined []string) {
+	const longest = 40 // words
+	for i := 0; i < len(words); i++ {
+		closed := func(text string) bool { return strings.Count(text, "{") <= strings.Count(text, "}") }
+		if strings.HasPrefix(words[i], "`") {
+			closed = func(text string) bool { return strings.Count(text, "`") > 1 }
+		}
+		word := words[i]
+		for end := i + 1; strings.IndexAny(word, "{`") == 0 && end <= min(len(words), i+longest); end++ {
+			if whole := strings.Join(words[i:end], " "); closed(whole) {
+				word, i = whole, end-1
+				break
+			}
+		}
+		joined = append(joined, word)
+	}
+	return joined
 }
 
 func plainWord(word string) bool {
@@ -148,6 +197,14 @@ func plainWord(word string) bool {
 
 // code sets text as code, on one line.
 func code(text string) string { return term.CodeSpan(safeLine(text), "@", entities) }
+
+func codeList(names []string) string {
+	spans := make([]string, len(names))
+	for i, name := range names {
+		spans[i] = code(name)
+	}
+	return strings.Join(spans, ", ")
+}
 
 // entities spells what Markdown or a code host might act on as HTML entities.
 func entities(text string) string {

@@ -32,6 +32,7 @@ func tallyByEntry(items []item) []*entryTally {
 			names = []string{term.Clip(it.Name, maxNameLength)}
 		}
 		for _, name := range names {
+			name = phrase(name, ofServer(it.Finding))
 			key := [2]string{string(it.Kind), name}
 			row := byEntry[key]
 			if row == nil {

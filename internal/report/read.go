@@ -37,7 +37,8 @@ func Parse(name string, text []byte) (Report, error) {
 	if err := json.Unmarshal(root.Without("findings"), &doc); err != nil {
 		return Report{}, at(root, describe(err))
 	}
-	r := Report{Sides: doc.Sides, Tests: doc.Tests, Accepted: doc.Summary.Accepted}
+	r := Report{Sides: doc.Sides, Servers: doc.Servers, Versions: doc.Versions, Tests: doc.Tests,
+		Accepted: max(doc.Summary.Accepted, len(doc.Excused)), Excused: doc.Excused}
 	if doc.Summary.Score != nil {
 		r.Score = &Score{Points: *doc.Summary.Score, Deductions: doc.Deductions}
 	}

@@ -18,14 +18,20 @@ import (
 type Report struct {
 	// Sides are what was compared or checked, the older one first.
 	Sides []Side
+	// Servers has a row for each server of mcpreel.yaml that was checked.
+	Servers []Server
+	// Versions has an item for each comparison.
+	Versions []Version
 	// Findings are printed in this order; see finding.Sort.
 	Findings []finding.Finding
 	// Tests holds the outcome of every test. It is nil unless suites ran.
 	Tests []Test
 	// Score is nil unless a server was scored.
 	Score *Score
-	// Accepted counts the findings that a baseline took out.
+	// Accepted counts the findings that a baseline took out, and Excused lists them.
+	// An older saved report has only the count.
 	Accepted int
+	Excused  []Excused
 	// FailOn is the mildest level that JUnit and TAP mark as a failure. Errors
 	// always are.
 	FailOn finding.Level
@@ -48,6 +54,8 @@ type Side struct {
 type Test struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
+	// Server is that of its findings.
+	Server string `json:"server,omitempty"`
 	// File and Line are where the suite defines the test.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
@@ -101,14 +109,18 @@ func (r Report) countTests(status Status) int {
 // verdict sums the report up in one line, none of which is a server's text.
 func (r Report) verdict() string {
 	var sentences []string
-	if r.Tests != nil {
+	if n := len(r.Incomplete()); n > 0 {
+		sentences = append(sentences, term.Count(n, "server")+" not checked in full")
+	}
+	countsTests := r.Tests != nil && r.Servers == nil // a server's row counts its own
+	if countsTests {
 		tests := fmt.Sprintf("%s: %d passed, %d failed", term.Count(len(r.Tests), "test"), r.countTests(Passed), r.countTests(Failed))
 		if n := r.countTests(Skipped); n > 0 {
 			tests += fmt.Sprintf(", %d skipped", n)
 		}
 		sentences = append(sentences, tests)
 	}
-	if r.Tests == nil || len(r.Findings) > 0 {
+	if !countsTests || len(r.Findings) > 0 {
 		sentences = append(sentences, r.tally())
 	}
 	if r.Accepted > 0 {

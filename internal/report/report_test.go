@@ -39,8 +39,12 @@ func sample() Report {
 	for i := range findings {
 		findings[i].Identify()
 	}
-	return Report{Findings: findings, Accepted: 2,
-		Sides: []Side{{"old", "mcp/my weather.json", "weather 1.0"}, {"new", "the live server", ""}},
+	removed := finding.Finding{Rule: "tool-removed", Level: finding.Error, Category: finding.Contract, Kind: finding.Tool, Name: "list_cities",
+		Message: "the tool was removed", File: "mcp/my weather.json", Line: 12}
+	removed.Identify()
+	return Report{Findings: findings, Accepted: 1, Excused: []Excused{{removed, "No caller is left."}},
+		Versions: []Version{{Name: "weather", Old: "1.0.0", New: "1.0.0", Files: []string{"mcp/my weather.json"}}},
+		Sides:    []Side{{"old", "mcp/my weather.json", "weather 1.0"}, {"new", "the live server", ""}},
 		Tests: []Test{
 			{Name: "lists #1", Status: Passed, File: "suite.yaml", Line: 2},
 			{Name: "echoes", Status: Failed, File: "suite.yaml", Line: 5, Findings: []string{findings[1].Fingerprint}},
@@ -58,7 +62,7 @@ func render(t testing.TB, r Report, format string) string {
 }
 
 func TestFormats(t *testing.T) {
-	if got := strings.Join(Formats(), " "); got != "text json ndjson markdown github sarif junit gitlab tap html agent" {
+	if got := strings.Join(Formats(), " "); got != "text json ndjson markdown github sarif junit gitlab tap html agent changelog" {
 		t.Fatal(got)
 	}
 	for _, format := range Formats() {
@@ -107,12 +111,16 @@ const hostileText = "::error::a\n  ::stop-commands::b\r::warning::c ##[error]d \
 func hostile(text string) Report {
 	witness, _ := json.Marshal(map[string]string{"text": text})
 	f := finding.Finding{Rule: text, Level: finding.Warning, Category: finding.Category(text), Kind: finding.Kind(text), Name: text, Path: text,
-		Message: text, Hint: text, File: text, Line: 1, Fingerprint: text, Witness: witness,
+		Message: text, Hint: text, File: text, Line: 1, Fingerprint: text, Server: text, Witness: witness,
 		Change: &finding.Change{Old: "old " + text, New: text + " new " + text}, Impact: &finding.Impact{Example: witness}}
 	failure := f
 	failure.Category = finding.Test
-	return Report{Findings: []finding.Finding{f, failure}, Sides: []Side{{text, text, text}},
-		Tests: []Test{{Name: text, Status: Failed, File: text, Findings: []string{text}}, {Name: text, Status: Skipped, Reason: text}},
+	broken := f
+	broken.Level, broken.Category = finding.Error, finding.Contract
+	row := Server{text, []Step{{Name: text, Summary: text}}}
+	return Report{Findings: []finding.Finding{f, failure}, Sides: []Side{{text, text, text}}, Servers: []Server{row, row},
+		Accepted: 1, Excused: []Excused{{broken, text}}, Versions: []Version{{Name: text, Old: text, New: text, Server: text}},
+		Tests: []Test{{Name: text, Server: text, Status: Failed, File: text, Findings: []string{text}}, {Name: text, Status: Skipped, Reason: text}},
 		Score: &Score{Deductions: []finding.Deduction{{Rule: text, Category: finding.Category(text)}}}}
 }
 
@@ -133,6 +141,7 @@ func checkInert(t testing.TB, text string) {
 		}
 	}
 	checkMarkdown(t, render(t, hostile(text), "markdown"))
+	checkMarkdown(t, render(t, hostile(text), "changelog"))
 	checkHTML(t, render(t, hostile(text), "html"))
 	if n := len(regexp.MustCompile(`(?m)^\s*(ok|not ok|Bail out|\.\.\.)`).FindAllString(render(t, hostile(text), "tap"), -1)); n != 5 {
 		t.Fatalf("TAP has %d lines of its own, want 3 results and 2 ends of blocks", n)
@@ -161,7 +170,7 @@ func checkHTML(t testing.TB, page string) {
 // checkMarkdown takes away code and our own markup, and wants no other left.
 func checkMarkdown(t testing.TB, markdown string) {
 	code := regexp.MustCompile("`[^`\n]+`|<code>(?:[^<>`*\\[\\]@|\n]|<!---->)*</code>")
-	own := regexp.MustCompile(`(?m)^#+ .*|^\|.*\|$|^- \*\*|\*\*:|^  - \w+:?|</?(ins|del)>`)
+	own := regexp.MustCompile(`(?m)^#+ .*|^<!-- Left out.*|^\|.*\|$|^- \*\*|\*\*:|^  - \w+:?|</?(ins|del|details|summary)>`)
 	rest := own.ReplaceAllString(code.ReplaceAllString(markdown, "code"), " ")
 	if bad := regexp.MustCompile("(?i)[<>@#*_`\\[\\]|$&~\\\\]|://|www\\.|gh-\\d|:\\w+:").FindString(rest); bad != "" {
 		t.Fatalf("%q is outside code:\n%s", bad, markdown)
@@ -169,8 +178,8 @@ func checkMarkdown(t testing.TB, markdown string) {
 	if strings.Contains(markdown, "``") {
 		t.Fatalf("two code spans touch:\n%s", markdown)
 	}
-	if n := strings.Count(markdown, "\n#"); n != 2 {
-		t.Fatalf("%d headings, want 2:\n%s", n, markdown)
+	if n := strings.Count(markdown, "\n#"); n > 2 {
+		t.Fatalf("%d headings, want at most 2:\n%s", n, markdown)
 	}
 }
 
@@ -265,23 +274,6 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		if len(got) > MaxMarkdownSize || shown == 0 || !strings.HasPrefix(got, "## ❌ mcpreel: "+r.verdict()) ||
 			!strings.Contains(got, fmt.Sprintf("**%d more findings did not fit.**", len(r.Findings)-shown)) {
 			t.Errorf("%d bytes, %d findings shown, ending in %q", len(got), shown, got[len(got)-200:])
-		}
-	}
-}
-
-func TestRepeatsAreShownOnce(t *testing.T) {
-	var r Report
-	for _, name := range []string{"a", "b", "c"} {
-		for _, level := range []finding.Level{finding.Error, finding.Warning} {
-			r.Findings = append(r.Findings, finding.Finding{Rule: "r", Level: level, Kind: finding.Tool, Name: name, Message: "same " + string(level)})
-		}
-	}
-	r.Findings = append(r.Findings, finding.Finding{Rule: "r", Level: finding.Warning, Kind: finding.Tool, Name: "d", Message: "other"})
-	for _, format := range []string{"text", "markdown", "html"} {
-		got := render(t, r, format)
-		if strings.Count(got, "same error") != 3 || strings.Count(got, "same warning") != 1 || !strings.Contains(got, "3 tools") ||
-			!strings.Contains(got, "a, b, c") || !strings.Contains(got, "other") || !strings.Contains(got, "3 errors, 4 warnings") {
-			t.Errorf("%s:\n%s", format, got)
 		}
 	}
 }

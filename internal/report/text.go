@@ -3,7 +3,7 @@ package report
 import (
 	"bufio"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/text/term"
@@ -11,15 +11,16 @@ import (
 
 // writeText prints for a person at a terminal, with the verdict last.
 func writeText(w *bufio.Writer, r Report, style term.Style) error {
-	for _, t := range r.Tests {
+	tests := slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return t.Server != "" && t.Status == Passed })
+	for _, t := range tests {
 		fmt.Fprintln(w, testLine(t, style))
 	}
-	if len(r.Tests) > 0 {
+	if len(tests) > 0 {
 		fmt.Fprintln(w)
 	}
-	for _, it := range condense(r.Findings) {
+	for _, it := range r.items(r.Findings) {
 		f, heading := it.Finding, it.heading()
-		fmt.Fprintf(w, "%s %s %s\n", byLevel(f, style.Red, style.Yellow, style.Cyan)(label(f)), style.Bold(safeLine(strings.TrimSpace(heading[0]+" "+heading[1]))),
+		fmt.Fprintf(w, "%s %s %s\n", byLevel(f, style.Red, style.Yellow, style.Cyan)(label(f)), style.Bold(safeLine(phrase(heading[:]...))),
 			style.Dim(safeLine(fmt.Sprintf("(%s, %s)", f.Rule, f.Category))))
 		fmt.Fprintf(w, "  %s\n", indent(safe(message(f)), "  "))
 		for _, d := range it.details() {
@@ -37,6 +38,10 @@ func writeText(w *bufio.Writer, r Report, style term.Style) error {
 		}
 		fmt.Fprintln(w)
 	}
+	for _, remark := range r.remarks() {
+		fmt.Fprintf(w, "%s\n\n", safeLine(remark))
+	}
+	textServers(w, r, style)
 	fmt.Fprintln(w, style.Bold(r.verdict()+"."))
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -18,14 +19,16 @@ const MaxFieldLength = 4000
 // maxNameLength is the same for a name or a path.
 const maxNameLength = 200
 
-// breaking reports whether f is an error of drift.
-func breaking(f finding.Finding) bool {
+func isDrift(f finding.Finding) bool {
 	switch f.Category {
 	case finding.Contract, finding.Host, finding.Model, finding.Behaviour:
-		return f.Level == finding.Error
+		return true
 	}
 	return false
 }
+
+// breaking reports whether f is an error of drift.
+func breaking(f finding.Finding) bool { return isDrift(f) && f.Level == finding.Error }
 
 // label is the level as people read it.
 func label(f finding.Finding) string {
@@ -37,7 +40,24 @@ func label(f finding.Finding) string {
 
 // subject names what f is about, such as "tool search".
 func subject(f finding.Finding) string {
-	return strings.TrimSpace(string(f.Kind) + " " + term.Clip(f.Name, maxNameLength))
+	return phrase(string(f.Kind), term.Clip(f.Name, maxNameLength), ofServer(f))
+}
+
+// ofServer is the end of a subject in a report on several servers.
+func ofServer(f finding.Finding) string {
+	switch name := term.Clip(f.Server, maxNameLength); {
+	case name == "" || f.Kind == finding.Server && f.Name == f.Server:
+		return ""
+	case f.Kind == finding.Server && f.Name == "":
+		return name
+	default:
+		return "of " + name
+	}
+}
+
+// phrase joins the parts that are not empty.
+func phrase(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }
 
 // location is "file:line", or as much of it as is known.
@@ -58,6 +78,7 @@ type detail struct {
 	Label string
 	Text  string // a sentence
 	Code  string // a value, which follows the sentence
+	Names []string
 	Diff  []span
 }
 
@@ -66,6 +87,7 @@ func details(f finding.Finding) []detail {
 	var list []detail
 	switch {
 	case f.Change == nil:
+	case f.Category == finding.Behaviour && saysBoth(f):
 	case f.Category == finding.Test && len(f.Change.Old)+len(f.Change.New) <= shortComparison:
 		list = append(list, detail{Label: "expected", Code: f.Change.Old}, detail{Label: "actual", Code: f.Change.New})
 	case f.Category == finding.Test:
@@ -90,6 +112,11 @@ func details(f finding.Finding) []detail {
 		list = append(list, detail{Label: "hint", Text: term.Clip(f.Hint, MaxFieldLength)})
 	}
 	return list
+}
+
+// saysBoth reports whether the message already shows the whole of f's Change.
+func saysBoth(f finding.Finding) bool {
+	return strings.Contains(f.Message, f.Change.Old+" → "+f.Change.New) || strings.Contains(f.Message, fmt.Sprintf("%q → %q", f.Change.Old, f.Change.New))
 }
 
 // shortComparison is the length up to which an expected and an actual value can
@@ -120,7 +147,7 @@ func (d detail) styled(style term.Style) string {
 	if d.Text != "" && d.Code != "" {
 		b.WriteByte(' ')
 	}
-	b.WriteString(term.Safe(d.Code))
+	b.WriteString(term.Safe(d.Code + strings.Join(d.Names, ", ")))
 	for _, s := range d.Diff {
 		switch text := term.Safe(s.Text); {
 		case s.Removed:

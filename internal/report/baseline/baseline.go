@@ -23,15 +23,17 @@ type Baseline struct {
 	Entries []Entry
 }
 
-// Entry accepts the findings that have its fingerprint and, if it names one, its
-// file. Rule, Kind, Name and Message are for the file's reader.
+// Entry accepts the findings that have its fingerprint and, where it names them, its
+// digest, file and server. Rule, Kind, Name and Message are for the file's reader.
 type Entry struct {
 	Fingerprint string `json:"fingerprint"`
+	Digest      string `json:"digest,omitempty"`
 	Reason      string `json:"reason"`
 	// Command is the verb that found it.
 	Command string `json:"command,omitempty"`
 	// File is relative to the baseline's folder, with slashes.
 	File    string `json:"file,omitempty"`
+	Server  string `json:"server,omitempty"`
 	Rule    string `json:"rule,omitempty"`
 	Kind    string `json:"kind,omitempty"`
 	Name    string `json:"name,omitempty"`
@@ -49,47 +51,73 @@ type Run struct {
 	Files []string
 	// Partial is set if the run left some of its checks out.
 	Partial bool
+	// Unchecked names the servers of mcpreel.yaml that it did not check in full.
+	Unchecked []string
+	// Unreported are findings that the run made, and leaves out of its report.
+	Unreported []finding.Finding
 	// Merged is the baseline as it was at the git ref that the run compared with.
 	Merged *Baseline
 }
 
-// key is what ties an entry to a finding.
-type key struct{ fingerprint, file string }
+// key tells entries apart.
+type key struct{ fingerprint, digest, file, server string }
 
-func (b *Baseline) keyOf(f finding.Finding, run Run) key {
-	if run.Files == nil {
-		return key{fingerprint: f.Fingerprint}
+func (e Entry) key() key { return key{e.Fingerprint, e.Digest, e.File, e.Server} }
+
+// fileOf returns the File of an entry for f.
+func (b *Baseline) fileOf(f finding.Finding, run Run) string {
+	if run.Files == nil || f.File == "" {
+		return ""
 	}
 	// An entry is tied to a folder cassette as a whole, since its files come and go.
 	file := f.File
 	if folder := filepath.Dir(filepath.Dir(file)); slices.Contains(run.Files, folder) {
 		file = folder
 	}
-	return key{f.Fingerprint, atomicfile.RelativeTo(b.Path, file)}
+	return atomicfile.RelativeTo(b.Path, file)
 }
 
-// match returns the findings that no entry accepts, and marks the entries that
-// the run looked for in vain.
-func (b *Baseline) match(findings []finding.Finding, run Run) (open []finding.Finding, stale []bool) {
-	index := map[key][]int{}
+// matching is how the entries and a run's findings fit together.
+type matching struct {
+	open    []finding.Finding
+	excused []report.Excused
+	// By the index of an entry: stale if the run looked for it in vain, outdated if
+	// its finding came with other content, and the digest that it accepted.
+	stale, outdated []bool
+	digests         []string
+}
+
+func (b *Baseline) match(findings []finding.Finding, run Run) matching {
+	index := map[string][]int{}
 	for i, e := range b.Entries {
-		k := key{fingerprint: e.Fingerprint}
-		if run.Files != nil {
-			k.file = e.File
-		}
-		index[k] = append(index[k], i)
+		index[e.Fingerprint] = append(index[e.Fingerprint], i)
 	}
-	stale = b.covered(run)
-	for _, f := range findings {
-		accepting := slices.Concat(index[b.keyOf(f, run)], index[key{fingerprint: f.Fingerprint}])
-		if len(accepting) == 0 {
-			open = append(open, f)
+	m := matching{stale: b.covered(run), outdated: make([]bool, len(b.Entries)), digests: make([]string, len(b.Entries))}
+	for n, f := range slices.Concat(findings, run.Unreported) {
+		accepted, changed, reason := false, false, ""
+		for _, i := range index[f.Fingerprint] {
+			switch e := b.Entries[i]; {
+			case e.File != "" && run.Files != nil && e.File != b.fileOf(f, run):
+			case e.Server != "" && f.Server != "" && e.Server != f.Server:
+			case e.Digest != "" && e.Digest != f.Digest:
+				m.outdated[i], changed = true, true
+			default:
+				m.stale[i], m.digests[i] = false, f.Digest
+				accepted, reason = true, cmp.Or(reason, e.Reason)
+			}
 		}
-		for _, i := range accepting {
-			stale[i] = false
+		switch {
+		case n >= len(findings):
+		case accepted:
+			m.excused = append(m.excused, report.Excused{Finding: f, Reason: reason})
+		case changed:
+			f.Hint = "the baseline accepts this only as it was, and it has changed since; look at it again, and then run with --update-baseline"
+			fallthrough
+		default:
+			m.open = append(m.open, f)
 		}
 	}
-	return open, stale
+	return m
 }
 
 // covered marks the entries whose findings the run would have found.
@@ -100,7 +128,7 @@ func (b *Baseline) covered(run Run) []bool {
 	}
 	covered := make([]bool, len(b.Entries))
 	for i, e := range b.Entries {
-		covered[i] = !run.Partial && (e.Command == "" || e.Command == run.Command)
+		covered[i] = !run.Partial && (e.Command == "" || e.Command == run.Command) && !slices.Contains(run.Unchecked, e.Server)
 		if covered[i] && e.File != "" && !compared[e.File] {
 			_, err := os.Stat(filepath.Join(filepath.Dir(b.Path), filepath.FromSlash(e.File)))
 			covered[i] = os.IsNotExist(err)
@@ -113,67 +141,66 @@ func (b *Baseline) covered(run Run) []bool {
 // stale entry. An entry that was merged is spent, not stale: the change that it
 // accepted is now on both sides.
 func (b *Baseline) Apply(r report.Report, run Run) report.Report {
-	open, stale := b.match(r.Findings, run)
-	r.Accepted += len(r.Findings) - len(open)
-	r.Findings, r.Tests = open, excuse(r.Tests, open)
+	m := b.match(r.Findings, run)
+	r.Findings, r.Excused, r.Accepted = m.open, slices.Concat(r.Excused, m.excused), r.Accepted+len(m.excused)
+	r.SkipExcusedTests("its failure is accepted by the baseline")
 	merged := map[key]bool{}
 	for _, e := range cmp.Or(run.Merged, &Baseline{}).Entries {
-		merged[key{e.Fingerprint, e.File}] = true
+		merged[e.key()] = true
 	}
 	for i, e := range b.Entries {
-		if stale[i] && !merged[key{e.Fingerprint, e.File}] {
+		if m.stale[i] && !m.outdated[i] && !merged[e.key()] {
 			r.Findings = append(r.Findings, b.staleFinding(e))
 		}
 	}
 	return r
 }
 
+// Loose counts the entries that accept a finding whatever its content, as those of
+// earlier releases do. Update gives them a digest.
+func (b *Baseline) Loose(findings []finding.Finding, run Run) (n int) {
+	for i, digest := range b.match(findings, run).digests {
+		if digest != "" && b.Entries[i].Digest == "" {
+			n++
+		}
+	}
+	return n
+}
+
 func (b *Baseline) staleFinding(e Entry) finding.Finding {
 	f := finding.Finding{Rule: StaleRule, Level: finding.Error, Category: finding.Quality,
-		Kind: cmp.Or(finding.Kind(e.Kind), finding.Server), Name: e.Name, File: b.Path, Line: e.line,
+		Kind: cmp.Or(finding.Kind(e.Kind), finding.Server), Name: e.Name, Server: e.Server, File: b.Path, Line: e.line,
 		Message: fmt.Sprintf("the baseline accepts a finding that no longer occurs (%s)", cmp.Or(e.Rule, e.Fingerprint)),
 		Hint:    "delete the entry, or run again with --update-baseline"}
 	f.Identify(e.Fingerprint, e.File)
 	return f
 }
 
-// excuse turns a failed test whose findings are all accepted into a skipped one.
-func excuse(tests []report.Test, open []finding.Finding) []report.Test {
-	left := map[string]bool{}
-	for _, f := range open {
-		left[f.Fingerprint] = true
-	}
-	tests = slices.Clone(tests)
-	for i, t := range tests {
-		if t.Status == report.Failed && len(t.Findings) > 0 && !slices.ContainsFunc(t.Findings, func(id string) bool { return left[id] }) {
-			tests[i].Status, tests[i].Reason, tests[i].Findings = report.Skipped, "its failure is accepted by the baseline", nil
-		}
-	}
-	return tests
-}
-
 // Update drops the entries that accept nothing, and adds one for each open
 // finding as grave as threshold. The reason also goes to entries that accept a
 // finding and have none. It returns how many entries came and went.
 func (b *Baseline) Update(findings []finding.Finding, run Run, threshold finding.Level, reason string) (added, dropped int) {
-	open, stale := b.match(findings, run)
-	covered := b.covered(run)
+	m, covered := b.match(findings, run), b.covered(run)
 	var kept []Entry
 	for i, e := range b.Entries {
 		if covered[i] {
 			e.Reason = cmp.Or(e.Reason, reason)
 		}
-		if !stale[i] {
+		if !m.stale[i] {
+			e.Digest = cmp.Or(e.Digest, m.digests[i])
 			kept = append(kept, e)
 		}
 	}
 	dropped = len(b.Entries) - len(kept)
 	seen := map[key]bool{}
-	for _, f := range open {
-		if k := b.keyOf(f, run); f.Level.AtLeast(threshold) && !seen[k] {
-			seen[k] = true
-			kept = append(kept, Entry{Fingerprint: k.fingerprint, Reason: reason, Command: run.Command, File: k.file,
-				Rule: f.Rule, Kind: string(f.Kind), Name: readable(f.Name), Message: readable(f.Message)})
+	for _, f := range m.open {
+		e := Entry{Fingerprint: f.Fingerprint, Digest: f.Digest, Reason: reason, Command: run.Command, Server: f.Server,
+			Rule: f.Rule, Kind: string(f.Kind), Name: readable(f.Name), Message: readable(f.Message)}
+		if e.Server == "" {
+			e.File = b.fileOf(f, run)
+		}
+		if f.Level.AtLeast(threshold) && !seen[e.key()] {
+			seen[e.key()], kept = true, append(kept, e)
 		}
 	}
 	b.Entries = kept

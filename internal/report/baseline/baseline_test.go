@@ -32,7 +32,7 @@ func TestFormat1Opens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := Entry{"1234567890123e45", "The upstream server is not ours.", "lint", "", "description-missing", "prompt", "plan_day", "the prompt has no description", 12}
+	want := Entry{"1234567890123e45", "", "The upstream server is not ours.", "lint", "", "", "description-missing", "prompt", "plan_day", "the prompt has no description", 12}
 	if len(b.Entries) != 2 || b.Entries[0].File != "cassettes/weather.json" || b.Entries[1] != want {
 		t.Errorf("got %+v", b.Entries)
 	}
@@ -88,6 +88,45 @@ func TestEntriesAreTiedToTheirFile(t *testing.T) {
 	os.Remove(one)
 	if got := left(file, Run{Files: []string{two}}); got != "baseline-stale a" {
 		t.Errorf("a file that is gone: %q", got)
+	}
+}
+
+func TestAcceptsOnlyAsItWas(t *testing.T) {
+	reads, runs := found("a", "", finding.Error), found("a", "", finding.Error)
+	reads.Digest, runs.Digest = "reads", "runs"
+	file, run := &Baseline{Entries: []Entry{{Fingerprint: reads.Fingerprint, Reason: "harmless"}}}, Run{}
+	if got := left(file, run, runs); got != "" || file.Loose([]finding.Finding{runs}, run) != 1 {
+		t.Errorf("an entry with no digest must accept, and be counted: %q", got)
+	}
+	file.Update([]finding.Finding{reads}, run, finding.Error, "")
+	if r := file.Apply(report.Report{Findings: []finding.Finding{reads}}, run); len(r.Findings) > 0 || r.Excused[0].Reason != "harmless" {
+		t.Errorf("as it was: %+v", r)
+	}
+	if got := left(file, run, runs); got != "tool-removed a" {
+		t.Errorf("changed: %q", got)
+	}
+	file.Update([]finding.Finding{runs}, run, finding.Error, "")
+	if len(file.Entries) != 1 || file.Entries[0].Digest != "runs" || file.Entries[0].Reason != "" {
+		t.Errorf("the old reason is not the new content's: %+v", file.Entries)
+	}
+}
+
+func TestEntriesAreTiedToTheirServer(t *testing.T) {
+	mail, chat := found("a", "", finding.Error), found("a", "", finding.Error)
+	mail.Server, chat.Server = "mail", "chat"
+	file := &Baseline{}
+	file.Update([]finding.Finding{mail}, Run{}, finding.Error, "")
+	for _, c := range []struct {
+		run  Run
+		want string
+	}{
+		{Run{}, "tool-removed a, baseline-stale a"},
+		{Run{Unchecked: []string{"mail"}}, "tool-removed a"},
+		{Run{Unreported: []finding.Finding{mail}}, "tool-removed a"},
+	} {
+		if got := left(file, c.run, chat); got != c.want {
+			t.Errorf("%+v: got %q", c.run, got)
+		}
 	}
 }
 

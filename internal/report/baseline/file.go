@@ -43,12 +43,12 @@ func Parse(path string, text []byte) (*Baseline, error) {
 		return nil, fmt.Errorf("%s:%d: this baseline has format %d, and this mcpreel reads up to %d; upgrade mcpreel", path, root.Line, version, FormatVersion)
 	}
 	for _, item := range root.Fields("baseline", "accepted")["accepted"].Items() {
-		f := item.Fields("fingerprint", "reason", "command", "file", "rule", "kind", "name", "message")
+		f := item.Fields("fingerprint", "digest", "reason", "command", "file", "server", "rule", "kind", "name", "message")
 		if f["fingerprint"].Text() == "" {
 			item.Fail("an entry has no fingerprint; take it from --format json, or use --update-baseline")
 		}
 		b.Entries = append(b.Entries, Entry{Fingerprint: f["fingerprint"].Text(), Reason: strings.TrimSpace(f["reason"].Text()),
-			Command: f["command"].Text(), File: f["file"].Text(), Rule: f["rule"].Text(), Kind: f["kind"].Text(),
+			Digest: f["digest"].Text(), Server: f["server"].Text(), Command: f["command"].Text(), File: f["file"].Text(), Rule: f["rule"].Text(), Kind: f["kind"].Text(),
 			Name: f["name"].Text(), Message: f["message"].Text(), line: item.Line})
 	}
 	return b, root.Err()
