@@ -72,6 +72,62 @@ func TestActionGates(t *testing.T) {
 	}
 }
 
+// The target branch has lost a tool since the event's base, and the pull request
+// changes only its README.
+func TestActionComparesWithTheFirstParent(t *testing.T) {
+	origin := testkit.NewRepo(t)
+	const settings = "servers:\n  weather: {command: mcpreel, args: [sample-server, '%d'], snapshot: weather.json}\n%s"
+	release := func(version int) string {
+		origin.Write(map[string]string{"mcpreel.yaml": fmt.Sprintf(settings, version, "")})
+		mcpreel(t, 0, "check", "--update", "--fail-on", "never", "--config", filepath.Join(origin.Dir, "mcpreel.yaml"))
+		return origin.Commit(nil)
+	}
+	lagging := release(1)
+	origin.Git("checkout", "-q", "-b", "pull")
+	head := origin.Commit(map[string]string{"README.md": "Weather."})
+	origin.Git("checkout", "-q", "-")
+	release(2)
+	origin.Git("merge", "-q", "--no-ff", "-m", "merge", "pull")
+	for _, c := range []struct {
+		head, files, more string
+		status            int
+		summary           string
+	}{
+		{head, "", "", 0, "| ✅ | `weather` | No findings |"},
+		{head, "weather.json", "", 0, "No findings"},
+		{"", "", "", 1, "breaking change"},
+		{head, "", "  down: {command: ./nope}\n", 2, "| ✅ | `weather` |"},
+	} {
+		clone, summary := origin.ShallowClone(), filepath.Join(t.TempDir(), "summary")
+		clone.Write(map[string]string{"mcpreel.yaml": fmt.Sprintf(settings, 2, c.more)})
+		got := actionScript(t, clone.Dir, "compare.sh", "INPUT_BINARY=mcpreel", "INPUT_FILES="+c.files, "EVENT_BASE="+lagging, "PULL_HEAD="+c.head,
+			"GITHUB_STEP_SUMMARY="+summary, "GITHUB_OUTPUT="+summary+".outputs")
+		if written, _ := os.ReadFile(summary); got.status != c.status || !strings.Contains(string(written), c.summary) {
+			t.Errorf("%+v: %+v\n%s", c, got, written)
+		}
+	}
+}
+
+// The action builds whatever module holds it, here a small one inside a workspace
+// that does not list it.
+func TestActionBuildsUnderTheJobsGoSettings(t *testing.T) {
+	repo := testkit.NewRepo(t)
+	repo.Commit(map[string]string{
+		"go.work": "go 1.21\nuse ./app\n", "app/go.mod": "module app\ngo 1.21\n", "tool/go.mod": "module tool\ngo 1.21\n",
+		"tool/.github/actions/drift/action.yml": "", "tool/cmd/mcpreel/main.go": "package main\nfunc main() { println(\"built and run\") }\n",
+	})
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	out := filepath.Join(t.TempDir(), "out")
+	got := actionScript(t, repo.Dir, "compare.sh", "GITHUB_ACTION_PATH="+filepath.Join(repo.Dir, "tool/.github/actions/drift"), "GOOS=windows",
+		"GOFLAGS=-mod=vendor", "GOCACHE="+strings.TrimSpace(string(cache)), "GITHUB_STEP_SUMMARY="+out, "GITHUB_OUTPUT="+out)
+	if !strings.Contains(got.stdout, "built and run") {
+		t.Errorf("%+v", got)
+	}
+}
+
 type actionComment struct {
 	ID   int    `json:"id"`
 	Body string `json:"body"`

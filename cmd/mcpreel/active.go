@@ -18,6 +18,11 @@ import (
 // addLiveFlags gives a verb its SERVER, --timeout and the settings of the groups.
 func addLiveFlags(cmd *cobra.Command, groups settingsGroup) *verb.Common {
 	common, _ := addServerFlags(cmd, groups)
+	addTimeoutFlag(cmd, common)
+	return common
+}
+
+func addTimeoutFlag(cmd *cobra.Command, common *verb.Common) {
 	timeout := cmd.Flags().Duration("timeout", client.DefaultTimeout, "wait at most `DURATION` for each answer of the server")
 	beforeRun(cmd, func() error {
 		if *timeout <= 0 {
@@ -28,7 +33,6 @@ func addLiveFlags(cmd *cobra.Command, groups settingsGroup) *verb.Common {
 		}
 		return nil
 	})
-	return common
 }
 
 // addAskedProtocolFlag lets the user fix the revision that the client asks for.

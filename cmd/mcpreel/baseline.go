@@ -66,6 +66,9 @@ func (b *baselineFlags) apply(rep report.Report) (report.Report, error) {
 	if n := b.file.Unexplained(); n > 0 {
 		warn(fmt.Sprintf("%s accepts %s with no reason; write one there, or run with --update-baseline --reason TEXT", b.path, term.Count(n, "finding")))
 	}
+	if n := b.file.Loose(rep.Findings, b.run); n > 0 {
+		warn(fmt.Sprintf("%s accepts %s with no digest, and so with any content; run with --update-baseline to accept only today's", b.path, term.Count(n, "finding")))
+	}
 	return b.file.Apply(rep, b.run), nil
 }
 

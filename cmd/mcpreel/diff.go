@@ -49,7 +49,7 @@ and a file that differs from it fails too.`,
 		if b := &out.baseline; b.file != nil && options.Against != nil {
 			b.run.Files, b.run.Merged = result.Files, options.BaselineAt(cmd.Context(), b.path)
 		}
-		return out.print(report.Report{Sides: result.Sides, Findings: result.Findings}, result.Stale...)
+		return out.print(report.Report{Sides: result.Sides, Versions: result.Versions, Findings: result.Findings}, result.Stale...)
 	}
 	return cmd
 }

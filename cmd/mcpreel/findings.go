@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/config"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
@@ -24,9 +26,12 @@ type reportFlags struct {
 	outputs  []string
 	failOn   string
 	baseline baselineFlags
+	// takesNames says that the verb's arguments are no files.
+	takesNames bool
 
-	files []reportFile
-	used  []string // the files that the command reads or writes
+	levels config.Levels
+	files  []reportFile
+	used   []string // the files that the command reads or writes
 }
 
 // reportFile is one --output FORMAT=FILE.
@@ -63,6 +68,9 @@ func addReportFlags(cmd *cobra.Command) *reportFlags {
 
 func (r *reportFlags) check() error {
 	inputs, _ := splitArgs(r.cmd, r.cmd.Flags().Args())
+	if r.takesNames {
+		inputs = nil
+	}
 	r.used = append(slices.Clone(inputs), r.baseline.path)
 	if traffic, err := r.cmd.Flags().GetStringArray("traffic"); err == nil {
 		r.used = append(r.used, traffic...)
@@ -103,7 +111,30 @@ func (r *reportFlags) check() error {
 		}
 		r.files = append(r.files, reportFile{format, path})
 	}
+	if err := r.readLevels(inputs); err != nil {
+		return err
+	}
 	return r.baseline.open(r.cmd)
+}
+
+// readLevels takes "rules" from the settings of the first input, if the verb has settings.
+func (r *reportFlags) readLevels(inputs []string) error {
+	named := r.cmd.Flags().Lookup("config")
+	if named == nil {
+		return nil
+	}
+	near := ""
+	if len(inputs) > 0 {
+		near = inputs[0]
+	}
+	file, err := config.For(named.Value.String(), near)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; check the name of the settings file", err)
+	} else if err != nil {
+		return err
+	}
+	r.levels = file.Levels
+	return r.levels.Check(lint.CheckRuleID)
 }
 
 // claim refuses to write over a file that the command also uses.
@@ -126,17 +157,21 @@ func (r *reportFlags) claim(path string) error {
 // spare is claim for an input that comes to light later, as in a folder.
 func (r *reportFlags) spare(input string) error {
 	for _, file := range append(slices.Clip(r.files), reportFile{path: outputPath(r.cmd)}) {
-		if atomicfile.Same(file.path, input) {
+		if file.path != "" && atomicfile.Same(file.path, input) {
 			return fmt.Errorf("--output: this command already uses %s; name another file", input)
 		}
 	}
 	return nil
 }
 
-// print applies the baseline, prints the report and writes each --output. gates
+// print applies the settings' levels and the baseline, prints the report and writes each --output. gates
 // are further findings, which no baseline accepts. Return the result from RunE:
 // nil, exitFindings or an error.
 func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
+	if r.levels != nil {
+		rep.Findings = r.levels.Apply(rep.Findings)
+		rep.SkipExcusedTests("the settings make no error of its failure")
+	}
 	finding.Sort(rep.Findings)
 	rep.FailOn, rep.Summaries = finding.Level(r.failOn), lint.Summaries
 	rep, err := r.baseline.apply(rep)
@@ -152,6 +187,9 @@ func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 		if err := writeOutput(file.path, func(w io.Writer) error { return rep.Write(w, file.format) }); err != nil {
 			return err
 		}
+	}
+	if rep.Incomplete() != nil {
+		return exitCouldNotRun
 	}
 	if r.failOn != failNever && rep.Fails(finding.Level(r.failOn)) {
 		return exitFindings

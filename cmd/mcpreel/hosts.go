@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,20 +61,29 @@ func newHostsList() *cobra.Command {
 		Short: "List the configured servers, and which are wrapped",
 		Long: `Lists the servers of every host, for this user and this project, and flags a
 command that cannot be found. It prints no argument, variable or header.
-If a file does not parse, the rest is listed and the exit status is 2.`,
-		Example: "  mcpreel hosts list\n  mcpreel hosts list --host cursor --format json",
+If a file does not parse, the rest is listed and the exit status is 2.
+
+--format yaml writes the servers as an mcpreel.yaml for "mcpreel check", with
+their arguments, and with a variable in place of whatever may be a secret.`,
+		Example: "  mcpreel hosts list\n  mcpreel hosts list --host cursor --format json\n  mcpreel hosts list --format yaml -o mcpreel.yaml",
 		Args:    ownArgs(0, 0),
 	}
 	where := addWhereFlags(cmd)
-	format := addChoiceFlag(cmd, "format", "text", "json")
+	format := addChoiceFlag(cmd, "format", "text", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		found, err := scanHosts(*where)
 		if err != nil {
 			return err
 		}
 		write := found.WriteText
-		if format.value == "json" {
+		switch format.value {
+		case "json":
 			write = found.WriteJSON
+		case "yaml":
+			if info, err := os.Stat(outputPath(cmd)); err == nil && info.Mode().IsRegular() {
+				return fmt.Errorf("-o %s: the settings in that file would be lost; print the servers, and copy them into it", outputPath(cmd))
+			}
+			write = found.WriteProfiles
 		}
 		if err := write(cmd.OutOrStdout()); err != nil {
 			return err

@@ -25,7 +25,7 @@ var layers = []struct{ name, folders string }{
 	{"cassette", `cassette internal/hosts internal/recording internal/report/baseline internal/view`},
 	{"proxy", `proxy internal/mcp internal/serve internal/transport internal/verb`},
 	{"diff", `diff internal/drift internal/verb/diff internal/verb/verify`},
-	{"assert", `assert internal/assert internal/verb/initsuite internal/verb/lint internal/verb/test`},
+	{"assert", `assert internal/assert internal/verb/check internal/verb/initsuite internal/verb/lint internal/verb/test`},
 	{"cmd", `cmd internal/dev`},
 }
 

@@ -43,6 +43,8 @@ counts.`,
 	}
 	v := &lintVerb{cmd: cmd, out: addReportFlags(cmd), options: linter.Options{Common: addLiveFlags(cmd, settingsSecrets)}}
 	flags := cmd.Flags()
+	server := flags.Lookup("server")
+	server.Value, server.Usage = everyValue{server.Value, &v.options.Names}, server.Usage+" (repeatable)"
 	flags.StringSliceVar(&v.options.Lint.TextOnly, "text-only", nil, "the tools `TOOL,...` need no outputSchema")
 	flags.IntVar(&v.minScore, "min-score", 0, "exit 1 if the score is below `N`, whatever --fail-on says")
 	flags.StringVar(&v.badgeSVG, "badge", "", "write a badge with the revision and score to `FILE.svg`")

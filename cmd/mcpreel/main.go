@@ -97,6 +97,12 @@ Exit status: 0 clean, 1 findings, 2 could not run.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.DisableFlagParsing { // as cobra's own completion has it
+			return nil
+		}
+		return checkRepeats(cmd, args)
+	}
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(plainUsage(root.UsageFunc()))
 	root.AddGroup(

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -91,7 +93,15 @@ func (s *settingsFlags) read() error {
 		if !ok {
 			return fmt.Errorf("--var %s has no value; write --var NAME=VALUE", pair)
 		}
+		if earlier, repeated := s.Rules.Vars[name]; repeated && earlier != value {
+			return fmt.Errorf("--var %s is given two values; keep one", name)
+		}
 		s.Rules.Vars[name] = value
+	}
+	// Also where the verb turns out to need no setting.
+	if _, err := os.Stat(s.File); s.File != "" && errors.Is(err, fs.ErrNotExist) {
+		_, err = s.Load("")
+		return err
 	}
 	s.NotExact = s.cmd.Flags().Changed("exact") && !s.Rules.Exact
 	s.NotPersonal = s.cmd.Flags().Changed("redact-personal") && !s.Rules.RedactPersonal

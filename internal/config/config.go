@@ -22,6 +22,8 @@ type Config struct {
 	Path string
 	// Record and Replay are values for the flags of those verbs.
 	Record, Replay []Setting
+	// Levels is the section "rules".
+	Levels Levels
 
 	rules   normalize.Rules // without Vars
 	vars    map[string]template
@@ -84,7 +86,7 @@ func For(path, cassette string) (*Config, error) {
 }
 
 // keys are the top-level keys of the file.
-var keys = []string{"secret-env", "redact", "redact-personal", "keep", "volatile", "volatile-pattern", "ignore", "var", "exact", "record", "replay", "servers"}
+var keys = []string{"secret-env", "redact", "redact-personal", "keep", "volatile", "volatile-pattern", "ignore", "var", "exact", "record", "replay", "rules", "servers"}
 
 func (c *Config) read(root *yamlfile.Node) {
 	for _, e := range root.Entries() {
@@ -115,8 +117,12 @@ func (c *Config) read(root *yamlfile.Node) {
 	c.Replay = c.settings(fields["replay"], replayFlags)
 	c.servers = map[string]profile{}
 	for _, e := range fields["servers"].Entries() {
-		c.servers[e.Key] = readProfile(e.Key, e.Value)
+		fields := e.Value.Fields(slices.Concat(commandKeys, urlKeys, checkKeys)...)
+		p := readProfile(e.Key, e.Value, fields)
+		p.checks = c.readChecks(fields)
+		c.servers[e.Key] = p
 	}
+	c.Levels = readLevels(fields["rules"])
 }
 
 // checked returns the texts of a list, each of which must make a valid rule.

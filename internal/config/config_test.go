@@ -115,15 +115,18 @@ func publishedSchema() ljson.Value {
 func TestBadSettings(t *testing.T) {
 	published := must(schema.Compile(publishedSchema(), schema.Options{}))
 	for text, want := range map[string]string{
-		"exact: true\nredacts: [$.a]":                `:2: unknown key "redacts"; did you mean "redact"?`,
-		"record:\n  timeing: true":                   `:2: unknown key "timeing"; did you mean "timing"?`,
-		"replace: true":                              `:1: unknown key "replace" here; indent it under record:`,
-		"replay:\n  pace: fast":                      `:2: expected a number`,
-		"keep:\n  - $.a\n  - arguments.pin":          `:3: keep: "arguments.pin" is not a JSONPath`,
-		"var:\n  a b: x":                             `:2: var: "a b" is not a name`,
-		"servers:\n  a:\n    comand: x":              `:3: unknown key "comand"; did you mean "command"?`,
-		"servers:\n  a:\n    args: [x]":              `:3: the server "a" needs a "command" or a "url"`,
-		"servers:\n  a:\n    command: x\n    url: y": `:4: the server "a" has a "command", so "url" does not apply`,
+		"exact: true\nredacts: [$.a]":                            `:2: unknown key "redacts"; did you mean "redact"?`,
+		"record:\n  timeing: true":                               `:2: unknown key "timeing"; did you mean "timing"?`,
+		"rules:\n  tool-added: false":                            `:2: unknown level "false"; write error, warning, info or off`,
+		"rules:\n  tool-added:\n    tool: {a: off}":              `:3: unknown key "tool"; did you mean "tools"?`,
+		"servers:\n  a:\n    command: x\n    allow-writes: true": `:4: "allow-writes" says which calls of a "cassette"`,
+		"replace: true":                                          `:1: unknown key "replace" here; indent it under record:`,
+		"replay:\n  pace: fast":                                  `:2: expected a number`,
+		"keep:\n  - $.a\n  - arguments.pin":                      `:3: keep: "arguments.pin" is not a JSONPath`,
+		"var:\n  a b: x":                                         `:2: var: "a b" is not a name`,
+		"servers:\n  a:\n    comand: x":                          `:3: unknown key "comand"; did you mean "command"?`,
+		"servers:\n  a:\n    args: [x]":                          `:3: the server "a" needs a "command" or a "url"`,
+		"servers:\n  a:\n    command: x\n    url: y":             `:4: the server "a" has a "command", so "url" does not apply`,
 	} {
 		if _, err := For(write(t, t.TempDir(), []byte(text)), ""); err == nil || !strings.Contains(err.Error(), FileName+want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
@@ -145,6 +148,6 @@ func TestTheSchemaHasTheKeysThatAreRead(t *testing.T) {
 	equal(t, keysOf(text), slices.Sorted(slices.Values(keys)))
 	equal(t, keysOf(text.Get("properties", "record")), slices.Sorted(maps.Keys(recordFlags)))
 	equal(t, keysOf(text.Get("properties", "replay")), slices.Sorted(maps.Keys(replayFlags)))
-	equal(t, keysOf(text.Get("$defs", "command")), slices.Sorted(slices.Values(commandKeys)))
-	equal(t, keysOf(text.Get("$defs", "remote")), slices.Sorted(slices.Values(urlKeys)))
+	equal(t, keysOf(text.Get("$defs", "command")), slices.Sorted(slices.Values(slices.Concat(commandKeys, checkKeys))))
+	equal(t, keysOf(text.Get("$defs", "remote")), slices.Sorted(slices.Values(slices.Concat(urlKeys, checkKeys))))
 }

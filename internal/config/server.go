@@ -32,6 +32,7 @@ type profile struct {
 	env, headers     map[string]template
 	cwd, url, caFile template
 	bearerEnv        string
+	checks           Checks
 }
 
 // The keys of a profile, for each way to reach a server.
@@ -40,8 +41,7 @@ var (
 	urlKeys     = []string{"url", "headers", "bearer-env", "ca-file"}
 )
 
-func readProfile(name string, n *yamlfile.Node) profile {
-	fields := n.Fields(slices.Concat(commandKeys, urlKeys)...)
+func readProfile(name string, n *yamlfile.Node, fields map[string]*yamlfile.Node) profile {
 	p := profile{
 		env: templates(fields["env"]), headers: templates(fields["headers"]),
 		cwd: readTemplate(fields["cwd"]), url: readTemplate(fields["url"]), caFile: readTemplate(fields["ca-file"]),
@@ -81,7 +81,7 @@ func (c *Config) Server(name string) (Server, error) {
 // path is given. A fault in its keys is noted in n's file; the error is for a
 // variable that is not set.
 func InlineServer(path string, n *yamlfile.Node) (Server, error) {
-	return (&Config{Path: path}).expand(readProfile("server", n))
+	return (&Config{Path: path}).expand(readProfile("server", n, n.Fields(slices.Concat(commandKeys, urlKeys)...)))
 }
 
 func (c *Config) expand(p profile) (Server, error) {

@@ -25,7 +25,11 @@ type Server struct {
 }
 
 // Server returns the real server, also for an entry that is wrapped.
-func (e *Entry) Server() (Server, error) {
+func (e *Entry) Server() (Server, error) { return e.server(nil) }
+
+// server is Server, with each text edited before its variables are filled in, if
+// edit is set.
+func (e *Entry) server(edit func(string) string) (Server, error) {
 	plain := e
 	if unwrapped, _, err := e.Unwrap(); err == nil {
 		plain = unwrapped
@@ -36,7 +40,7 @@ func (e *Entry) Server() (Server, error) {
 	if err := plain.check(); err != nil {
 		return Server{}, err
 	}
-	r := resolver{Entry: plain}
+	r := resolver{Entry: plain, edit: edit}
 	resolve := r.local
 	if plain.url() != nil {
 		resolve = r.remote
@@ -51,10 +55,14 @@ func (e *Entry) Server() (Server, error) {
 // resolver keeps the first variable that it could not fill in.
 type resolver struct {
 	*Entry
-	err error
+	edit func(string) string
+	err  error
 }
 
 func (r *resolver) fill(text string) string {
+	if r.edit != nil {
+		text = r.edit(text)
+	}
 	filled, err := r.expand(text)
 	r.err = cmp.Or(r.err, err)
 	return filled

@@ -1,15 +1,15 @@
 name: mcpreel drift
-description: Compare MCP cassettes with the base of a pull request, and report what breaks.
+description: Check MCP servers against the base of a pull request, and report what breaks.
 
 inputs:
   files:
-    description: Cassettes, or folders of them, one on each line.
-    required: true
+    description: Cassettes, or folders of them, one on each line, for mcpreel diff. Without them, the action runs mcpreel check.
+    default: ""
   against:
-    description: The git ref to compare with.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+    description: The git ref to compare with. Without it, the commit that the change is built on.
+    default: ""
   server:
-    description: The command of a server, as shell words. The live server is then the new side.
+    description: With files, the command of a server, as shell words. The live server is then the new side.
     default: ""
   baseline:
     description: A file of accepted findings.
@@ -18,7 +18,7 @@ inputs:
     description: The mildest level that fails the job (error, warning, info or never).
     default: error
   args:
-    description: More flags for mcpreel diff, as shell words.
+    description: More arguments for mcpreel, as shell words.
     default: ""
   comment:
     description: Whether to keep a comment on the pull request up to date.
@@ -47,6 +47,19 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: go
+      name: Look for Go
+      if: ${{ inputs.binary == '' }}
+      shell: bash
+      run: command -v go || sed -n 's/^go /wanted=/p' "$GITHUB_ACTION_PATH/../../../go.mod" >>"$GITHUB_OUTPUT"
+
+    - name: Install Go
+      if: ${{ steps.go.outputs.wanted }}
+      uses: actions/setup-go@v5
+      with:
+        go-version: ${{ steps.go.outputs.wanted }}
+        cache: false
+
     - id: compare
       name: Compare
       shell: bash
@@ -59,6 +72,8 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_BINARY: ${{ inputs.binary }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
 
     # A step of its own, so that the server under test is not handed the token.
     - name: Comment

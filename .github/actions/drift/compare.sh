@@ -1,14 +1,27 @@
 #!/usr/bin/env bash
-# Runs mcpreel diff, writes the annotations and the job summary, and exits with
-# its status. It needs no token, so it gates a fork's pull request too.
+# Runs mcpreel check or diff, writes the annotations and the job summary, and exits
+# with its status. It needs no token, so it gates a fork's pull request too.
 set -euo pipefail
 
 out=$(mktemp -d "${RUNNER_TEMP:-/tmp}/mcpreel.XXXXXX")
 
+# Prints the commit that the change is built on. GitHub merges a pull request into
+# the newest commit of its target, which the event's base can lag, so that is read
+# from the merge commit. A shallow checkout has the parents' ids, if not the parents.
+built_on() {
+  local parents
+  read -r -a parents <<<"$(git cat-file commit HEAD | sed -n '/^$/q; s/^parent //p' | tr '\n' ' ')"
+  if [[ -n ${PULL_HEAD:-} && ${parents[1]:-} == "$PULL_HEAD" ]]; then
+    printf '%s\n' "${parents[0]}"
+  else
+    printf '%s\n' "${EVENT_BASE:-}"
+  fi
+}
+
 # Prints the commit to compare with, and fetches it if the checkout lacks it. The
 # first push of a branch, and an event with no base, compare with HEAD.
 base() {
-  local ref=${INPUT_AGAINST:-} depth=--no-tags
+  local ref=${INPUT_AGAINST:-$(built_on)} depth=--no-tags
   if [[ -z ${ref//0/} ]]; then
     ref=HEAD
   elif ! git rev-parse --verify --quiet --end-of-options "$ref^{commit}" >/dev/null; then
@@ -19,23 +32,26 @@ base() {
 }
 
 compare() {
-  local mcpreel=${INPUT_BINARY:-} file args=() server=()
+  local mcpreel=${INPUT_BINARY:-} verb=check file args=() server=()
   if [[ -z $mcpreel ]]; then
-    GOBIN=$out GOTOOLCHAIN=auto go -C "$GITHUB_ACTION_PATH/../../.." install -buildvcs=false ./cmd/mcpreel || return 2
+    # The job's own Go settings are for its own code.
+    GOBIN=$out GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-mod=readonly GOOS='' GOARCH='' CGO_ENABLED=0 \
+      go -C "$GITHUB_ACTION_PATH/../../.." install -buildvcs=false ./cmd/mcpreel || return 2
     mcpreel=$out/mcpreel
   fi
   eval "args=(${INPUT_ARGS:-}) server=(${INPUT_SERVER:-})" || return 2
   while read -r file; do
     file=${file%$'\r'}
-    [[ -z $file ]] || args+=("$file")
-  done <<<"$INPUT_FILES"
+    [[ -z $file ]] || verb=diff args+=("$file")
+  done <<<"${INPUT_FILES:-}"
   [[ -z ${INPUT_BASELINE:-} ]] || args+=(--baseline "$INPUT_BASELINE")
-  args+=(--against "$(base)" --fail-on "${INPUT_FAIL_ON:-error}")
+  args+=(--against "$(base)")
+  [[ ${INPUT_FAIL_ON:-error} == error ]] || args+=(--fail-on "$INPUT_FAIL_ON") # so that args may give it
   for format in json sarif markdown github; do
     args+=(--output "$format=$out/report.$format")
   done
   ((${#server[@]} == 0)) || args+=(-- "${server[@]}")
-  "$mcpreel" diff "${args[@]}"
+  "$mcpreel" "$verb" "${args[@]}"
 }
 
 # A server's stderr reaches the log as it is, so the runner must not obey it.
@@ -45,7 +61,8 @@ status=0
 compare 2>&1 || status=$?
 printf '\n::%s::\n' "$resume"
 
-if ((status <= 1)) && [[ -f $out/report.github ]]; then
+# check has a report even if it could not reach one of its servers.
+if ((status <= 2)) && [[ -f $out/report.github ]]; then
   cat "$out/report.github"
   printf 'json=%s\nsarif=%s\n' "$out/report.json" "$out/report.sarif" >>"$GITHUB_OUTPUT"
 else

@@ -19,7 +19,9 @@ import (
 // Subject is one server.
 type Subject struct {
 	// File is where the cassette was read from, or "" for a live server.
-	File     string
+	File string
+	// Server names a live server that is one of several.
+	Server   string
 	Cassette *cassette.Cassette
 	// Probed are the findings of Probe, for a server at a URL.
 	Probed []finding.Finding
@@ -80,7 +82,7 @@ func Run(subjects []Subject, options Options) (Result, error) {
 	return worst, nil
 }
 
-func (s Subject) name() string { return cmp.Or(s.File, "the live server") }
+func (s Subject) name() string { return cmp.Or(s.File, s.Server, "the live server") }
 
 // linter gathers the findings about one subject.
 type linter struct {
@@ -201,6 +203,9 @@ func (l *linter) result() Result {
 		l.findings[i].Message += fmt.Sprintf(" (%d times)", n+1)
 	}
 	r := Result{Findings: append(l.findings, l.Probed...), Revision: l.newest}
+	for i := range r.Findings {
+		r.Findings[i].Server = l.Server
+	}
 	finding.Sort(r.Findings)
 	r.Score, r.Deductions = score(r.Findings)
 	return r

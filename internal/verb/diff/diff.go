@@ -31,19 +31,22 @@ type Options struct {
 	Traffic []string
 	// Found, if set, may refuse each cassette that Against finds.
 	Found func(file string) error
+	// Committed, if set, is given each cassette as it is at Against.
+	Committed func(*cassette.Cassette)
 }
 
 // Result has Files and Stale only with Against.
 type Result struct {
 	against.Result
-	Sides []report.Side
+	Sides    []report.Side
+	Versions []report.Version
 }
 
 // Run compares.
 func Run(ctx context.Context, o Options) (result Result, err error) {
 	d := &comparer{Options: o, note: o.Warn}
 	if o.Against != nil {
-		comparison := against.Comparison{Ref: *o.Against, Paths: o.Paths, Begin: d.begin, Diff: d.compare}
+		comparison := against.Comparison{Ref: *o.Against, Paths: o.Paths, Begin: d.begin, Diff: d.compareInGit}
 		paths := strings.Join(o.Paths, ", ")
 		result.Sides = []report.Side{o.Side("old", paths+" at "+*o.Against, nil), o.Side("new", paths+" in the work tree", nil)}
 		if o.Server.Given() {
@@ -51,6 +54,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 			comparison.Live = func(like *cassette.Cassette) (*cassette.Cassette, error) { return d.live(ctx, like) }
 		}
 		result.Result, err = comparison.Run(ctx)
+		result.Versions = d.versions
 		return result, err
 	}
 	before, after := diff.Side{File: o.Paths[0]}, diff.Side{}
@@ -69,6 +73,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	if err == nil {
 		result.Sides = []report.Side{o.Side("old", before.File, before.Cassette), o.Side("new", after.File, after.Cassette)}
 		result.Findings, err = d.compare(before, after)
+		result.Versions = []report.Version{versionOf(before, after, o.Paths...)}
 	}
 	return result, err
 }
@@ -78,6 +83,7 @@ type comparer struct {
 	Options
 	settings verb.Loaded
 	note     func(message string)
+	versions []report.Version
 }
 
 // begin gives a cassette the settings that lie nearest to it, and has each note on

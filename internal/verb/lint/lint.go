@@ -4,12 +4,17 @@ package lint
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/internal/assert/lint"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/verb"
 )
 
@@ -17,6 +22,8 @@ import (
 type Options struct {
 	*verb.Common
 	Files []string
+	// Names are servers, each judged in place of Server.Name.
+	Names []string
 	Lint  lint.Options
 }
 
@@ -34,17 +41,27 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		if err != nil {
 			return result, err
 		}
-		subjects = append(subjects, lint.Subject{File: file, Cassette: c})
+		subjects, result.Sides = append(subjects, lint.Subject{File: file, Cassette: c}), append(result.Sides, o.Side("checked", file, c))
 	}
-	if o.Server.Given() {
+	names := []*string{o.Server.Name}
+	if unique := slices.Compact(slices.Sorted(slices.Values(o.Names))); len(unique) > 1 {
+		names = nil
+		for _, name := range unique {
+			names = append(names, &name)
+		}
+	}
+	for _, name := range names {
+		if o.Server.Name = name; !o.Server.Given() {
+			break
+		}
 		live, err := o.live(ctx)
 		if err != nil {
 			return result, err
 		}
-		subjects = append(subjects, live)
-	}
-	for _, s := range subjects {
-		result.Sides = append(result.Sides, o.Side("checked", s.File, s.Cassette))
+		if len(names) > 1 {
+			live.Server = *name
+		}
+		subjects, result.Sides = append(subjects, live), append(result.Sides, o.Side("checked", "", live.Cassette))
 	}
 	result.Result, err = lint.Run(subjects, o.Lint)
 	return result, err
@@ -68,6 +85,19 @@ func (o Options) live(ctx context.Context) (subject lint.Subject, err error) {
 		subject.Probed[i].Message = settings.Normalizer.ScrubText(f.Message)
 	}
 	return subject, err
+}
+
+// otherRules start the ids of the rules that have no summary: those of suites, of
+// replays, of logins, and of files in git.
+var otherRules = []string{"test", "replay", "auth", "cassette"}
+
+// CheckRuleID returns an error unless id is a rule whose level may be set.
+func CheckRuleID(id string) error {
+	ids := slices.Sorted(maps.Keys(Summaries()))
+	if family, _, _ := strings.Cut(id, "-"); slices.Contains(ids, id) || slices.Contains(otherRules, family) {
+		return nil
+	}
+	return fmt.Errorf("%q is no rule whose level can be set%s", id, suggest.Hint(id, ids))
 }
 
 // Summaries returns the summary of each rule of lint and of diff, by id.

@@ -69,6 +69,8 @@ func ParsePlaces(pairs []string) (map[string]string, error) {
 		recorded, now, _ := strings.Cut(pair, "=")
 		isPort := func(text string) bool { _, err := strconv.ParseUint(text, 10, 16); return err == nil }
 		switch {
+		case places[":"+recorded] != "" || places[strings.TrimRight(recorded, `/\`)] != "":
+			return nil, fmt.Errorf("--place names %s twice; keep one", recorded)
 		case isPort(recorded) && isPort(now):
 			places[":"+recorded] = ":" + now
 		case strings.ContainsAny(recorded, `/\`) && now != "" && !isPort(now):
