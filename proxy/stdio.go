@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/file/pipe"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
@@ -69,8 +70,9 @@ func (p *pipes) toServer() {
 	lines := jsonrpc.Lines{Line: s.hold, TooLong: func() {
 		s.locked(func() { s.omit(journal.Client, fmt.Sprintf("over %d MiB", jsonrpc.MaxMessage>>20)) })
 	}}
+	in := pipe.Reader(p.host.In)
 	for buffer := make([]byte, chunkSize); ; {
-		n, err := p.host.In.Read(buffer)
+		n, err := in.Read(buffer)
 		lines.Write(buffer[:n])
 		if err != nil {
 			lines.Flush()
@@ -97,6 +99,7 @@ func (p *pipes) toHost() {
 	defer close(p.serverDone)
 	defer p.host.Out.Close()
 	lines := jsonrpc.Lines{Line: p.session.FromServer, TooLong: p.session.Omit}
+	out := pipe.Writer(p.host.Out)
 	for buffer := make([]byte, chunkSize); ; {
 		n, err := p.server.Read(buffer)
 		lines.Write(buffer[:n])
@@ -104,7 +107,7 @@ func (p *pipes) toHost() {
 			lines.Flush()
 			return
 		}
-		if _, err := p.host.Out.Write(buffer[:n]); err != nil {
+		if _, err := out.Write(buffer[:n]); err != nil {
 			p.server.CloseStdout()
 			return
 		}

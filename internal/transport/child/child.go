@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/mcpreel/mcpreel/internal/file/pipe"
 )
 
 // DefaultGrace is how long a server gets to end after its stdin closes, and
@@ -39,9 +41,12 @@ type Command struct {
 	Grace time.Duration
 }
 
-// Process is a running server. Read and Write are its stdout and stdin.
+// Process is a running server. Read and Write are its stdout and stdin, each for
+// one goroutine at a time.
 type Process struct {
 	stdin, stdout *os.File
+	writer        io.Writer // to stdin
+	reader        io.Reader // of stdout
 	group         *group
 	grace         time.Duration
 	signalled     atomic.Bool
@@ -90,6 +95,7 @@ func Start(c Command) (*Process, error) {
 	}
 	defer stdout.Close()
 	p.stdin, p.stdout = ourStdin, ourStdout
+	p.writer, p.reader = pipe.Writer(ourStdin), pipe.Reader(ourStdout)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, c.Stderr, afterExit
 	if p.group, err = startGroup(cmd); err != nil {
 		p.CloseStdin()
@@ -190,7 +196,7 @@ func (p *Process) Read(b []byte) (int, error) {
 		if late {
 			p.stdout.SetReadDeadline(time.Now().Add(afterExit))
 		}
-		n, err := p.stdout.Read(b)
+		n, err := p.reader.Read(b)
 		if err == nil {
 			return n, nil
 		}
@@ -211,7 +217,7 @@ func (p *Process) hasExited() bool {
 }
 
 // Write writes to the server's stdin.
-func (p *Process) Write(b []byte) (int, error) { return p.stdin.Write(b) }
+func (p *Process) Write(b []byte) (int, error) { return p.writer.Write(b) }
 
 // CloseStdin gives the server the end of its input.
 func (p *Process) CloseStdin() { p.stdin.Close() }
