@@ -110,21 +110,28 @@ func TestRecordRefusesAReadOnlyPlace(t *testing.T) {
 // A limit on the size of files stands in for a disk that fills.
 func TestRecordOnAFullDisk(t *testing.T) {
 	t.Parallel()
+	t.Run("early", func(t *testing.T) { fillTheDisk(t, 8, 200, "word 0") })
+	t.Run("in a mapped journal", func(t *testing.T) { fillTheDisk(t, 320, 2500, "word 600") })
+}
+
+// fillTheDisk records so many calls into files of so many blocks. The journal has
+// room for the call that says kept.
+func fillTheDisk(t *testing.T, blocks, calls int, kept string) {
 	path := puppetCassette(t)
 	h := recordPuppet(t, path)
-	h.ask(puppetOrder{Text: "old ", Repeat: 20_000}.request(1))
+	h.ask(puppetOrder{Text: "old ", Repeat: 100_000}.request(1))
 	h.leave()
 	before, _ := os.ReadFile(path)
 
-	h = startPuppetHost(t, "sh", "-c", `ulimit -f 8; exec mcpreel record "$0" --replace -- puppet`, path)
-	for i := range 200 {
+	h = startPuppetHost(t, "sh", "-c", `ulimit -f $1; exec mcpreel record "$0" --replace -- puppet`, path, fmt.Sprint(blocks))
+	for i := range calls {
 		h.say(fmt.Sprint("word ", i))
 	}
 	status := h.leave()
 	if after, _ := os.ReadFile(path); status != 0 || string(after) != string(before) || strings.Count(h.stderr.String(), "failed") != 1 {
 		t.Errorf("status %d, stderr %q, cassette of %d bytes", status, h.stderr.String(), len(after))
 	}
-	if texts := puppetTexts(t, path); !slices.Contains(texts, "word 0") {
+	if texts := puppetTexts(t, path); !slices.Contains(texts, kept) {
 		t.Errorf("what the journal took is lost")
 	}
 }
@@ -148,7 +155,7 @@ func killAtRandom(t *testing.T, name string, longest time.Duration) {
 			path, seen = filepath.Join(t.TempDir(), name), nil
 		}
 		h := recordPuppet(t, path)
-		folding, calls, delay := run%2 == 1, 1+random.IntN(20), time.Duration(random.Int64N(int64(longest)))
+		folding, calls, delay := run%2 == 1, 1+random.IntN(60), time.Duration(random.Int64N(int64(longest)))
 		for i := 0; ; i++ {
 			if i == calls {
 				time.AfterFunc(delay, func() { h.cmd.Process.Kill() })

@@ -25,7 +25,8 @@ type File struct {
 	lease  *Lease
 	file   *os.File // nil once closed
 	ended  *os.File // the file after Close, held so that Restore can read it
-	size   int64
+	size   int64    // of its entries, which filler may follow
+	window window
 	buffer []byte
 	memory []byte // all of a journal that is in no file
 }
@@ -41,7 +42,7 @@ func (l *Lease) Create(header Header) (*File, error) {
 		return nil, err
 	}
 	f := &File{ID: l.newID(header.Started), lease: l}
-	if f.file, err = os.OpenFile(f.path(), os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600); err != nil {
+	if f.file, err = os.OpenFile(f.path(), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return nil, err
 	}
 	if err := f.write(append(line, '\n')); err != nil {
@@ -54,7 +55,7 @@ func (l *Lease) Create(header Header) (*File, error) {
 
 func (f *File) path() string { return f.lease.Folder.path(f.ID + journalSuffix) }
 
-// Append hands an entry to the system in one write, so it outlives our process.
+// Append hands an entry to the system, so it outlives our process.
 // After a failure the journal is closed, since a later entry could pair with
 // the wrong earlier one. A closed journal takes nothing, silently.
 func (f *File) Append(e *Entry) error {
@@ -72,7 +73,11 @@ func (f *File) Append(e *Entry) error {
 }
 
 func (f *File) write(line []byte) error {
-	n, err := f.file.Write(line)
+	if f.window.put(f.file, f.size, line) {
+		f.size += int64(len(line))
+		return nil
+	}
+	n, err := f.file.WriteAt(line, f.size)
 	if f.size += int64(n); err != nil {
 		f.Close()
 	}
@@ -90,6 +95,7 @@ func (f *File) Close() {
 	if f.file == nil {
 		return
 	}
+	f.window.close()
 	// On Windows an open file would keep the fold from removing it.
 	if runtime.GOOS != "windows" && f.lease.kept.Load() < maxKept {
 		f.ended = f.file
@@ -161,7 +167,7 @@ func (f *File) replaceWith(temp *os.File) error {
 		f.size = size
 	}
 	var openErr error
-	if f.file, openErr = os.OpenFile(f.path(), os.O_RDWR|os.O_APPEND, 0o600); !wasOpen {
+	if f.file, openErr = os.OpenFile(f.path(), os.O_RDWR, 0o600); !wasOpen {
 		f.Close()
 	}
 	return errors.Join(err, openErr)
@@ -192,7 +198,7 @@ func (f *File) Rewrite(edit func(*Entry) bool) (changed bool, err error) {
 
 	f.Lock()
 	defer f.Unlock()
-	if _, err := copyEdited(temp, old, edit); err != nil {
+	if _, err := copyEdited(temp, io.LimitReader(old, f.size-size), edit); err != nil {
 		return changed, err
 	}
 	old.Close()

@@ -99,7 +99,7 @@ func (f Folder) Read(id string) ([]byte, error) {
 	// copying all of it, which cannot be interrupted and so stalls the relay.
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
-	return data, err
+	return written(data), err
 }
 
 // Remove deletes a journal whose session is in the cassette for good.

@@ -21,6 +21,7 @@ type Watcher struct {
 type watched struct {
 	file *os.File
 	info fs.FileInfo
+	end  int64 // of the entries that were read
 }
 
 // Change is the whole new content of a journal.
@@ -54,7 +55,7 @@ func (w *Watcher) Poll() []Change {
 
 func (j *watched) poll(path string) (data []byte, gone bool) {
 	info, err := os.Stat(path)
-	if err == nil && j.info != nil && os.SameFile(info, j.info) && info.Size() == j.info.Size() {
+	if err == nil && j.info != nil && os.SameFile(info, j.info) && info.Size() == j.info.Size() && !j.roomWasTaken() {
 		return nil, false
 	}
 	j.info = info
@@ -65,12 +66,25 @@ func (j *watched) poll(path string) (data []byte, gone bool) {
 	}
 	if j.file != nil {
 		data, _ = io.ReadAll(io.NewSectionReader(j.file, 0, math.MaxInt64))
+		data = written(data)
+		j.end = int64(len(data))
 	}
 	// On Windows an open file would keep the recorder from replacing it.
 	if gone || runtime.GOOS == "windows" {
 		j.close()
 	}
 	return data, gone
+}
+
+// roomWasTaken reports whether an entry has come in the place of filler, which
+// leaves the file's size as it was.
+func (j *watched) roomWasTaken() bool {
+	if j.file == nil {
+		return false
+	}
+	var next [1]byte
+	n, _ := j.file.ReadAt(next[:], j.end)
+	return n == 1 && next[0] != filler
 }
 
 func (j *watched) close() {
