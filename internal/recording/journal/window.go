@@ -19,7 +19,9 @@ func written(data []byte) []byte {
 }
 
 const (
-	windowSize = 128 << 10
+	// windowSize is how much room is made at a time. An ended journal keeps what it
+	// did not use, until it is folded.
+	windowSize = 32 << 10
 	// mappedFrom is the size up to which a journal is too short for a window to pay.
 	mappedFrom = 4 << 10
 	// longestMapped is the size of an entry above which one write costs less than
@@ -56,15 +58,15 @@ func (w *window) put(file *os.File, offset int64, line []byte) (stored bool) {
 	return true
 }
 
-// move maps the file from the page that holds offset on.
+// move makes room at offset, and maps it from the start of its page.
 func (w *window) move(file *os.File, offset int64) bool {
 	w.close()
 	w.start = offset &^ int64(os.Getpagesize()-1)
-	if w.memory = mapFile(file, w.start, windowSize); w.memory == nil {
+	if w.memory = mapFile(file, w.start, int(offset-w.start)+windowSize); w.memory == nil {
 		return false
 	}
 	// Writing the room first reserves it on the disk.
-	_, err := file.WriteAt(fillers()[offset-w.start:], offset)
+	_, err := file.WriteAt(fillers(), offset)
 	return err == nil
 }
 
