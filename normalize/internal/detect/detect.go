@@ -32,9 +32,9 @@ package detect
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -96,12 +96,25 @@ const AnchorSize = 4
 // AnchorOf returns the anchor that text starts with.
 func AnchorOf(text []byte) uint32 { return binary.LittleEndian.Uint32(text) }
 
-// rule is what to try where some anchor stands.
+// rule is what to try where a text has some start.
 type rule struct {
-	shapes []shape
-	place  place
-	login  bool // the name of a function that logs in may start there
+	start string // three bytes or more
+	shape *shape
+	place place
+	login bool // the name of a function that logs in may start there
 }
+
+// lastBytes returns the range of the last byte of the rule's anchors. After a start
+// of three bytes, that is any character of ASCII text.
+func (r rule) lastBytes() (least, most byte) {
+	if len(r.start) < AnchorSize {
+		return '\t', '~'
+	}
+	return r.start[AnchorSize-1], r.start[AnchorSize-1]
+}
+
+// stem is the first three bytes of an anchor.
+type stem [AnchorSize - 1]byte
 
 // place says which reader an anchor calls for.
 type place int
@@ -117,22 +130,23 @@ const (
 	inJSONKey
 )
 
-var rules = sync.OnceValue(func() map[uint32]rule {
-	table := map[uint32]rule{}
-	for _, s := range shapes() {
-		for i, prefix := range s.prefixes {
-			one := s
-			one.prefixes = s.prefixes[i : i+1]
-			for anchor := range anchorsOf(prefix) {
-				table[anchor] = rule{shapes: append(table[anchor].shapes, one)}
-			}
+// rules is built at each start of a recorder or a replay. So it has one entry for a
+// start, and not one for each of its anchors, which are twenty times as many.
+var rules = sync.OnceValue(func() map[stem][]rule {
+	table := make(map[stem][]rule, 200)
+	put := func(r rule) {
+		key := stem([]byte(r.start))
+		table[key] = append(table[key], r)
+	}
+	all := shapes()
+	for i := range all {
+		for _, prefix := range all[i].prefixes {
+			put(rule{start: prefix, shape: &all[i]})
 		}
 	}
 	add := func(p place, starts ...string) {
 		for _, start := range starts {
-			for anchor := range anchorsOf(start) {
-				table[anchor] = rule{shapes: table[anchor].shapes, place: p}
-			}
+			put(rule{start: start, place: p})
 		}
 	}
 	for _, part := range nameParts {
@@ -147,32 +161,42 @@ var rules = sync.OnceValue(func() map[uint32]rule {
 		add(inCommand, c.program)
 	}
 	for function := range logins {
-		anchor := AnchorOf([]byte(function + "("))
-		table[anchor] = rule{table[anchor].shapes, table[anchor].place, true}
+		put(rule{start: function + "(", login: true})
 	}
 	return table
 })
 
-// anchorsOf yields each anchor that a text with that start may have.
-func anchorsOf(start string) iter.Seq[uint32] {
+// Anchors yields the four bytes that each rule starts from.
+func Anchors() iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		var anchor [AnchorSize]byte
-		if copy(anchor[:], start) == AnchorSize {
-			yield(AnchorOf(anchor[:]))
-			return
-		}
-		for anchor[AnchorSize-1] = '\t'; anchor[AnchorSize-1] < 0x7f && yield(AnchorOf(anchor[:])); anchor[AnchorSize-1]++ {
+		for key, list := range rules() {
+			for _, r := range list {
+				for last, most := r.lastBytes(); last <= most; last++ {
+					if !yield(AnchorOf([]byte{key[0], key[1], key[2], last})) {
+						return
+					}
+				}
+			}
 		}
 	}
 }
 
-// Anchors yields the four bytes that each rule starts from.
-func Anchors() iter.Seq[uint32] { return maps.Keys(rules()) }
+// ruleAt joins the rules that have the anchor at the start of text. Of several
+// shapes or places, it has the last.
+func ruleAt(text []byte) (joined rule) {
+	last := text[AnchorSize-1]
+	for _, r := range rules()[stem(text)] {
+		if least, most := r.lastBytes(); least <= last && last <= most {
+			joined = rule{shape: cmp.Or(r.shape, joined.shape), place: cmp.Or(r.place, joined.place), login: r.login || joined.login}
+		}
+	}
+	return joined
+}
 
 // At tries the rules that start at offset i. Offsets must be given in order.
 func (r *Reader) At(i int) {
-	rule := rules()[AnchorOf(r.Text[i:])]
-	if len(rule.shapes) > 0 && i >= r.shaped {
+	rule := ruleAt(r.Text[i:])
+	if rule.shape != nil && i >= r.shaped {
 		if name, end := shapeAt(r.Text, i); end > 0 && !IsCursorName(chars.LastWord(r.Text, i)) {
 			r.Finds, r.shaped = append(r.Finds, Find{Start: i, End: end, Name: name, Value: r.Text[i:end], Shaped: true}), end
 		}

@@ -64,18 +64,21 @@ const LeastToken = 20
 // The end is 0 if there is none.
 func shapeAt(text []byte, start int) (name string, end int) {
 	if start+AnchorSize <= len(text) {
-		for _, s := range rules()[AnchorOf(text[start:])].shapes {
-			if end := s.match(text, start); end > 0 {
-				return s.name, end
+		for _, r := range rules()[stem(text[start:])] {
+			if r.shape == nil {
+				continue
+			}
+			if end := r.shape.match(text, start, r.start); end > 0 {
+				return r.shape.name, end
 			}
 		}
 	}
 	return "", 0
 }
 
-// match returns the end of the secret of this shape that starts at start, or 0.
-func (s shape) match(text []byte, start int) int {
-	prefix := s.prefixes[0]
+// match returns the end of the secret of this shape that starts at start with
+// prefix, or 0.
+func (s *shape) match(text []byte, start int, prefix string) int {
 	if !chars.HasAt(text, start, prefix) || chars.IsAt(text, start, chars.Alnum) && chars.IsAt(text, start-1, chars.Alnum) {
 		return 0
 	}
