@@ -50,6 +50,10 @@ func Trim(frame []byte) []byte {
 // Parse reads one frame: a message, or a batch of them. White space and a byte
 // order mark around it are passed over. The messages share frame's memory.
 func Parse(frame []byte) (messages []Message, batch bool, err error) {
+	return appendMessages(make([]Message, 0, 1), frame) // inlined, so one message stays on the caller's stack
+}
+
+func appendMessages(messages []Message, frame []byte) (_ []Message, batch bool, err error) {
 	v, err := ljson.ParseWithin(Trim(frame), MaxDepth)
 	if err != nil {
 		return nil, false, err

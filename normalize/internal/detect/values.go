@@ -272,9 +272,14 @@ func IsPlain(value string) bool {
 // abc", and 0 if the value names no scheme.
 func AfterScheme(value []byte) int {
 	end := chars.Forward(value[:min(len(value), len("negotiate"))], 0, chars.Letter)
-	if start := chars.Forward(value, end, chars.Blank); start > end && start < len(value) && anyAt(value, 0, "bBtTaAdDnN") &&
-		oneOf(lower(value[:end]), "bearer", "basic", "token", "apikey", "bot", "dpop", "negotiate", "ntlm") {
-		return start
+	start := chars.Forward(value, end, chars.Blank)
+	if start == end || start == len(value) {
+		return 0
+	}
+	for _, scheme := range [...]string{"bearer", "basic", "token", "apikey", "bot", "dpop", "negotiate", "ntlm"} {
+		if len(scheme) == end && bytes.EqualFold(value[:end], []byte(scheme)) {
+			return start
+		}
 	}
 	return 0
 }
