@@ -59,8 +59,13 @@ type Schema struct {
 // base is the address that a schema without an $id has.
 const base = "mcp://tool/schema"
 
+// BeforeCompile is set, while it starts, by a program that has put off the
+// validator's initialization. Compile calls it each time.
+var BeforeCompile = func() {}
+
 // Compile checks and compiles a schema. Its error says what is wrong and where.
 func Compile(text ljson.Value, options Options) (*Schema, error) {
+	BeforeCompile()
 	doc, draft, err := decodeSchema(text)
 	if err != nil {
 		return nil, err
