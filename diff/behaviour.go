@@ -116,6 +116,7 @@ func (c *comparison) compareBehaviour() {
 			inOldTerms := *after
 			inOldTerms.Response = aligned[after]
 			for _, f := range compareAnswers(before, &inOldTerms, c.Normalizer, enums) {
+				f = c.blameClient(f, before, after)
 				c.seen[f.Fingerprint]++
 				if i, ok := index[f.Fingerprint]; !ok {
 					index[f.Fingerprint], c.findings = len(c.findings), append(c.findings, c.located(e, f))

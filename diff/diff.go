@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
@@ -35,6 +36,8 @@ type Options struct {
 	// Normalizer knows which requests are the same and which values are volatile.
 	// Without one, the default rules apply.
 	Normalizer *normalize.Normalizer
+	// Calls also compares what the clients called, in the sessions of each name.
+	Calls bool
 	// Note, if set, is told what could not be compared.
 	Note func(message string)
 }
@@ -48,6 +51,8 @@ func Compare(before, after Side, options Options) []finding.Finding {
 	olds, news := catalog.All(before.Cassette), catalog.All(after.Cassette)
 	c.compareRevisions(olds, news)
 	c.compareEras(olds, news)
+	c.client = sync.OnceValue(c.findClientChanges)
+	c.compareCalls()
 	c.compareBehaviour()
 	c.compareResults()
 	finding.Sort(c.findings)
@@ -59,6 +64,7 @@ type comparison struct {
 	before, after Side
 	aligner       *normalize.Aligner // of both sides as wholes
 	traffic       map[target][]*cassette.Exchange
+	client        func() *clientChanges
 	findings      []finding.Finding
 	// seen counts the times that each fingerprint came up.
 	seen  map[string]int

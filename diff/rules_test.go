@@ -89,7 +89,7 @@ func TestRulesPageIsCurrent(t *testing.T) {
 	page, section := string(head), ""
 	for _, r := range diff.Rules() {
 		heading := map[finding.Category]string{finding.Contract: "The catalog", finding.Model: "Text for the model",
-			finding.Behaviour: "Answers", finding.Host: "Hosts", finding.Security: "New text"}[r.Category]
+			finding.Behaviour: "Answers", finding.Client: "The client's calls", finding.Host: "Hosts", finding.Security: "New text"}[r.Category]
 		if r.Direction != "" {
 			heading = "`" + string(r.Direction) + "Schema`"
 		}

@@ -36,6 +36,7 @@ and a file that differs from it fails too.`,
 	}
 	out, options := addReportFlags(cmd), diff.Options{Common: addLiveFlags(cmd, settingsRules)}
 	cmd.Flags().StringArrayVar(&options.Traffic, "traffic", nil, "also check the calls in `CASSETTE` against the new schemas (repeatable)")
+	cmd.Flags().BoolVar(&options.Calls, "calls", false, "also report the calls that the client added, dropped, changed or reordered in each session")
 	ref := cmd.Flags().String("against", "", "compare files or folders with their version at `GITREF`")
 	cmd.Args = checkDiffArgs
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -46,6 +46,7 @@ const (
 	Security  Category = "security"
 	Test      Category = "test"
 	Replay    Category = "replay"
+	Client    Category = "client" // the client made other calls
 )
 
 // Kind is the sort of thing that a finding is about.

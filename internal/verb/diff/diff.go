@@ -4,6 +4,7 @@ package diff
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -29,6 +30,8 @@ type Options struct {
 	Against *string
 	// Traffic names cassettes whose calls are checked against the new schemas.
 	Traffic []string
+	// Calls also compares what the clients called.
+	Calls bool
 	// Found, if set, may refuse each cassette that Against finds.
 	Found func(file string) error
 	// Committed, if set, is given each cassette as it is at Against.
@@ -44,6 +47,9 @@ type Result struct {
 
 // Run compares.
 func Run(ctx context.Context, o Options) (result Result, err error) {
+	if o.Calls && o.Server.Given() {
+		return result, errors.New("--calls compares two recordings, and a server is only asked for its catalog; record the client again, and give both cassettes")
+	}
 	d := &comparer{Options: o, note: o.Warn}
 	if o.Against != nil {
 		comparison := against.Comparison{Ref: *o.Against, Paths: o.Paths, Begin: d.begin, Diff: d.compareInGit}
@@ -108,7 +114,7 @@ func (d *comparer) live(ctx context.Context, like *cassette.Cassette) (*cassette
 
 // compare returns the drift between two sides, with the calls of Traffic.
 func (d *comparer) compare(before, after diff.Side) ([]finding.Finding, error) {
-	options := diff.Options{Normalizer: d.settings.Normalizer, Note: d.note}
+	options := diff.Options{Normalizer: d.settings.Normalizer, Note: d.note, Calls: d.Calls}
 	counted := map[string]bool{before.File: before.File != after.File}
 	for _, path := range d.Traffic {
 		if counted[path] {
