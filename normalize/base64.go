@@ -3,7 +3,9 @@ package normalize
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -26,6 +28,12 @@ func blobs(text []byte, least int) iter.Seq[blob] {
 		// Look back from the last byte that a run would need, so that most bytes of
 		// ordinary text are never read.
 		for start := 0; start+least <= len(text); {
+			if least >= 8 {
+				if breaks := breaksIn(binary.LittleEndian.Uint64(text[start+least-8:])); breaks != 0 {
+					start += least - bits.LeadingZeros64(breaks)/8
+					continue
+				}
+			}
 			if from := start + backward(text[start:], least, base64Char); from > start {
 				start = from
 				continue
@@ -37,6 +45,14 @@ func blobs(text []byte, least int) iter.Seq[blob] {
 			start = b.end + 1
 		}
 	}
+}
+
+// breaksIn sets the high bit of each of eight bytes that is a dot, a comma, or below
+// "+", as blanks, quotes and round brackets are. Those end most runs.
+func breaksIn(w uint64) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	below := func(w, limit uint64) uint64 { return ^((w | highs) - ones*limit) &^ w & highs }
+	return below(w, '+') | below((w|ones*('.'-','))^ones*'.', 1)
 }
 
 // blobFrom returns the blob that starts at start, with its further lines and its

@@ -64,20 +64,29 @@ type needle struct {
 const filterBits = 18
 
 type filter struct {
-	anchors [1 << filterBits / 64]uint64
+	anchors hashSet
 	// Any anchor has three bytes in a row that start at an odd offset. So one look
 	// at this coarser table rules out two offsets.
-	triples [1 << 16]uint8
+	triples hashSet
 }
+
+// hashSet has a bit for each hash.
+type hashSet [1 << filterBits / 64]uint64
+
+func (s *hashSet) add(hash uint32) { s[hash/64] |= 1 << (hash % 64) }
+
+// has returns a number that is odd if the set has the hash.
+func (s *hashSet) has(hash uint32) uint64 { return s[hash/64] >> (hash % 64) }
 
 func slot(anchor uint32) uint32 { return anchor * 0x9E3779B1 >> (32 - filterBits) }
 
 // triple hashes the low three bytes of w.
-func triple(w uint64) uint16 { return uint16(uint32(w) * 0x3779B100 >> 16) }
+func triple(w uint64) uint32 { return uint32(w) * 0x3779B100 >> (32 - filterBits) }
 
 func (f *filter) add(anchor uint32) {
-	f.anchors[slot(anchor)/64] |= 1 << (slot(anchor) % 64)
-	f.triples[triple(uint64(anchor))], f.triples[triple(uint64(anchor>>8))] = 1, 1
+	f.anchors.add(slot(anchor))
+	f.triples.add(triple(uint64(anchor)))
+	f.triples.add(triple(uint64(anchor >> 8)))
 }
 
 // next returns the first offset from i on where something may start, or -1.
@@ -85,12 +94,12 @@ func (f *filter) next(text []byte, i int) int {
 	const step = 6
 	for last := len(text) - detect.AnchorSize; i <= last; {
 		for ; i+9 <= len(text); i += step {
-			if w := binary.LittleEndian.Uint64(text[i+1:]); f.triples[triple(w)]|f.triples[triple(w>>16)]|f.triples[triple(w>>32)] != 0 {
+			if w := binary.LittleEndian.Uint64(text[i+1:]); (f.triples.has(triple(w))|f.triples.has(triple(w>>16))|f.triples.has(triple(w>>32)))&1 != 0 {
 				break
 			}
 		}
 		for end := min(i+step-1, last); i <= end; i++ {
-			if s := slot(detect.AnchorOf(text[i:])); f.anchors[s/64]&(1<<(s%64)) != 0 {
+			if f.anchors.has(slot(detect.AnchorOf(text[i:])))&1 != 0 {
 				return i
 			}
 		}
