@@ -56,7 +56,7 @@ func TestAValueGoesWhole(t *testing.T) {
 		"user: bob\rpassword: «letmein»\rport: 1", "user: bob\r\npassword: «correct horse battery staple»\r\n", "\uFEFFDB_PASSWORD=«letmein»\r\n", "+DB_PASSWORD=«a b c» # old",
 		"src/.env:3:DB_PASSWORD=«ab;cd»", `password = ("«first half»"`+"\n"+`    "«second half»")`, `secret = """«»"""`,
 		"host=db user=bob password=«letmein» dbname=app", "username=bob&password=«letmein»&remember=1", "Driver=x;Uid=sa;Pwd={«a;b»};",
-		`requests.get(url, auth=("bob", "«hunter22»"))`, `user, password = "bob", "«letmein»"`, "Your password is «Summer2024!».",
+		`requests.get(url, auth=("bob", "«hunter22»"))`, `user, password = "bob", "«letmein»"`, "Your password is «Summer2024!».", `psk="«SBEhowziSimscx»"`,
 		"DB_PASSWORD=«"+strings.Repeat(madeUp, 1000)+"»",
 	)
 }
@@ -100,6 +100,7 @@ func TestCodeAndProseStay(t *testing.T) {
 		`type={hidden ? "password" : "text"}`, `log.Printf("password: %s", p)`, `print("password: " + p + "!")`, `fields = ("password", "email")`,
 		`const ClientSecret = "client_secret"`, "def f(pw):\n    password = pw\n    return g(password=password)", "--- PASS: TestX/ipv4 (0.00s)",
 		"SO_COOKIE = 0x39", "token=color.primary token=spacing.large", `{"token": "government", "key": "PROJ-1234"}`, `key = "0123456789abcdef"`,
+		`types = {"AWS::AppSync::ApiKey": "3d104ea0be48564b",`, `{"AWS::AppSync::ApiKey": "3d104ea0be48564b"}`, `htpasswd "myUser" "x"`, "7za a -ppassword test.7z",
 		"https://shop.example/?code=US&state=CA", "docker run -p 8080:80 app && mysql -p shop", "postgres://user:password@host/db",
 	)
 }
@@ -114,6 +115,8 @@ func TestOnlyStrongEvidenceGoesElsewhere(t *testing.T) {
 		{textResult(`API_KEY=os.getenv("K")`), "os.getenv", false},
 		{structured(`{"columns": {"password": "varchar(255)"}}`), "varchar(255)", false},
 		{toolCall(`{"columns": {"password": "varchar(255)"}}`), "varchar(255)", false},
+		{textResult(`v.Set("credentials", "{\"foo\":\"bar\"}")`), `{"foo":"bar"}`, false},
+		{textResult(`secret = '{"foo":"bar"}'`), `{"foo":"bar"}`, false},
 		{structured(`{"token": "government"}`), "government", false},
 		{toolCall(`{"token": "color.primary"}`), "color.primary", false},
 		{structured(`{"password": "government"}`), "government", false},

@@ -31,7 +31,8 @@ func (r *Reader) name(i int) {
 	if chars.HasAt(text, n.from, "-D") && chars.IsAt(text, n.start+1, chars.Lower) { // a property for Java
 		n.start++
 	}
-	if n.word = text[n.start:n.end]; len(n.word) > maxName || chars.EndsIn(text[:n.start], "<redacted:", "<var:") {
+	if n.word = text[n.start:n.end]; len(n.word) > maxName || chars.EndsIn(text[:n.start], "<redacted:", "<var:") ||
+		isTypeAt(text, n.start) && chars.IsAt(text, n.end, chars.Quote) {
 		return
 	}
 	n.grade = GradeOf(n.word)

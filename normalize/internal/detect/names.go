@@ -80,10 +80,16 @@ func GradeOf(name []byte) Grade {
 	if chars.IsAt(name, len(name)-1, chars.Upper|chars.Digit) && isVariable(name) {
 		return gradeOfCapitals(Words(name))
 	}
-	if !mayBeCredential(name) {
+	if !mayBeCredential(name) || isTypeAt(name, bytes.LastIndexByte(name, ':')+1) {
 		return Innocent
 	}
 	return gradeOfWords(Words(name))
+}
+
+// isTypeAt reports whether the last part of a type's name starts at i, as in
+// AWS::AppSync::ApiKey.
+func isTypeAt(text []byte, i int) bool {
+	return chars.HasAt(text, i-2, "::") && chars.IsAt(text, i, chars.Upper) && chars.IsAt(text, i+1, chars.Lower)
 }
 
 // isVariable reports whether a name is spelled as environment variables are.
@@ -147,7 +153,9 @@ func gradeOfWords(list []string) Grade {
 		return either(oneOf(before, "code", "oauth"), Possible, Innocent)
 	case "assertion":
 		return either(before == "client", Possible, Innocent)
-	case "passwords", "psk":
+	case "psk":
+		return either(oneOf(before, "", "wifi", "wpa"), Certain, Likely)
+	case "passwords":
 		return Likely
 	case "auth", "credential", "credentials", "secrets", "cookie", "cookies", "jwt", "bearer":
 		return Possible

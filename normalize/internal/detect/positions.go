@@ -24,7 +24,10 @@ func (r *Reader) login(i int) {
 	}
 	if position, ok := logins[string(text[i:open])]; ok {
 		items, _ := r.items(open)
-		r.takeItem(name{word: []byte("password"), grade: Likely}, items, position)
+		// Other functions have these names too, so a short word is no password.
+		if v, ok := r.item(items, position); ok && !IsPlain(string(text[v.start:v.end])) {
+			r.takeAhead(name{word: []byte("password"), grade: Certain}, v)
+		}
 	}
 }
 
@@ -55,7 +58,9 @@ func (r *Reader) inserted(n name) bool {
 		if row, end = r.items(open); len(row) != len(columns) {
 			break
 		}
-		r.takeItem(n, row, column)
+		if v, ok := r.item(row, column); ok {
+			r.takeAhead(n, v)
+		}
 	}
 	return true
 }
@@ -86,14 +91,13 @@ func (r *Reader) items(open int) (starts []int, end int) {
 	return nil, open
 }
 
-// takeItem judges the item at a position of a list, if it is a literal and no more.
-func (r *Reader) takeItem(n name, starts []int, position int) {
+// item returns the item at a position of a list, if it is a literal and no more.
+func (r *Reader) item(starts []int, position int) (literal, bool) {
 	if position >= len(starts) {
-		return
+		return literal{}, false
 	}
-	if v, ok := r.quoted(starts[position]); ok && anyAt(r.Text, skipSpace(r.Text, v.after), ",)") {
-		r.takeAhead(n, v)
-	}
+	v, ok := r.quoted(starts[position])
+	return v, ok && anyAt(r.Text, skipSpace(r.Text, v.after), ",)")
 }
 
 // takeAhead is takeLiteral for a value with text before it that is still to be read.

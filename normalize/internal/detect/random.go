@@ -3,6 +3,8 @@ package detect
 import (
 	"bytes"
 	"iter"
+	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/normalize/internal/chars"
 )
@@ -59,6 +61,9 @@ func Generated(value []byte) bool {
 	found, _ := chars.In(value)
 	if len(value) < least || found&chars.Letter == 0 || found&chars.Blank != 0 || bytes.IndexByte(value, '\n') >= 0 || isCounting(value) {
 		return false
+	}
+	if anyAt(value, 0, "{[") && chars.EndsIn(value, "}", "]") && containsAny(value, `":`, `","`) { // the signs of JSON are no chance
+		return slices.ContainsFunc(bytes.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(`{}[]":,\`, c) }), Generated)
 	}
 	if len(value) >= 2*least && found&chars.Digit != 0 && isHex(value) {
 		return true

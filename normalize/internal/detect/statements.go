@@ -115,6 +115,9 @@ func (r *Reader) spaced(n name) {
 	if start == n.end || n.grade == Faint || start >= r.lineEnd(n.end) || r.directive(n) {
 		return
 	}
+	if oneOf(string(n.word), "htpasswd", "smbpasswd", "mkpasswd", "ppassword") { // programs, and -p with its example
+		return
+	}
 	told := chars.HasAt(text, start, "is ") // "Your password is x."
 	if told {
 		start += len("is ")
