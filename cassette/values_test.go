@@ -54,7 +54,9 @@ func TestHandlesAndPlacesAreNoChange(t *testing.T) {
 		"a hash":     {[]string{`commit {} => hash $1`, `show {"rev":"$1"} => commit $2`}, hash("a") + " a1a1a1a", hash("b") + " b1b1b1b", false},
 		"a page ref": {[]string{`snapshot {} => - button "Go" [ref=$1]|- link "Home" [ref=e1]`, `click {"target":"$1"} => clicked`}, "e3", "e7", false},
 		"a folder":   {[]string{`where {} => in $1/src`, `read {"path":"$1/a"} => no $1/a.`}, "/tmp/pytest-of-a/pytest-3/test_x0", "/tmp/pytest-of-b/pytest-41/test_x0", false},
-		"a port":     {[]string{`open {"url":"http://localhost:$1/"} => at 127.0.0.1:$1`}, "40001", "52002", false},
+		"below a path": {[]string{`read {"path":"$1/a"} => {"$1/a":{"hash":"$2"}}`, `edit {"path":"$1/a","hash":"$2"} => ok`},
+			"/tmp/t-AbC123 " + hash("a"), "/tmp/t-XyZ7890 " + hash("b"), false},
+		"a port": {[]string{`open {"url":"http://localhost:$1/"} => at 127.0.0.1:$1`}, "40001", "52002", false},
 
 		"a count":             {[]string{`list {} => {"count":$1}`, `list {"limit":$1} => ok`}, "3", "4", true},
 		"never sent back":     {[]string{`create {} => Created $1.`}, "ISS-1042", "ISS-1043", true},

@@ -92,8 +92,8 @@ func (n *Normalizer) hides(text string) bool {
 	return slices.ContainsFunc(n.vars, func(v variable) bool { return strings.Contains(text, v.value) })
 }
 
-// PlacesIn returns those of a run's places that its messages hold, each under the role
-// that says most about it.
+// PlacesIn returns those of a run's places that its messages hold, or that lie in a
+// temporary folder which they hold, each under the role that says most about it.
 func PlacesIn(roles map[string]string, messages iter.Seq[JSON]) map[string]string {
 	set, held := places.NewSet(roles), map[string]bool{}
 	temp := roles[places.TempRole]
@@ -111,10 +111,14 @@ func PlacesIn(roles map[string]string, messages iter.Seq[JSON]) map[string]strin
 	var kept map[string]string
 	for _, role := range set.RolesInOrder() {
 		if place := roles[role]; held[place] {
-			if kept == nil {
-				kept = map[string]string{}
-			}
-			kept[role], held[place] = place, false
+			put(&kept, role, place)
+			held[place] = false
+		}
+	}
+	for _, role := range set.RolesInOrder() {
+		if outer, _ := set.Around(roles[role], set, roles[role]); held[outer] {
+			put(&kept, role, roles[role])
+			held[outer] = false
 		}
 	}
 	return kept

@@ -12,6 +12,8 @@ import (
 type placePair struct {
 	stored, fresh places.Set
 	places.Pairs
+	// gone holds those that Gone has returned.
+	gone map[string]bool
 }
 
 // readPlaces ties the places that can be before any message is aligned: those with the
@@ -136,15 +138,21 @@ func (a *Aligner) Places() (roles map[string]string) {
 }
 
 // Gone returns the temporary folders and the ports in a stored request that were the
-// stored run's own, and that nothing in the fresh run is known to stand for.
+// stored run's own, and that nothing in the fresh run is known to stand for. Ask before
+// the request is sent: its answer may repeat such a place, which does not bring it back.
 func (a *Aligner) Gone(stored JSON) (gone []string) {
 	const firstEphemeralPort = 32768
 	p := a.readPlaces()
 	texts(stored.Get("params").Without("_meta"), func(text string) {
 		for _, s := range p.stored.Find(text) {
 			port, _ := strconv.Atoi(s.Value[1:])
-			if _, tied := p.Other(s.Value); !tied && !a.n.exact && (port >= firstEphemeralPort || p.stored.IsTemporary(s.Value)) && !slices.Contains(gone, s.Value) {
+			other, tied := p.Other(s.Value)
+			if tied && (other != s.Value || !p.gone[s.Value]) || a.n.exact || slices.Contains(gone, s.Value) {
+				continue
+			}
+			if port >= firstEphemeralPort || p.stored.IsTemporary(s.Value) {
 				gone = append(gone, s.Value)
+				put(&p.gone, s.Value, true)
 			}
 		}
 	})

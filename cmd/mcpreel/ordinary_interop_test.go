@@ -44,7 +44,7 @@ func newOrdinaryRun(t *testing.T, s ordinaryServer, changed bool) *ordinaryRun {
 	if changed {
 		word, zone = "pears", "Europe/Lisbon"
 	}
-	r := &ordinaryRun{t, s, strings.NewReplacer("DIR/", dir+"/", "DIR=", "DIR=", "DIR", dir, "TRANSPORT", "TRANSPORT",
+	r := &ordinaryRun{t, s, strings.NewReplacer("DIR=", "DIR=", "TRANSPORT", "TRANSPORT", "DIR", dir, // the first two are names of variables
 		"PORT", pages.URL[strings.LastIndexByte(pages.URL, ':')+1:], "WORD", word, "ZONE", zone), dir}
 	setup := exec.Command("sh", "-c", r.fill.Replace(s.setup))
 	// A commit's hash depends on its second, and two runs may share one.
@@ -79,6 +79,7 @@ func (r *ordinaryRun) play(mode, path string) (seen, stderr string) {
 	if err != nil {
 		r.Fatalf("%s: %v\n%s", mode, err, log)
 	}
+	defer os.RemoveAll(r.dir)
 	defer session.Close()
 	if _, err := session.ListTools(r.Context(), nil); err != nil {
 		r.Fatal(err)
@@ -128,7 +129,8 @@ func TestOrdinaryServers(t *testing.T) {
 				_, stderr = newOrdinaryRun(t, s, changed).play(mode, path)
 				return term.Clip(finish(t, exec.Command("diff", path+".old", path), "").stdout, 6000), stderr
 			}
-			live, _ := newOrdinaryRun(t, s, false).play("record", path)
+			first := newOrdinaryRun(t, s, false)
+			live, _ := first.play("record", path)
 			if replayed, _ := newOrdinaryRun(t, s, false).play("replay", path); replayed != live {
 				t.Errorf("replayed:\n%s\nlive:\n%s", replayed, live)
 			}
@@ -139,7 +141,15 @@ func TestOrdinaryServers(t *testing.T) {
 			if diff, _ := changes("record", false); diff != "" {
 				t.Errorf("a re-record changed:\n%s", diff)
 			}
-			verified := finish(t, newOrdinaryRun(t, s, false).mcpreel("", "verify", path, "--allow-writes", "--fail-on", "info"), "")
+			again, args := newOrdinaryRun(t, s, false), []string{"verify", path, "--allow-writes", "--fail-on", "info"}
+			if s.own != "" {
+				untold := finish(t, newOrdinaryRun(t, s, false).mcpreel("", "verify", path, "--allow-writes"), "")
+				if untold.status != 0 || !strings.Contains(untold.stdout+untold.stderr, "--place") {
+					t.Errorf("verify with no --place: status %d\n%s", untold.status, untold.stdout)
+				}
+				args = append(args, "--place", first.fill.Replace(s.own)+"="+again.fill.Replace(s.own))
+			}
+			verified := finish(t, again.mcpreel("", args...), "")
 			if verified.status != 0 || !strings.Contains(verified.stderr, "skipped 0") {
 				t.Errorf("verify: %s%s", verified.stdout, regexp.MustCompile(`(?m)^mcpreel:.*`).FindAllString(verified.stderr, -1))
 			}

@@ -17,6 +17,8 @@ type ordinaryServer struct {
 	calls []string
 	// learns: a re-record is clean only after --learn.
 	learns bool
+	// own is DIR or PORT if only the client is given that, so that verify must be told of it.
+	own string
 }
 
 const gitRepository = `git init -q -b main . && git config user.name Ada && git config user.email ada@example.com &&
@@ -27,13 +29,13 @@ var ordinaryServers = []ordinaryServer{
 		`list_allowed_directories {}`, `read_text_file {"path":"DIR/src/a.txt"}`, `write_file {"path":"DIR/src/b.txt","content":"one\n"}`,
 		`edit_file {"path":"DIR/src/b.txt","edits":[{"oldText":"one","newText":"two"}]}`, `search_files {"path":"DIR","pattern":"**/*.txt"}`,
 		`get_file_info {"path":"DIR/src/b.txt"}`, `read_text_file {"path":"DIR/gone.txt"}`, `directory_tree {"path":"DIR"}`}},
-	{name: "playwright", command: "playwright-mcp --headless --isolated --no-sandbox --config DIR/browser.json",
+	{name: "playwright", command: "playwright-mcp --headless --isolated --no-sandbox --config DIR/browser.json", own: "PORT",
 		setup: `echo '<title>Shop</title><h1>WORD</h1><input aria-label=Item><a href=cart.html>Cart</a>' >index.html && echo '<title>Cart</title><p>Empty' >cart.html && touch favicon.ico &&
 			printf '{"browser":{"browserName":"chromium","launchOptions":{"executablePath":"%s","args":["--disable-quic","--disable-background-networking"]}}}' "$(command -v chromium)" >browser.json`,
 		calls: []string{`browser_navigate {"url":"http://127.0.0.1:PORT/"}`, `browser_snapshot {} -> box textbox "Item" \[ref=(\w+) -> link link "Cart" \[ref=(\w+)`,
 			`browser_type {"element":"Item","target":"{box}","text":"tea"}`, `browser_click {"element":"Cart","target":"{link}"}`,
 			`browser_evaluate {"function":"() => location.href"}`, `browser_network_requests {"static":true}`, `browser_close {}`}},
-	{name: "git", command: "mcp-server-git --repository DIR", setup: gitRepository, calls: []string{
+	{name: "git", command: "mcp-server-git --repository DIR", setup: gitRepository, learns: true, calls: []string{
 		`git_status {"repo_path":"DIR"}`, `git_diff_unstaged {"repo_path":"DIR"}`, `git_add {"repo_path":"DIR","files":["b.txt"]}`,
 		`git_commit {"repo_path":"DIR","message":"second"} -> commit hash (\w+)`, `git_log {"repo_path":"DIR"}`, `git_show {"repo_path":"DIR","revision":"{commit}"}`,
 		`git_create_branch {"repo_path":"DIR","branch_name":"topic"}`, `git_branch {"repo_path":"DIR","branch_type":"local","contains":"{commit}"}`}},
@@ -45,14 +47,14 @@ var ordinaryServers = []ordinaryServer{
 	{name: "time", command: "mcp-server-time --local-timezone ZONE", calls: []string{
 		`get_current_time {"timezone":"Europe/Oslo"}`, `get_current_time {"timezone":"Asia/Kolkata"}`,
 		`convert_time {"source_timezone":"Europe/Oslo","time":"14:30","target_timezone":"Asia/Tokyo"}`, `get_current_time {"timezone":"Nowhere/Land"}`}},
-	{name: "commands", command: "mcp-server-commands", setup: `echo WORD >a.txt`, learns: true, calls: []string{
+	{name: "commands", command: "mcp-server-commands", setup: `echo WORD >a.txt`, learns: true, own: "DIR", calls: []string{
 		`run_command {"command":"pwd && cat a.txt","workdir":"DIR"}`, `run_command {"command":"echo done in $(date +%N) ns as process $$","workdir":"DIR"}`,
 		`run_command {"command":"mktemp -p DIR"} -> file (/\S+)`, `run_command {"command":"ls {file} && rm {file}"}`, `run_command {"command":"cat DIR/gone"}`}},
 
-	{name: "shell", optional: true, command: "mcp-shell-server", env: []string{"ALLOW_COMMANDS=ls,cat,pwd,date,touch"}, setup: `echo WORD >a.txt`, calls: []string{
+	{name: "shell", optional: true, command: "mcp-shell-server", env: []string{"ALLOW_COMMANDS=ls,cat,pwd,date,touch"}, setup: `echo WORD >a.txt`, learns: true, own: "DIR", calls: []string{
 		`shell_execute {"command":["pwd"],"directory":"DIR"}`, `shell_execute {"command":["cat","a.txt"],"directory":"DIR"}`,
-		`shell_execute {"command":["touch","DIR/b"],"directory":"DIR"}`, `shell_execute {"command":["ls","-l","DIR/b"],"directory":"DIR"}`, `shell_execute {"command":["date"],"directory":"DIR"}`}},
-	{name: "git-js", optional: true, command: "git-mcp-server", env: []string{"MCP_TRANSPORT_TYPE=stdio", "LOGS_DIR=DIR/.git/logs-mcp"}, setup: gitRepository, calls: []string{
+		`shell_execute {"command":["touch","DIR/b"],"directory":"DIR"}`, `shell_execute {"command":["ls","--full-time","DIR/b"],"directory":"DIR"}`, `shell_execute {"command":["date"],"directory":"DIR"}`}},
+	{name: "git-js", optional: true, command: "git-mcp-server", env: []string{"MCP_TRANSPORT_TYPE=stdio", "LOGS_DIR=DIR/.git/logs-mcp"}, setup: gitRepository, learns: true, calls: []string{
 		`git_set_working_dir {"path":"DIR"}`, `git_status {}`, `git_diff {}`, `git_add {"paths":["b.txt"]}`,
 		`git_commit {"message":"second"} -> commit ([0-9a-f]{40})`, `git_log {}`, `git_show {"object":"{commit}"}`, `git_tag {"mode":"create","tagName":"v1","commit":"{commit}"}`}},
 	{name: "duckdb", optional: true, command: "mcp-server-motherduck --db-path DIR/shop.duckdb --read-write", env: []string{"FASTMCP_CHECK_FOR_UPDATES=off"}, learns: true,
@@ -63,10 +65,10 @@ var ordinaryServers = []ordinaryServer{
 	{name: "excel", optional: true, command: "excel-mcp-server stdio", env: []string{"EXCEL_FILES_PATH=DIR"}, setup: `printf 'name\nWORD\n' >kinds.csv`, calls: []string{
 		`create_workbook {"path":"a.xlsx","sheets":["Items"]}`, `import_csv {"path":"a.xlsx","csv_path":"kinds.csv","sheet":"Items"}`,
 		`write_range {"path":"a.xlsx","sheet":"Items","at":"B1","rows":[["count"],[3]]}`, `read_range {"path":"a.xlsx","sheet":"Items"}`, `describe_sheet {"path":"a.xlsx","sheet":"Items"}`}},
-	{name: "text-editor", optional: true, command: "mcp-text-editor", setup: `printf 'WORD\ntwo\n' >a.txt`, calls: []string{
-		`get_text_file_contents {"files":[{"file_path":"DIR/a.txt","ranges":[{"line_start":2,"line_end":2}]}]} -> file "file_hash": "(\w+) -> range "range_hash": "(\w+)`,
+	{name: "text-editor", optional: true, command: "mcp-text-editor", setup: `printf 'WORD\ntwo\n' >a.txt`, own: "DIR", calls: []string{
+		`get_text_file_contents {"files":[{"file_path":"DIR/a.txt","ranges":[{"start":2,"end":2}]}]} -> file "file_hash": "(\w+) -> range "range_hash": "(\w+)`,
 		`edit_text_file_contents {"files":[{"path":"DIR/a.txt","file_hash":"{file}","patches":[{"line_start":2,"line_end":2,"contents":"three\n","range_hash":"{range}"}]}]}`,
-		`get_text_file_contents {"files":[{"file_path":"DIR/a.txt","ranges":[{"line_start":1}]}]}`}},
+		`get_text_file_contents {"files":[{"file_path":"DIR/a.txt","ranges":[{"start":1}]}]}`}},
 	// Its ids go on from those of the tasks that are stored, of which each run has another number.
 	{name: "task-manager", optional: true, command: "mcp-taskmanager", env: []string{"TASK_MANAGER_FILE_PATH=DIR/tasks.json"},
 		setup: `echo '{"requests":[{"requestId":"req-PORT","originalRequest":"old","splitDetails":"","completed":false,"tasks":[{"id":"task-PORT","title":"old","description":"","done":false,"approved":false,"completedDetails":""}]},

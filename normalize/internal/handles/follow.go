@@ -19,9 +19,10 @@ type record map[string]string
 func recordsOf(answer ljson.Value, blank func(string) string) map[string][]record {
 	lists, byPath := map[string][]record{}, map[string]record{}
 	scalars(answer, nil, func(path ljson.Path, text string) {
-		text = blank(text)
+		text, path = blank(text), slices.Clone(path)
 		item, list := 0, ""
 		for i, step := range path {
+			path[i].Key = strings.Join(strings.Fields(blank(step.Key)), " ") // a key may be a file's path
 			if step.Index >= 0 && path[:i].Key() != "content" {
 				item = i + 1
 			}
