@@ -108,7 +108,7 @@ func (b *Bindings) echo(stored, live JSON, set rules.Set) {
 		return
 	}
 	stored, live = unfolded(stored, set), unfolded(live, set)
-	at := rules.Locate(slices.Concat(set.Volatile, set.Ignore), stored)
+	at := rules.Locate(set.Volatile, stored)
 	ljson.Walk(stored, func(path ljson.Path, v JSON) bool {
 		here := at[path.Pointer()]
 		if slices.ContainsFunc(here, rules.Rule.Whole) {

@@ -56,7 +56,9 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	}
 	s, err := Open(o)
 	if err != nil {
-		misslog.Absence(o.Report, o.Replay.Path, o.Replay.Session, o.Replay.RecordHint, err)
+		if o.Server.Given() { // with none to record, the name is only mistyped
+			misslog.Absence(o.Report, o.Replay.Path, o.Replay.Session, o.Replay.RecordHint, err)
+		}
 		calls.Close(false)
 		return 0, err
 	}
