@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/ljson/selector"
 	"github.com/mcpreel/mcpreel/normalize/internal/rules"
 )
@@ -56,6 +57,11 @@ func (l Learned) String() string {
 func (l Learned) Check() error {
 	_, err := l.compile()
 	return err
+}
+
+// Covers reports whether the rule is about a request or its answers.
+func (l Learned) Covers(request JSON) bool {
+	return rules.CallOf(request) == l.Call && (!l.Arguments.Exists() || ljson.Equal(l.Arguments, rules.ArgumentsOf(request)))
 }
 
 func (l Learned) compile() (r rules.Rule, err error) {

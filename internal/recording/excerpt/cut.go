@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/normalize"
 )
 
 // Cut returns a cassette that replays the picked exchanges. Besides them it has
@@ -166,6 +167,13 @@ func trim(s *cassette.Session, keep []bool, withEnd bool) *cassette.Session {
 			e.Outcome = cassette.Unanswered
 		}
 		out.Exchanges = append(out.Exchanges, &e)
+	}
+	out.Facts = normalize.Facts{Places: normalize.PlacesIn(s.Facts.Places, out.Messages()), Checksums: s.Facts.Checksums}
+	for _, l := range s.Facts.Learned {
+		if slices.ContainsFunc(out.Exchanges, func(e *cassette.Exchange) bool { return l.Covers(e.Request) }) {
+			l.Arguments = slices.Clone(l.Arguments) // as in detached
+			out.Facts.Learned = append(out.Facts.Learned, l)
+		}
 	}
 	return out
 }

@@ -151,18 +151,38 @@ type scrubber struct {
 	c   *cassette.Cassette
 	n   *normalize.Normalizer
 	job job
+	// edits counts the messages that were changed.
+	edits int
 	Result
 }
 
 func (s *scrubber) session(at string, session *cassette.Session) {
+	first := s.edits
 	s.events(at, "/before", session.Before)
+	edited := map[string]bool{}
 	for i, e := range session.Exchanges {
+		before := s.edits
 		s.exchange(fmt.Sprintf("%s/exchanges/%d", at, i), e)
+		edited[e.Tool()] = edited[e.Tool()] || s.edits > before
+	}
+	if s.edits > first {
+		forget(session, edited)
 	}
 	if session.End != nil {
 		s.text(at+"/end/error", &session.End.Error)
 	}
 	s.text(at+"/stderr", &session.Stderr)
+}
+
+// forget drops the facts that may quote what has gone from a session's messages. edited
+// says of each tool whether a call of it has changed.
+func forget(session *cassette.Session, edited map[string]bool) {
+	facts := &session.Facts
+	facts.Places = normalize.PlacesIn(facts.Places, session.Messages())
+	facts.Learned = slices.DeleteFunc(slices.Clone(facts.Learned), func(l normalize.Learned) bool {
+		changed, isTool := edited[l.Call]
+		return (changed || !isTool) && (l.Pattern != "" || l.Arguments.Exists())
+	})
 }
 
 func (s *scrubber) exchange(at string, e *cassette.Exchange) {
@@ -203,6 +223,9 @@ func (s *scrubber) message(at string, message *cassette.JSON) {
 	s.Changed = s.Changed || !bytes.Equal(scrubbed, *message)
 	if s.job == learning {
 		return
+	}
+	if !bytes.Equal(scrubbed, *message) {
+		s.edits++
 	}
 	var suspects []normalize.Suspect
 	if s.job == checking {
