@@ -137,6 +137,9 @@ func (a *answers) compareResults(before, after ljson.Value) {
 	a.compareShapes("/result", "", a.shapeOf(before), a.shapeOf(after))
 	if len(a.findings) == 0 {
 		a.compareValues(before, after)
+	} else if content := after.Get("content"); content.Exists() && content.Len() == 0 {
+		// As the Python SDK answers with an empty list.
+		a.findings[len(a.findings)-1].Message += " (" + spellChanges(a.changesBetween(before, after), wholePlace) + ")"
 	}
 }
 
@@ -154,7 +157,7 @@ func (a *answers) compareValues(before, after ljson.Value) {
 	}
 	path, was, is := firstDifference("/result", before, after)
 	// Whatever its rule, it has the fingerprint of answer-changed, as stored baselines do.
-	f := a.report(answerChanged, path, "gets another answer ("+spellChanges(changes, func(place string) string { return place })+")")
+	f := a.report(answerChanged, path, "gets another answer ("+spellChanges(changes, wholePlace)+")")
 	f.Rule, f.Level = changes[0].rule, ruleByID(changes[0].rule).Level
 	f.Cause = "answers changed (" + spellChanges(changes, lastName) + ")"
 	// A value that may change at each run stays accepted, and a new warning does not.

@@ -187,7 +187,9 @@ var limitWords = strings.Fields("limit max count size page top first")
 // unfiltered looks for an argument that the old list obeyed and the new one does
 // not, and returns the end of a sentence about it, or "".
 func (v *valueChanges) unfiltered(place string, before, after []ljson.Value) (why string) {
-	if len(before) == 0 || strings.Contains(place, "[]") || place == "content" || place == "contents" {
+	// The Python SDK gives each item of a list a block of content. One block is no list.
+	oneBlock := len(before) == 1 && (place == "content" || place == "contents")
+	if len(before) == 0 || oneBlock || strings.Contains(place, "[]") {
 		return ""
 	}
 	ljson.Walk(v.arguments, func(path ljson.Path, argument ljson.Value) bool {
@@ -298,6 +300,8 @@ func brief(v ljson.Value) string {
 
 // lastName returns the field at the end of a place: "state" of "issues[].state".
 func lastName(place string) string { return place[strings.LastIndexByte(place, '.')+1:] }
+
+func wholePlace(place string) string { return place }
 
 // spellChanges lists changes, each under what name makes of its place.
 func spellChanges(changes []change, name func(place string) string) string {

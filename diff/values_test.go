@@ -79,3 +79,15 @@ func TestWhatIsNewHasADigest(t *testing.T) {
 		}
 	}
 }
+
+func TestAListOfOneBlockAnItem(t *testing.T) {
+	list := func(items ...string) string {
+		for i, item := range items {
+			items[i] = `{'type':'text','text':'` + item + `'}`
+		}
+		return recording(call(`{'query':'log'}`, `{'content':[`+strings.Join(items, ",")+`]}`))
+	}
+	expect(t, compare(t, list("login", "logout"), list("login", "logout", "export")), "warning answer-unfiltered")
+	expect(t, compare(t, list("login"), list("login", "a note")), "info answer-changed")
+	expect(t, compare(t, list("login", "logout"), list()), "error answer-field-lost: the call with {'query':'log'} no longer returns content of type 'text' (content: 2 items → 0)")
+}
