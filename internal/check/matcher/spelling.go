@@ -25,9 +25,9 @@ func asWritten(n *yamlfile.Node) ljson.Value {
 	return n.JSON()
 }
 
-// refuseLeadingZeros fails on a number such as 01234, which may be meant as text,
+// RefuseLeadingZeros fails on a number such as 01234, which may be meant as text,
 // as decimal or as octal.
-func refuseLeadingZeros(n *yamlfile.Node) {
+func RefuseLeadingZeros(n *yamlfile.Node) {
 	switch n.Kind() {
 	case ljson.Number:
 		if digits := strings.TrimLeft(n.Text(), "+-"); len(digits) > 1 && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9' {
@@ -35,11 +35,11 @@ func refuseLeadingZeros(n *yamlfile.Node) {
 		}
 	case ljson.Array:
 		for _, item := range n.Items() {
-			refuseLeadingZeros(item)
+			RefuseLeadingZeros(item)
 		}
 	case ljson.Object:
 		for _, e := range n.Entries() {
-			refuseLeadingZeros(e.Value)
+			RefuseLeadingZeros(e.Value)
 		}
 	}
 }

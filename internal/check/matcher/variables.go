@@ -112,7 +112,7 @@ func checkName(e yamlfile.Entry) {
 
 // Template reads any value, and checks that its variables are defined.
 func (l *Loader) Template(n *yamlfile.Node) Template {
-	refuseLeadingZeros(n)
+	RefuseLeadingZeros(n)
 	return l.templateOf(n, n.JSON())
 }
 

@@ -105,6 +105,8 @@ func readAnswer(n *yamlfile.Node) ljson.Value {
 	}
 	fields := n.Fields(answerKeys...)
 	text, structured := fields["text"], fields["json"]
+	matcher.RefuseLeadingZeros(structured)
+	matcher.RefuseLeadingZeros(fields["result"])
 	switch {
 	case len(fields) == 0 || len(fields) > 1 && (len(fields) > 2 || text == nil || structured == nil):
 		n.Fail(`an answer has "text", "json" or both, or else one of "tool-error", "error" and "result"`)

@@ -67,6 +67,7 @@ func TestMistakesAndThePublishedSchema(t *testing.T) {
 		"stubs:\n- {call: a, returns: {result: {}}}":                 `2: a result needs "content"`,
 		"stubs:\n- {call: a, when: {city: Oslo}, returns: a}":        `2: unknown matcher "city"`,
 		"stubs:\n- {call: a, when: {snapshot: true}, returns: a}":    `2: "snapshot" is only for suites`,
+		"stubs:\n- {call: a, returns: {json: {zip: 01234}}}":         `2: 01234 would be read as the number`,
 		"tools: [{description: a}]\nstubs: []":                       `1: a tool is a mapping with a "name"`,
 		"stubs:\n- {call: a, returns: a}\n- {call: a, returns: b}\n": `3: this stub can never answer`,
 	} {
@@ -74,7 +75,7 @@ func TestMistakesAndThePublishedSchema(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), "s.yaml:"+want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
-		if compiled.Validate(value) == nil && !strings.Contains(want, "never") {
+		if compiled.Validate(value) == nil && !strings.Contains(want, "never") && !strings.Contains(want, "would be read") {
 			t.Errorf("the schema accepts %q", text)
 		}
 	}

@@ -86,7 +86,8 @@ func (t Tool) likeness(path ljson.Path, stored, live string) (float64, error) {
 		}
 	}
 	words := keyWord().FindAllString(key, -1)
-	if len(words) > 1 && strings.EqualFold(strings.TrimSuffix(words[len(words)-1], "s"), "name") {
+	isName := len(words) > 0 && strings.EqualFold(strings.TrimSuffix(words[len(words)-1], "s"), "name")
+	if isName {
 		words = words[:len(words)-1] // fileName says as much as file
 	}
 	if len(words) > 0 {
@@ -97,7 +98,11 @@ func (t Tool) likeness(path ljson.Path, stored, live string) (float64, error) {
 			return 0, errCode
 		}
 	}
-	return Likeness(stored, live)
+	likeness, err := Likeness(stored, live)
+	if err == nil && isName && likeness < sameWords {
+		return 0, errors.New("it is a name, and has other words")
+	}
+	return likeness, err
 }
 
 var (

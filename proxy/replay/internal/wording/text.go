@@ -43,7 +43,8 @@ var (
 	// decisive words turn a question into another.
 	decisive = setOf(`not no never none non without except excluding exclude only or but cannot can't don't doesn't didn't isn't aren't won't
 		nicht kein keine ohne pas sans sin senza sem não ikke inte niet не без
-		before after above below over under more less most least fewer min max minimum maximum off
+		before after above below over under more less most least fewer min max minimum maximum off up down out
+		disable disabled disabling stop remove delete cancel undo avoid prevent
 		first last next previous oldest newest earliest ascending descending open closed read unread draft merged archived deleted
 		yesterday tomorrow tonight morning evening hour day week weekend month year
 		monday tuesday wednesday thursday friday saturday sunday
@@ -114,8 +115,10 @@ func (t *text) add(w word, link string) {
 // stem takes the commonest English endings off a word in lower case.
 func stem(w string) string {
 	const shortest = 3
-	w = strings.TrimSuffix(w, "'s")
-	for _, ending := range [][2]string{{"ss", "ss"}, {"ies", "y"}, {"ing", ""}, {"es", ""}, {"s", ""}, {"e", ""}} {
+	if w = strings.TrimSuffix(w, "'s"); decisive[w] {
+		return w + "!" // or "notes" would stand for "not"
+	}
+	for _, ending := range [][2]string{{"ss", "ss"}, {"ies", "y"}, {"ations", ""}, {"ation", ""}, {"ating", ""}, {"ates", ""}, {"ate", ""}, {"ing", ""}, {"es", ""}, {"s", ""}, {"e", ""}} {
 		if root, ok := strings.CutSuffix(w, ending[0]); ok && len(root) >= shortest {
 			return root + ending[1]
 		}

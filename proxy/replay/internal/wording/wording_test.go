@@ -14,6 +14,7 @@ query | weather in Oslo | Oslo weather
 query | weather in Oslo | What is the weather in Oslo?
 query | Oslo weather | current weather in Oslo today
 query | Ada | Ada Lovelace
+query | image optimization | optimizing images
 query | react hooks | React Hooks tutorial
 query | how to use middleware in Next.js | Next.js middleware
 query | real-time updates with websockets | websocket real time updates
@@ -62,6 +63,10 @@ content | see docs/a.md for the plan | see docs/A.md for the plan
 content | mail ada@example.com the report | mail bob@example.com the report
 content | | the
 name | README.md | readme.md
+libraryName | React | React Native
+element | Sign in button | Sign up button
+query | static rendering | disable static rendering
+query | notes about tea | notes not about tea
 path | Notes | notes
 file_name | my notes | My Notes
 issueId | abc | ABC
