@@ -57,7 +57,7 @@ const (
 // compare pairs the steps of two sessions.
 func compare(stored, fresh *outline, r *recording, n *normalize.Normalizer, how depth) *comparison {
 	c := &comparison{n: n, stored: stored, fresh: fresh, taken: map[*step]bool{},
-		aligner: n.NewAligner(normalize.Recordings{From: r.from, Till: r.till, Stored: stored.messages, Fresh: fresh.messages, StoredFacts: stored.Facts, FreshFacts: fresh.Facts})}
+		aligner: n.NewAligner(normalize.Recordings{From: r.from, Till: r.till, Stored: stored.evidence, Fresh: fresh.evidence, StoredFacts: stored.Facts, FreshFacts: fresh.Facts})}
 	inStep := true
 	for i, step := range fresh.steps {
 		if fresh.Model && i < len(stored.steps) {

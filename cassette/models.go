@@ -1,6 +1,10 @@
 package cassette
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mcpreel/mcpreel/internal/recording/turn"
+)
 
 // The sessions of a model's API are kept apart from those of MCP, so that nothing
 // which judges a server meets them. A single file has them under a key of their own,
@@ -45,6 +49,15 @@ func (s *Session) runName() string {
 		return s.Name + "\x00model"
 	}
 	return s.Name
+}
+
+// evidence yields the messages that show an Aligner who issued a value. For a model's
+// session, the tool calls in it come first.
+func (s *Session) evidence(yield func(JSON) bool) {
+	if s.Model && slices.ContainsFunc(turn.ToolMessages(s.messages), func(m JSON) bool { return !yield(m) }) {
+		return
+	}
+	s.messages(yield)
 }
 
 func (d *decoder) modelSessions(list JSON) (sessions []*Session) {

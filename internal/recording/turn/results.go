@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -28,8 +29,7 @@ func Only(kind Kind, parts []Part) []Part {
 }
 
 // callOf returns the call that the nth result of a prompt answers.
-func callOf(prompt []Part, n int) Part {
-	calls, result := Only(Call, prompt), Only(Result, prompt)[n]
+func callOf(result Part, n int, calls []Part) Part {
 	if at := slices.IndexFunc(calls, func(p Part) bool { return p.ID == result.ID }); result.ID != "" && at >= 0 {
 		return calls[at]
 	} else if result.ID == "" && n < len(calls) {
@@ -38,16 +38,24 @@ func callOf(prompt []Part, n int) Part {
 	return Part{Kind: Call, Tool: result.Tool}
 }
 
-// ToolMessages returns the tool calls of a turn, each followed by its result if it has one.
-func ToolMessages(request, response ljson.Value) (messages []ljson.Value) {
-	prompt := Prompt(request.Get("params"))
-	for n, result := range Only(Result, prompt) {
-		messages = append(messages, callOf(prompt, n).AsMessage(), result.AsMessage())
+// ToolMessages returns the tool calls in some requests and responses: each one that has a
+// result once, followed by that, and then those of the responses.
+func ToolMessages(messages iter.Seq[ljson.Value]) []ljson.Value {
+	var answered, asked []ljson.Value
+	seen := map[string]bool{}
+	for message := range messages {
+		prompt := Prompt(message.Get("params"))
+		calls := Only(Call, prompt)
+		for n, result := range Only(Result, prompt) {
+			if key := result.ID + " " + result.Text; !seen[key] {
+				seen[key], answered = true, append(answered, callOf(result, n, calls).AsMessage(), result.AsMessage())
+			}
+		}
+		for _, call := range Only(Call, Reply(message)) {
+			asked = append(asked, call.AsMessage())
+		}
 	}
-	for _, call := range Only(Call, Reply(response)) {
-		messages = append(messages, call.AsMessage())
-	}
-	return messages
+	return append(answered, asked...)
 }
 
 // AlignResults shows a the tool results of two requests, pair by pair. It returns the fresh
@@ -55,10 +63,10 @@ func ToolMessages(request, response ljson.Value) (messages []ljson.Value) {
 // its ids, times and folders.
 func AlignResults(a *normalize.Aligner, stored, fresh ljson.Value) ljson.Value {
 	prompt := Prompt(stored.Get("params"))
-	olds, news := Only(Result, prompt), Only(Result, Prompt(fresh.Get("params")))
+	calls, olds, news := Only(Call, prompt), Only(Result, prompt), Only(Result, Prompt(fresh.Get("params")))
 	alike := make([]bool, min(len(olds), len(news)))
 	for n := range alike {
-		call, was := callOf(prompt, n).AsMessage(), olds[n].AsMessage()
+		call, was := callOf(olds[n], n, calls).AsMessage(), olds[n].AsMessage()
 		a.AlignRequest(call, call)
 		alike[n] = ljson.Equal(a.Align(was, news[n].AsMessage()), was) && olds[n].Value.Exists() && news[n].Value.Exists()
 	}

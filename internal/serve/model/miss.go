@@ -48,7 +48,7 @@ func (p *player) miss(request ljson.Value) finding.Finding {
 	message := "no recording of this request to the model, " + shown.Get("method").Str()
 	var nearest *contrast
 	for _, t := range p.turns {
-		if c := p.contrast(t, request, shown); nearest == nil || c.compare(nearest, request) >= 0 {
+		if c := p.contrast(t, request, shown); nearest == nil || slices.Compare(c.nearness(request), nearest.nearness(request)) >= 0 {
 			nearest = c
 		}
 	}
@@ -86,20 +86,12 @@ func messageOf(path, key string) (index int, ok bool) {
 	return index, key != "" && (ok || path == "$."+key)
 }
 
-// compare is positive if c is nearer than other: it has the request's path, or more of its
-// messages, or fewer differences. Of two that are as near, one that is not used yet wins.
-func (c *contrast) compare(other *contrast, request ljson.Value) int {
-	rank := func(c *contrast) []int {
-		ranks := []int{0, c.shared, -c.count, 1}
-		if request.Get("method").Is(c.Method()) {
-			ranks[0] = 1
-		}
-		if c.used {
-			ranks[3] = 0
-		}
-		return ranks
-	}
-	return slices.Compare(rank(c), rank(other))
+// nearness ranks a turn: by having the request's path, more of its messages, a message in the
+// place of the first that differs, and fewer differences, and last by not being used yet.
+func (c *contrast) nearness(request ljson.Value) []int {
+	point := map[bool]int{true: 1}
+	_, own := turn.Messages(c.Params())
+	return []int{point[request.Get("method").Is(c.Method())], c.shared, point[len(c.within) == 0 || c.shared < len(own)], -c.count, point[!c.used]}
 }
 
 // explain words the first message that differs, and what differs outside the messages.

@@ -137,8 +137,8 @@ func (p *player) find(request ljson.Value) (*recorded, ljson.Value) {
 // choose picks from the turns that a request fits. It stays in its session if it can, and
 // else takes the newest. There it takes the first that is not used, or else the last.
 func (p *player) choose(fitting []*recorded) *recorded {
-	if slices.ContainsFunc(fitting, (*recorded).Answered) { // a wrong key says nothing about the request
-		fitting = slices.DeleteFunc(slices.Clone(fitting), func(t *recorded) bool { return t.Outcome == cassette.Refused })
+	if slices.ContainsFunc(fitting, (*recorded).Answered) { // a wrong key or a timeout says nothing about the request
+		fitting = slices.DeleteFunc(slices.Clone(fitting), func(t *recorded) bool { return !t.Answered() })
 	}
 	if len(fitting) == 0 {
 		return nil
@@ -172,7 +172,7 @@ func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
 			continue
 		}
 		stored, response := p.values.Expand(t.run, t.Request, normalize.Bindings{}), p.values.Expand(t.run, t.Response, normalize.Bindings{})
-		a := n.NewAligner(normalize.Recordings{Stored: slices.Values(turn.ToolMessages(stored, response))})
+		a := n.NewAligner(normalize.Recordings{Stored: slices.Values(turn.ToolMessages(slices.Values([]ljson.Value{stored, response})))})
 		echoes, ok := n.Match(stored, turn.AlignResults(a, stored, request))
 		if carried := a.Carry(response); ok && carriesCalls(a, response, carried) {
 			fitting, responses[t] = append(fitting, t), n.Expand(carried, echoes)
