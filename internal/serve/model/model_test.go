@@ -154,6 +154,14 @@ func TestAKeyInAQueryOrAnErrorIsNotStoredOrNeeded(t *testing.T) {
 	r.in(proxy.ModeReplay, func() { r.expect(r.post(path+"?key=other", body), "200", "Hello.") })
 }
 
+func TestAnIDInAPathIsNoKey(t *testing.T) {
+	const store = "vs_7c31d02a43048191bbe7518b93c1e4fa"
+	r := newRig(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, `{"id":"`+store+`"}`) }))
+	for _, mode := range []proxy.Mode{proxy.ModeRecord, proxy.ModeReplay} {
+		r.in(mode, func() { r.expect(r.post("/v1/vector_stores/"+store+"/files", "{}"), "200 ", store) })
+	}
+}
+
 func TestCompressedBodiesAreRelayedAsTheyAreAndStoredPlain(t *testing.T) {
 	for coding, writer := range map[string]func(io.Writer) io.WriteCloser{
 		"gzip": func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },

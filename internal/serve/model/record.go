@@ -62,7 +62,7 @@ func (rec *recorder) close() error {
 // relay sends r, whose body was sent, to the provider. request is what is stored of it.
 func (rec *recorder) relay(r *http.Request, sent []byte, request ljson.Value) (*http.Response, error) {
 	n := rec.options.Normalizer
-	n.LearnURL(r.URL.String())
+	n.LearnURL("?" + r.URL.RawQuery) // what looks like a key in its path is the id of a file or the like
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		for _, value := range r.Header[name] {
 			n.LearnHeader(name, value)
