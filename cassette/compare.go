@@ -61,7 +61,7 @@ func compare(stored, fresh *outline, r *recording, n *normalize.Normalizer, how 
 	inStep := true
 	for i, step := range fresh.steps {
 		if fresh.Model && i < len(stored.steps) {
-			turn.AlignResults(c.aligner, stored.steps[i].exchange.Request, step.exchange.Request)
+			turn.AlignLastResults(c.aligner, stored.steps[i].exchange.Request, step.exchange.Request)
 		}
 		p := pair{fresh: step, stored: c.counterpart(step, how)}
 		if p.stored != nil {

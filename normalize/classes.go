@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/normalize/internal/places"
@@ -23,6 +24,8 @@ type layout struct {
 	holes map[string]bool // JSON Pointers into the essence
 	// shelves holds the classes by the rest of the request, and then by a word.
 	shelves map[string]map[string][]*class
+	// sizes holds how many values each of those rests has.
+	sizes map[int]bool
 }
 
 // class is the stored requests that differ only in what their holes stand for.
@@ -145,6 +148,33 @@ func (l *layout) shelve(c *class, words []string) {
 	}
 	put(&shelf, word, append(shelf[word], c))
 	l.shelves[rest] = shelf
+	put(&l.sizes, l.sizeOutside(sizesIn(c.essence)), true)
+}
+
+// sizesIn counts the values in each value of an essence, itself included, by its pointer.
+func sizesIn(essence JSON) map[string]int {
+	sizes := map[string]int{}
+	ljson.Walk(essence, func(path ljson.Path, _ JSON) bool {
+		pointer := path.Pointer()
+		for end := len(pointer); end >= 0; end = strings.LastIndexByte(pointer[:end], '/') {
+			sizes[pointer[:end]]++
+		}
+		return true
+	})
+	return sizes
+}
+
+// sizeOutside counts the values outside the layout's holes. That rules most layouts out
+// without a split, where there are many: each turn of a model's conversation has its own.
+func (l *layout) sizeOutside(sizes map[string]int) int {
+	size := sizes[""]
+	for pointer := range l.holes {
+		if sizes[pointer] == 0 {
+			return -1
+		}
+		size -= sizes[pointer]
+	}
+	return size
 }
 
 // split returns the key of all that lies outside the layout's holes, and the words inside.
@@ -168,7 +198,11 @@ type filled struct {
 // find returns the classes that a live essence fills, those that leave least to their
 // holes first.
 func (x *classes) find(live JSON) (found []filled) {
+	sizes := sync.OnceValue(func() map[string]int { return sizesIn(live) })
 	for _, l := range x.layouts {
+		if !l.sizes[l.sizeOutside(sizes())] {
+			continue
+		}
 		rest, words := l.split(live)
 		shelf := l.shelves[rest]
 		if shelf == nil {

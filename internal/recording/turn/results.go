@@ -58,18 +58,35 @@ func ToolMessages(messages iter.Seq[ljson.Value]) []ljson.Value {
 	return append(answered, asked...)
 }
 
-// AlignResults shows a the tool results of two requests, pair by pair. It returns the fresh
-// request in the stored one's terms, with each result as stored that differs in no more than
-// its ids, times and folders.
-func AlignResults(a *normalize.Aligner, stored, fresh ljson.Value) ljson.Value {
-	prompt := Prompt(stored.Get("params"))
-	calls, olds, news := Only(Call, prompt), Only(Result, prompt), Only(Result, Prompt(fresh.Get("params")))
-	alike := make([]bool, min(len(olds), len(news)))
-	for n := range alike {
+// alignResults shows a the tool results of two prompts, pair by pair from the first'th. It
+// reports which differ in no more than their ids, times and folders.
+func alignResults(a *normalize.Aligner, stored, fresh []Part, first int) (alike []bool) {
+	calls, olds, news := Only(Call, stored), Only(Result, stored), Only(Result, fresh)
+	alike = make([]bool, min(len(olds), len(news)))
+	for n := first; n < len(alike); n++ {
 		call, was := callOf(olds[n], n, calls).AsMessage(), olds[n].AsMessage()
 		a.AlignRequest(call, call)
 		alike[n] = ljson.Equal(a.Align(was, news[n].AsMessage()), was) && olds[n].Value.Exists() && news[n].Value.Exists()
 	}
+	return alike
+}
+
+// AlignLastResults shows a the tool results that two requests have after their last calls.
+// The turns before have had the others.
+func AlignLastResults(a *normalize.Aligner, stored, fresh ljson.Value) {
+	prompt := Prompt(stored.Get("params"))
+	end := len(prompt)
+	for end > 0 && prompt[end-1].Kind != Call {
+		end--
+	}
+	alignResults(a, prompt, Prompt(fresh.Get("params")), len(Only(Result, prompt[:end])))
+}
+
+// AlignResults shows a all tool results of two requests. It returns the fresh request in the
+// stored one's terms, with each result as stored that differs only in ids, times and folders.
+func AlignResults(a *normalize.Aligner, stored, fresh ljson.Value) ljson.Value {
+	prompt := Prompt(stored.Get("params"))
+	olds, alike := Only(Result, prompt), alignResults(a, prompt, Prompt(fresh.Get("params")), 0)
 	renamed := a.RenameRequest(fresh)
 	var out ljson.Value
 	end := 0

@@ -33,7 +33,7 @@ const key = "made-up-key-Zq81LmXw04Tb"
 
 // rig is a cassette and a provider, and the Transport that was opened on them last.
 type rig struct {
-	*testing.T
+	testing.TB
 	*Transport
 	path     string
 	provider *httptest.Server
@@ -41,8 +41,8 @@ type rig struct {
 	findings []finding.Finding
 }
 
-func newRig(t *testing.T, provider http.Handler) *rig {
-	r := &rig{T: t, path: filepath.Join(t.TempDir(), "c.json"), provider: httptest.NewServer(provider)}
+func newRig(t testing.TB, provider http.Handler) *rig {
+	r := &rig{TB: t, path: filepath.Join(t.TempDir(), "c.json"), provider: httptest.NewServer(provider)}
 	t.Cleanup(r.provider.Close)
 	return r
 }

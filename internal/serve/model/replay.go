@@ -30,14 +30,17 @@ type player struct {
 	mu     sync.Mutex
 	values *normalize.Connection
 	// following is the position of the session that gave the last answer.
-	following int
+	following   int
+	toldOfAlike bool
 }
 
 // recorded is a turn, and the position of its session.
 type recorded struct {
 	*cassette.Exchange
-	run  int
-	used bool
+	run int
+	// parts counts those of its prompt.
+	parts func() int
+	used  bool
 }
 
 func newPlayer(t *Transport, c *cassette.Cassette, sessions []*cassette.Session) *player {
@@ -49,7 +52,7 @@ func newPlayer(t *Transport, c *cassette.Cassette, sessions []*cassette.Session)
 	matcher := t.options.Normalizer.NewMatcher(runs)
 	for run, s := range sessions {
 		for _, e := range s.Exchanges {
-			r := &recorded{Exchange: e, run: run}
+			r := &recorded{Exchange: e, run: run, parts: sync.OnceValue(func() int { return len(turn.Prompt(e.Params())) })}
 			number, loose, _ := matcher.Add(run, e.Request)
 			p.turns, p.byNumber[number] = append(p.turns, r), append(p.byNumber[number], r)
 			if loose != number {
@@ -168,7 +171,7 @@ func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
 	var fitting []*recorded
 	responses := map[*recorded]ljson.Value{}
 	for _, t := range p.turns {
-		if !request.Get("method").Is(t.Method()) || len(turn.Prompt(t.Params())) != len(prompt) {
+		if !request.Get("method").Is(t.Method()) || t.parts() != len(prompt) {
 			continue
 		}
 		stored, response := p.values.Expand(t.run, t.Request, normalize.Bindings{}), p.values.Expand(t.run, t.Response, normalize.Bindings{})
@@ -179,8 +182,9 @@ func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
 		}
 	}
 	t := p.choose(fitting)
-	if t != nil {
-		p.guess(t, "took a request to the model for the recording"+p.where(t.Request)+", whose tool results have other ids or times; --exact makes that a miss")
+	if t != nil && !p.toldOfAlike { // each later turn has the same results again
+		p.toldOfAlike = true
+		p.guess(t, "took a request to the model for the recording"+p.where(t.Request)+", whose tool results have other ids or times, and will take later ones so too; --exact makes that a miss")
 	}
 	return t, responses[t]
 }
