@@ -156,9 +156,12 @@ func (p *profile) harmless(word string) bool {
 // carriesValue reports whether an argument gives a header or a variable its value, as
 // those of mcp-remote and docker do.
 func carriesValue(flag, arg string) bool {
+	if own, rest, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(own, "-") {
+		flag, arg = own, rest
+	}
 	_, value, found := strings.Cut(strings.Replace(arg, ":", "=", 1), "=")
 	literal := strings.TrimSpace(reference().ReplaceAllString(value, ""))
-	return slices.Contains([]string{"-e", "--env", "-H", "--header"}, flag) && found && literal != "" && literal != "Bearer"
+	return slices.Contains([]string{"-e", "--env", "-H", "--header", "--headers"}, flag) && found && literal != "" && literal != "Bearer"
 }
 
 // value quotes a text if it may be kept, and else a variable named after its place.
