@@ -40,6 +40,10 @@ type Options struct {
 	Calls bool
 	// Note, if set, is told what could not be compared.
 	Note func(message string)
+	// Approval makes an error of every change that a model or a host can see.
+	Approval bool
+	// Skip are the kinds of entry to leave out.
+	Skip []finding.Kind
 }
 
 // Compare returns the drift from before to after, in the order of finding.Sort.
@@ -55,6 +59,13 @@ func Compare(before, after Side, options Options) []finding.Finding {
 	c.compareCalls()
 	c.compareBehaviour()
 	c.compareResults()
+	past := historyOf(before.Cassette)
+	c.compareOtherListings(past, olds, news)
+	c.comparePages()
+	if c.Approval {
+		c.applyApproval(past)
+	}
+	c.findings = slices.DeleteFunc(c.findings, func(f finding.Finding) bool { return slices.Contains(c.Skip, f.Kind) })
 	finding.Sort(c.findings)
 	return c.findings
 }

@@ -3,8 +3,10 @@ package diff
 import (
 	"slices"
 
+	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
+	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -31,6 +33,12 @@ func (h *hostCheck) tool(e entry) {
 			return slices.ContainsFunc(olds, func(old hostlimit.Refusal) bool { return old.ID == r.ID })
 		})
 	}
+	if r, throws := hostlimit.Unlistable(e.after, h.after.Modern()); throws && r.ID != hostlimit.RootType { // which Tool has found
+		if _, threw := hostlimit.Unlistable(e.before, h.after.Modern()); !threw || !e.before.Exists() {
+			refusals = slices.DeleteFunc(refusals, func(other hostlimit.Refusal) bool { return other.ID == r.ID })
+			refusals = append(refusals, r)
+		}
+	}
 	for _, r := range hostlimit.Dialects(e.before, e.after) {
 		if h.dialects++; h.dialects == 1 {
 			h.dialectEntry, h.dialect = e, r
@@ -39,7 +47,7 @@ func (h *hostCheck) tool(e entry) {
 	for _, r := range refusals {
 		f := refusal(e, r)
 		// A new tool takes nothing from a host that refused the whole server already.
-		if r.Whole && !e.before.Exists() && h.trippedBefore(r.ID) {
+		if r.Whole && !e.before.Exists() && h.trippedBefore(r) {
 			if !r.Fatal {
 				continue
 			}
@@ -52,20 +60,48 @@ func (h *hostCheck) tool(e entry) {
 
 func refusal(e entry, r hostlimit.Refusal) finding.Finding {
 	f := e.finding(r.ID, r.Path, "%s", r.Message)
-	f.Hint = "see " + r.Source
+	if f.Hint = "see " + r.Source; r.Fatal {
+		f.Level = finding.Error
+	}
 	return f
 }
 
-func (h *hostCheck) trippedBefore(rule string) bool {
+func (h *hostCheck) trippedBefore(r hostlimit.Refusal) bool {
 	if h.tripped == nil {
 		h.tripped = map[string]bool{}
 		for _, tool := range h.before.Tools.Entries {
 			for _, r := range hostlimit.Tool("", tool.Definition) {
 				h.tripped[r.ID] = true
 			}
+			if _, throws := hostlimit.Unlistable(tool.Definition, h.after.Modern()); throws {
+				h.tripped[hostlimit.Unlisted] = true
+			}
 		}
 	}
-	return h.tripped[rule]
+	if r.Fatal && r.ID != hostlimit.RootUnion {
+		return h.tripped[hostlimit.Unlisted]
+	}
+	return h.tripped[r.ID]
+}
+
+// comparePages reports a page of tools that an SDK throws on, if the old side has none.
+func (c *comparison) comparePages() {
+	faulty := func(of *cassette.Cassette) (e entry, r hostlimit.Refusal, throws bool) {
+		for _, s := range of.Sessions {
+			for _, x := range s.Exchanges {
+				if x.Method() == revision.ListTools && x.Result().Exists() && !throws {
+					e.after = x.Result()
+					r, throws = hostlimit.UnlistablePage(e.after, revision.IsModern(revision.Of(x.Params())))
+				}
+			}
+		}
+		return e, r, throws
+	}
+	e, r, throws := faulty(c.after.Cassette)
+	if _, _, threw := faulty(c.before.Cassette); throws && !threw {
+		e.target = target{finding.Server, revision.ListTools}
+		c.add(e, refusal(e, r))
+	}
 }
 
 // finish reports what concerns all tools together.

@@ -28,18 +28,18 @@ func (c catalogs) compare() {
 		kind          finding.Kind
 		capability    string
 		before, after catalog.List
-		changed       func(entry)
 	}{
-		{finding.Tool, "tools", c.before.Tools, c.after.Tools, c.compareTool},
-		{finding.Prompt, "prompts", c.before.Prompts, c.after.Prompts, c.comparePrompt},
-		{finding.Resource, "resources", c.before.Resources, c.after.Resources, c.compareResource},
-		{finding.Template, "resources", c.before.Templates, c.after.Templates, func(e entry) { c.compareFields(e) }},
+		{finding.Tool, "tools", c.before.Tools, c.after.Tools},
+		{finding.Prompt, "prompts", c.before.Prompts, c.after.Prompts},
+		{finding.Resource, "resources", c.before.Resources, c.after.Resources},
+		{finding.Template, "resources", c.before.Templates, c.after.Templates},
 	} {
 		beforeKnown := l.before.Known || withholds(c.before, c.after, l.capability)
 		afterKnown := l.after.Known || withholds(c.after, c.before, l.capability)
 		switch {
+		case slices.Contains(c.Skip, l.kind):
 		case beforeKnown && afterKnown:
-			for _, e := range c.compareList(l.kind, l.before, l.after, l.changed) {
+			for _, e := range c.compareList(l.kind, l.before, l.after) {
 				c.scanText(e)
 				hosts.tool(e)
 			}
@@ -61,9 +61,9 @@ func withholds(server, other *catalog.Catalog, capability string) bool {
 		announced(other.Capabilities.Get(capability))
 }
 
-// compareList reports the entries that went and came, and calls changed on those
-// that differ. It returns every entry whose definition is new.
-func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, changed func(entry)) (fresh []entry) {
+// compareList reports the entries that went and came, and compares those that
+// differ. It returns every entry whose definition is new.
+func (c catalogs) compareList(kind finding.Kind, before, after catalog.List) (fresh []entry) {
 	olds, news := c.byName(kind, before), c.byName(kind, after)
 	var gone, added []entry
 	for _, e := range before.Entries {
@@ -84,7 +84,7 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 			continue
 		default:
 			e.before = olds[key][0]
-			changed(e)
+			c.compareEntry(e)
 		}
 		fresh = append(fresh, e)
 	}
@@ -92,11 +92,24 @@ func (c catalogs) compareList(kind finding.Kind, before, after catalog.List, cha
 		var reissued []entry
 		gone, added, reissued = c.pairReissued(gone, added)
 		for _, e := range reissued {
-			changed(e)
+			c.compareEntry(e)
 		}
 		fresh = append(fresh, reissued...)
 	}
 	return append(fresh, c.reportGoneAndAdded(gone, added)...)
+}
+
+func (c catalogs) compareEntry(e entry) {
+	switch e.kind {
+	case finding.Tool:
+		c.compareTool(e)
+	case finding.Prompt:
+		c.comparePrompt(e)
+	case finding.Resource:
+		c.compareResource(e)
+	default:
+		c.compareFields(e)
+	}
 }
 
 // equalEntries also passes over what the old side has learned, and over folders and

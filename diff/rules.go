@@ -41,7 +41,7 @@ var table = sync.OnceValue(func() []Rule {
 	for _, r := range threat.Rules {
 		rules = append(rules, Rule{ID: r.ID, Category: finding.Security, Level: r.Level, Summary: r.Summary})
 	}
-	return rules
+	return append(rules, approvalRules()...)
 })
 
 var byID = sync.OnceValue(func() map[string]Rule {

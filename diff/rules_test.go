@@ -93,6 +93,9 @@ func TestRulesPageIsCurrent(t *testing.T) {
 		if r.Direction != "" {
 			heading = "`" + string(r.Direction) + "Schema`"
 		}
+		if strings.HasPrefix(r.ID, "unapproved-") {
+			heading = "Approval"
+		}
 		if heading != section {
 			section = heading
 			page += fmt.Sprintf("\n## %s\n\nCategory `%s`.\n\n| Rule | Level | When |\n|---|---|---|\n", heading, r.Category)

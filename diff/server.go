@@ -21,12 +21,8 @@ func (c catalogs) compareServer() {
 	if !before.Capabilities.Exists() || !after.Capabilities.Exists() {
 		return
 	}
-	e := serverEntry(after, before.Instructions, after.Instructions)
-	if was, is := e.before.Str(), e.after.Str(); was != is && !c.equalEntries(finding.Server, ljson.NewString(was), ljson.NewString(is)) {
-		c.compareText(e, "instructions-changed", "/instructions", "the text of the instructions", was, is)
-		c.reportSigns(e, "/instructions", "the text of the instructions", was, is)
-	}
-	if e = serverEntry(after, before.ServerInfo, after.ServerInfo); e.before.Exists() && e.after.Exists() {
+	c.compareInstructions(serverEntry(after, before.Instructions, after.Instructions))
+	if e := serverEntry(after, before.ServerInfo, after.ServerInfo); e.before.Exists() && e.after.Exists() {
 		for _, key := range changedKeys(e.before, e.after) {
 			was, is := e.before.Get(key), e.after.Get(key)
 			path := ljson.Below("/serverInfo", key)
@@ -37,6 +33,13 @@ func (c catalogs) compareServer() {
 	// The eras differ in their capabilities by design.
 	if before.Modern() == after.Modern() {
 		c.compareCapabilities(serverEntry(after, before.Capabilities, after.Capabilities), nil, before.Capabilities, after.Capabilities)
+	}
+}
+
+func (c catalogs) compareInstructions(e entry) {
+	if was, is := e.before.Str(), e.after.Str(); was != is && !c.equalEntries(finding.Server, ljson.NewString(was), ljson.NewString(is)) {
+		c.compareText(e, "instructions-changed", "/instructions", "the text of the instructions", was, is)
+		c.reportSigns(e, "/instructions", "the text of the instructions", was, is)
 	}
 }
 

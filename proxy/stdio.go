@@ -23,10 +23,6 @@ type Host struct {
 	Signals <-chan os.Signal
 }
 
-// inFlightPatience is how many grace periods of silence a server gets after its
-// stdin has closed, if it still owes an answer.
-const inFlightPatience = 10
-
 const chunkSize = 64 << 10
 
 // Relay starts a server, copies bytes between it and the host until it ends, and
@@ -44,7 +40,8 @@ func (r *Recorder) Relay(host Host, command Command) (int, error) {
 	p := &pipes{session: s, host: host, server: server, hostDone: make(chan struct{}), serverDone: make(chan struct{})}
 	go p.toServer()
 	go p.toHost()
-	p.supervise(server.Grace())
+	server.Supervise(child.Relay{Signals: host.Signals, HostDone: p.hostDone, ServerDone: p.serverDone, Relayed: p.relayed.Load,
+		Owes: func() bool { return s.owed.Load() > 0 }})
 	exit := server.Wait()
 	var end *cassette.End
 	if exit.Crashed() || !exit.Asked && !p.hostEndedFirst.Load() && s.owed.Load() > 0 {
@@ -112,39 +109,6 @@ func (p *pipes) toHost() {
 			return
 		}
 		p.relayed.Add(1)
-	}
-}
-
-// supervise passes signals on, and stops a server that outstays its host. It
-// returns when the server has ended and its output is with the host.
-func (p *pipes) supervise(grace time.Duration) {
-	hostDone, exited, serverDone := p.hostDone, p.server.Exited(), p.serverDone
-	var tick <-chan time.Time
-	var relayed int64
-	silent, signalled := 0, false
-	for exited != nil || serverDone != nil {
-		select {
-		case sig := <-p.host.Signals:
-			p.server.Signal(sig)
-			signalled, tick = true, time.After(grace)
-		case <-hostDone:
-			hostDone, relayed, tick = nil, p.relayed.Load(), time.After(grace)
-		case <-exited:
-			exited = nil
-		case <-serverDone:
-			serverDone = nil
-		case <-tick:
-			tick = time.After(grace)
-			if signalled && exited == nil {
-				return // the host has stopped reading, and wants us gone
-			}
-			if silent++; relayed != p.relayed.Load() {
-				silent, relayed = 0, p.relayed.Load()
-			}
-			if p.session.owed.Load() <= 0 || silent >= inFlightPatience {
-				p.server.Terminate()
-			}
-		}
 	}
 }
 

@@ -28,7 +28,9 @@ is asked for its catalog under OLD's client capabilities; no tool is called.
 
 With --against, each argument is a file or a folder, and is compared with its
 version at that git ref. With a SERVER as well, the live server is the new side,
-and a file that differs from it fails too.`,
+and a file that differs from it fails too.
+
+With --policy approval, every change that a model or a host can see is an error.`,
 		Example: `  mcpreel diff v1.json v2.json
   mcpreel diff memory.json -- npx -y @modelcontextprotocol/server-memory
   mcpreel diff v1.json v2.json --traffic session.json --format json
@@ -38,11 +40,14 @@ and a file that differs from it fails too.`,
 	cmd.Flags().StringArrayVar(&options.Traffic, "traffic", nil, "also check the calls in `CASSETTE` against the new schemas (repeatable)")
 	cmd.Flags().BoolVar(&options.Calls, "calls", false, "also report the calls that the client added, dropped, changed or reordered in each session")
 	ref := cmd.Flags().String("against", "", "compare files or folders with their version at `GITREF`")
+	policy := addChoiceFlag(cmd, "policy", "breaking", "approval")
+	addSkipFlag(cmd, &options.Skip)
 	cmd.Args = checkDiffArgs
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if options.Paths, _ = splitArgs(cmd, args); cmd.Flags().Changed("against") {
 			options.Against, options.Found = ref, out.spare
 		}
+		options.Approval, out.baseline.run.Partial = policy.value == "approval", len(options.Skip) > 0
 		result, err := diff.Run(cmd.Context(), options)
 		if err != nil {
 			return err

@@ -149,6 +149,7 @@ An entry that would stop working is refused, with the key that is the cause.
   mcpreel hosts wrap memory --host cursor --cassette memory.json
   mcpreel hosts wrap memory --folder
   mcpreel hosts wrap memory --replay
+  mcpreel hosts wrap memory --pin approved.json
   mcpreel hosts wrap --all --host codex`,
 	}
 	var how hosts.Wrapping
@@ -161,10 +162,14 @@ An entry that would stop working is refused, with the key that is the cause.
 	cmd.Flags().StringVar(&how.Cassette, "cassette", "", "the cassette `FILE` (default: the entry's own, else one under ~/.mcpreel/cassettes)")
 	cmd.Flags().BoolVar(&how.Folder, "folder", false, "use a folder cassette, which stays fast at any size, and copy the entry's sessions into it")
 	cmd.Flags().BoolVar(&how.Replay, "replay", false, "answer from the cassette, and never start the server")
+	cmd.Flags().StringVar(&how.Pin, "pin", "", "put a guard in front, which holds the server to the approved `FILE`")
 	cmd.Flags().StringArrayVar(&how.KeepKeys, "keep-key", nil, "wrap an entry that has the unknown `KEY`, and leave that as it is (repeatable)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if edit.all && how.Cassette != "" {
 			return errors.New("--cassette is one server's file; leave it out with --all, and each server gets its own")
+		}
+		if cmd.Flags().Changed("pin") && (edit.all || how.Pin == "") {
+			return errors.New("--pin takes the approved file of one server; give a NAME and a FILE")
 		}
 		if how.Binary, err = hosts.Binary(); err != nil {
 			return err
@@ -204,6 +209,9 @@ func (e *entryEdit) wrap(entry *hosts.Entry, how hosts.Wrapping) (*hosts.Entry, 
 		return nil, nil, err
 	}
 	details := []string{"  starts    " + wrapped.CommandLine(), "  cassette  " + wrapped.Cassette()}
+	if pin := wrapped.Pin(); pin != "" {
+		details = append(details, "  pinned    "+pin)
+	}
 	if !how.Replay {
 		details = append(details, "  watch     "+term.Command("mcpreel", "show", "--follow", wrapped.Cassette()))
 	}

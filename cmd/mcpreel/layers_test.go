@@ -22,7 +22,7 @@ var layers = []struct{ name, folders string }{
 		internal/mcp/jsonrpc internal/mcp/revision internal/report internal/sample internal/schema internal/text
 		internal/transport/child internal/transport/listen internal/transport/sse`},
 	{"normalize", `normalize internal/config`},
-	{"cassette", `cassette internal/hosts internal/recording internal/report/baseline internal/view`},
+	{"cassette", `cassette internal/check/approval internal/hosts internal/recording internal/report/baseline internal/view`},
 	{"proxy", `proxy internal/mcp internal/serve internal/transport internal/verb`},
 	{"diff", `diff internal/drift internal/verb/diff internal/verb/verify`},
 	{"assert", `assert internal/assert internal/verb/check internal/verb/initsuite internal/verb/lint internal/verb/test`},

@@ -12,6 +12,9 @@ import (
 type Checks struct {
 	Snapshot, Cassette string
 	Suites             []string
+	// Approval and Skip are diff's --policy approval and --skip.
+	Approval bool
+	Skip     []string
 	// TextOnly is that of lint.
 	TextOnly []string
 	// AllowWrites and AllowTools are those of verify.
@@ -20,12 +23,16 @@ type Checks struct {
 }
 
 // checkKeys are the keys of a profile that make its Checks.
-var checkKeys = []string{"snapshot", "cassette", "suites", "text-only", "allow-writes", "allow-tool"}
+var checkKeys = []string{"snapshot", "cassette", "suites", "policy", "skip", "text-only", "allow-writes", "allow-tool"}
 
 func (c *Config) readChecks(fields map[string]*yamlfile.Node) Checks {
 	checks := Checks{
 		Snapshot: c.nearby(fields["snapshot"].Text()), Cassette: c.nearby(fields["cassette"].Text()),
 		AllowWrites: fields["allow-writes"].Bool(), AllowTools: fields["allow-tool"].Texts(), TextOnly: fields["text-only"].Texts(),
+	}
+	policy := fields["policy"].Text()
+	if checks.Approval, checks.Skip = policy == "approval", fields["skip"].Texts(); fields["policy"] != nil && !checks.Approval && policy != "breaking" {
+		fields["policy"].Fail(`"policy" is breaking or approval, not %q`, policy)
 	}
 	for _, suite := range fields["suites"].Texts() {
 		checks.Suites = append(checks.Suites, c.nearby(suite))

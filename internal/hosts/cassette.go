@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/recording/reel"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
@@ -59,10 +60,16 @@ func (e *Entry) Cassette() string {
 }
 
 // Prepare finds now what the host would only show as a server that fails to
-// start: a cassette that a wrapped entry cannot read, or cannot write. Unless it
-// is a dry run, it makes the cassette's folder.
+// start: a pin or a cassette that a wrapped entry cannot read, or cannot write.
+// Unless it is a dry run, it makes the cassette's folder.
 func (e *Entry) Prepare(dryRun bool) error {
 	path, replay := e.Cassette(), e.wrapper().args[0] == verbReplay
+	if e.Pin() != "" && !replay && atomicfile.Same(e.Pin(), path) {
+		return fmt.Errorf("%s is the cassette, where the server could add to what is approved; pin a copy of it", path)
+	}
+	if _, err := e.approved(); err != nil {
+		return err
+	}
 	if !filepath.IsAbs(path) {
 		return nil // only the host knows where that is
 	}

@@ -29,6 +29,9 @@ type Listing struct {
 	Wrapped   bool   `json:"wrapped"`
 	Mode      string `json:"mode,omitempty"`
 	Cassette  string `json:"cassette,omitempty"`
+	// Pin is the approved file, and Drifted names what the recorder last saw to differ from it.
+	Pin     string   `json:"pin,omitempty"`
+	Drifted []string `json:"drifted,omitempty"`
 	// Problems say why the host will fail to start the server.
 	Problems []string `json:"problems"`
 	// Advice is about a server that works, but could be set up better.
@@ -42,6 +45,13 @@ func (e *Entry) Listing() Listing {
 		l.Wrapped, l.Mode, l.Cassette = true, w.args[0], e.Cassette()
 		if l.Mode != verbReplay {
 			l.Advice = e.folderAdvice()
+		}
+		var err error
+		l.Pin = e.Pin()
+		if l.Drifted, err = e.drifted(); err != nil {
+			l.Problems = append(l.Problems, err.Error())
+		} else if l.Drifted != nil {
+			l.Advice = strings.TrimSpace("see `" + e.commandOnPin("diff", "--policy", "approval") + "`  " + l.Advice)
 		}
 		if !e.canStart(e.command()) {
 			l.Problems = append(l.Problems, fmt.Sprintf("the wrapper's binary is gone (%s not found); wrap it again, or unwrap it", e.command()))
@@ -93,6 +103,9 @@ func (e *Entry) CommandLine() string {
 	}
 	if len(words) < len(w.args) {
 		words = append(words, "...")
+	}
+	if w.guard != nil {
+		words = append([]string{verbGuard, w.guard[1], "...", "--", e.command()}, words...)
 	}
 	return term.Command(append([]string{e.command()}, words...)...)
 }
@@ -159,6 +172,12 @@ func (l Listing) state(style term.Style) string {
 	var parts []string
 	if l.Wrapped {
 		parts = append(parts, style.Green("wrapped: "+term.SafeLine(l.Mode+" "+l.Cassette)))
+	}
+	if l.Pin != "" {
+		parts = append(parts, style.Green("pinned: "+term.SafeLine(l.Pin)))
+	}
+	if l.Drifted != nil {
+		parts = append(parts, style.Red("✗ drifted: "+term.SafeLine(term.Clip(strings.Join(l.Drifted, ", "), 200))))
 	}
 	if l.Disabled {
 		parts = append(parts, style.Dim("disabled"))

@@ -18,6 +18,9 @@ type Wrapping struct {
 	// Folder asks for a folder cassette, also in the place of the present one.
 	Folder bool
 	Replay bool
+	// Pin, if set, is an approved file to which a guard holds the server. An entry
+	// keeps the pin that it has.
+	Pin string
 	// KeepKeys are keys of the entry that may stay although they are not known.
 	KeepKeys []string
 }
@@ -42,6 +45,17 @@ func (w Wrapping) head(notes []string) []configfile.Literal {
 // know. It writes nothing. An entry that is wrapped already takes on the new
 // binary, cassette and mode.
 func (e *Entry) Wrap(how Wrapping) (wrapped *Entry, remarks []string, err error) {
+	bare, guard, err := e.unpin()
+	if err == nil {
+		wrapped, remarks, err = bare.wrap(how)
+	}
+	if err == nil {
+		wrapped, err = wrapped.pin(guard, how)
+	}
+	return wrapped, remarks, err
+}
+
+func (e *Entry) wrap(how Wrapping) (wrapped *Entry, remarks []string, err error) {
 	if err := e.check(); err != nil {
 		return nil, nil, err
 	}
@@ -188,6 +202,13 @@ func (e *Entry) Unwrap() (restored *Entry, remarks []string, err error) {
 	w := e.wrapper()
 	if w == nil {
 		return e, nil, nil
+	}
+	if w.guard != nil {
+		if e, _, err = e.unpin(); err != nil {
+			return nil, nil, err
+		}
+		restored, remarks, err = e.Unwrap()
+		return restored, append(remarks, "The server is no longer held to "+w.guard[1]+"."), err
 	}
 	if e, err = e.dropCarried(); err == nil {
 		e, err = e.revealURL()

@@ -54,15 +54,21 @@ type wrapper struct {
 	args []string
 	// Positions in args. mark is -1 if there is none, and dash is len(args).
 	cassette, mark, dash int
+	// guard is the words of a guard in front, up to its "--". They are not in args.
+	guard []string
 }
 
 // wrapper returns nil unless the entry is wrapped, by us or by hand.
 func (e *Entry) wrapper() *wrapper {
 	args := e.argTexts()
+	var guard []string
+	if n := guardWords(args); n > 0 {
+		guard, args = args[:n-2], args[n:]
+	}
 	if e.command() == "" || e.check() != nil || len(args) < 2 || !slices.Contains([]string{verbRecord, verbReplay, "run"}, args[0]) {
 		return nil
 	}
-	w := &wrapper{args: args, cassette: 1, mark: markIn(args), dash: dashIn(args)}
+	w := &wrapper{args: args, cassette: 1, mark: markIn(args), dash: dashIn(args), guard: guard}
 	if strings.HasPrefix(args[1], "-") {
 		w.cassette = slices.IndexFunc(args[:w.dash], func(arg string) bool {
 			return !strings.HasPrefix(arg, "-") && (strings.HasSuffix(arg, ".json") || strings.HasSuffix(arg, ".zst") || reel.Is(arg))

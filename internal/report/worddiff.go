@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,8 +24,11 @@ type span struct {
 	Removed, Added bool
 }
 
-// wordDiff aligns two texts word by word, and shortens long unchanged runs.
-func wordDiff(before, after string) []span {
+// wordDiff is wholeDiff, cut to fit a field.
+func wordDiff(before, after string) []span { return fit(wholeDiff(before, after)) }
+
+// wholeDiff aligns two texts word by word, and shortens long unchanged runs.
+func wholeDiff(before, after string) []span {
 	a, b := tokens(before), tokens(after)
 	head, tail := 0, 0
 	for head < min(len(a), len(b)) && a[head] == b[head] {
@@ -41,7 +45,8 @@ func wordDiff(before, after string) []span {
 			span{Text: strings.Join(e.added, ""), Added: true},
 			span{Text: shorten(e.kept, diffContext, diffContext)})
 	}
-	return fit(append(spans, span{Text: shorten(a[len(a)-tail:], diffContext, 0)}))
+	spans = append(spans, span{Text: shorten(a[len(a)-tail:], diffContext, 0)})
+	return slices.DeleteFunc(spans, func(s span) bool { return s.Text == "" })
 }
 
 // edit is one replacement and the unchanged tokens that follow it.
@@ -115,15 +120,12 @@ func shorten(list []string, head, tail int) string {
 	return strings.Join(list[:head], "") + "…" + strings.Join(list[len(list)-tail:], "")
 }
 
-// fit drops empty spans, and cuts the diff near MaxFieldLength. No one span
+// fit cuts the diff near MaxFieldLength. No one span
 // takes more than half, so a long removal leaves room for what replaced it.
 func fit(spans []span) []span {
 	var kept []span
 	room := MaxFieldLength
 	for _, s := range spans {
-		if s.Text == "" {
-			continue
-		}
 		if room <= 0 {
 			return append(kept, span{Text: "…"})
 		}

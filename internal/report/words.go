@@ -88,6 +88,8 @@ func details(f finding.Finding) []detail {
 	switch {
 	case f.Change == nil:
 	case f.Category == finding.Behaviour && saysBoth(f):
+	case strings.HasPrefix(f.Rule, "unapproved-"): // one cannot approve what one was not shown
+		list = append(list, detail{Label: "diff", Diff: wholeDiff(f.Change.Old, f.Change.New)})
 	case f.Category == finding.Test && len(f.Change.Old)+len(f.Change.New) <= shortComparison:
 		list = append(list, detail{Label: "expected", Code: f.Change.Old}, detail{Label: "actual", Code: f.Change.New})
 	case f.Category == finding.Test:

@@ -7,8 +7,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
+	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/internal/transport/listen"
+	"github.com/mcpreel/mcpreel/proxy"
 )
 
 // Clients says where a verb that stands in for a server meets its clients.
@@ -49,4 +52,29 @@ func (c *Common) OutliveClient() {
 	if c.Signals {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	}
+}
+
+// Host returns the client on stdio, with the signals by which a host ends a server.
+// The end of ctx is one.
+func (c *Common) Host(ctx context.Context, clients Clients) proxy.Host {
+	c.OutliveClient()
+	signals := make(chan os.Signal, 4)
+	context.AfterFunc(ctx, func() { signals <- syscall.SIGTERM })
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if c.Signals && !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	return proxy.Host{In: clients.In, Out: clients.Out, Signals: signals}
+}
+
+// Limits of the bridge to a command, where each session is a process.
+const (
+	maxProcesses = 256
+	processIdle  = 30 * time.Minute
+)
+
+// ServeProcesses returns the handler that puts a command before HTTP clients.
+func ServeProcesses(dial proxy.Dialer, warn func(message string)) *httpserver.Handler {
+	return httpserver.New(dial, httpserver.Options{Warn: warn, MaxSessions: maxProcesses, Idle: processIdle})
 }

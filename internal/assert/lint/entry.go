@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/schema"
@@ -27,6 +28,7 @@ func (l *linter) checkEntry(at site) {
 	switch at.kind {
 	case finding.Tool:
 		l.checkTool(at)
+		l.checkListable(at, hostlimit.Unlistable, at.modern())
 	case finding.Prompt:
 		l.shape(catalogShape, at, what, may("arguments", ljson.Array))
 		for _, argument := range at.get("arguments").elements() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/check/hostlimit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
@@ -75,6 +76,9 @@ func (s *sessionLinter) checkPage(i int, e *cassette.Exchange, result site) {
 		*state = listing{scope: scope.value}
 	} else if s.modern(e) && state.scope.Exists() && scope.value.Exists() && !ljson.Equal(state.scope, scope.value) {
 		s.add(cacheFields, scope, "every page of a list must have the same cacheScope, and the first had %s", describe(state.scope))
+	}
+	if kinds[i] == finding.Tool {
+		s.checkListable(result, hostlimit.UnlistablePage, revision.IsModern(revision.Of(e.Params()))) // a catalog file has no real page
 	}
 	page := result.value.Get(l.Field)
 	if page.Len() > 0 && s.undeclared(l.Capability) {

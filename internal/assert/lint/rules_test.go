@@ -236,6 +236,7 @@ func hostCases() []ruleCase {
 	}
 	return []ruleCase{
 		{"host-root-union", root("anyOf", `[{"required":["city"]}]`), city(`{"anyOf":[{"type":"string"}]}`)},
+		{"host-sdk-cannot-list", modern(tool("icons", `[{"src":null}]`)), modern(tool("icons", `[{"src":"data:,"}]`))},
 		{"host-root-condition", root("allOf", `[{"if":{},"then":{}}]`), root("allOf", `[{}]`)},
 		{"host-output-root-type", modern(tool("outputSchema", `{"type":"string"}`)), modern()},
 		{"host-boolean-schema", city("true"), root("additionalProperties", "false")},

@@ -45,6 +45,9 @@ func score(findings []finding.Finding) (int, []finding.Deduction) {
 	left := 100
 	for n, f := range findings {
 		g := ruleByID()[f.Rule].group
+		if g == hosts && f.Level == finding.Error {
+			g = nil
+		}
 		if g == nil && f.Level == finding.Info {
 			continue
 		}

@@ -19,6 +19,7 @@ type Rule struct {
 // The rules.
 const (
 	RootType        = "host-root-type"
+	Unlisted        = "host-sdk-cannot-list"
 	RootUnion       = "host-root-union"
 	RootCondition   = "host-root-condition"
 	OutputRootType  = "host-output-root-type"
@@ -44,6 +45,7 @@ const github = "https://github.com/"
 // Rules lists the rules.
 var Rules = []Rule{
 	{RootType, "The root of `inputSchema` is not `type: object`", "Claude Code loses all of the server's tools", github + "anthropics/claude-code/issues/88049", true, true},
+	{Unlisted, "A tool or a page of tools has a field of the wrong type, `null` included, or an `outputSchema` that ajv cannot compile", "an official SDK's client throws when it lists the tools, and all of them are lost", github + "modelcontextprotocol/typescript-sdk", true, true},
 	{RootUnion, "The root of `inputSchema` has `anyOf`, `oneOf` or `allOf`", "the Anthropic and OpenAI APIs refuse the whole request", github + "makenotion/notion-mcp-server/issues/340", true, true},
 	{RootCondition, "The root of `inputSchema` has `allOf` with `if`", "Claude Code hides the tool", github + "anthropics/claude-code/issues/95504", false, false},
 	{OutputRootType, "The root of `outputSchema` is not `type: object`", "TypeScript SDK clients fail to list any tool", github + "kenn-io/msgvault/issues/626", true, false},

@@ -16,9 +16,9 @@ func pathKey(u *url.URL) string { return httpclient.Origin(u) + strings.TrimSuff
 // client spells its query.
 func postKey(u *url.URL) string { return pathKey(u) + "?" + u.Query().Encode() }
 
-// withQuery returns a client's query with those parameters of the server's URL
+// WithQuery returns a client's query with those parameters of the server's URL
 // that it lacks, so that a key in the URL need not be given to clients.
-func withQuery(query, servers string) string {
+func WithQuery(query, servers string) string {
 	if query == "" || servers == "" {
 		return query + servers
 	}
@@ -32,10 +32,10 @@ func withQuery(query, servers string) string {
 	return query
 }
 
-// sameServer reports whether u, which the server at upstream gave out, leads
+// SameServer reports whether u, which the server at upstream gave out, leads
 // back to it. A server behind a TLS terminator says http for itself, and a
 // local one may use another name for loopback.
-func sameServer(u, upstream *url.URL) bool {
+func SameServer(u, upstream *url.URL) bool {
 	switch {
 	case httpclient.Origin(u) == httpclient.Origin(upstream):
 		return true
@@ -71,7 +71,7 @@ func (c *call) follow(given string) (to *url.URL, forClient string) {
 	switch {
 	case c.proxy.transparent(), reference.Host == "":
 		return to, given
-	case !sameServer(to, c.to):
+	case !SameServer(to, c.to):
 		return nil, given
 	}
 	to.Scheme, to.Host = c.to.Scheme, c.to.Host

@@ -79,7 +79,7 @@ func (c *call) begin(out *http.Request) error {
 		return nil
 	}
 	if !c.legacy && !p.transparent() {
-		c.to.RawQuery = withQuery(c.to.RawQuery, p.options.URL.RawQuery)
+		c.to.RawQuery = WithQuery(c.to.RawQuery, p.options.URL.RawQuery)
 	}
 	c.learn()
 	c.findSession()

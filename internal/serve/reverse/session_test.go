@@ -195,7 +195,7 @@ func TestSameServer(t *testing.T) {
 		given, upstream, _ := strings.Cut(pair, " ")
 		a, _ := url.Parse(given)
 		b, _ := url.Parse(upstream)
-		if sameServer(a, b) != want {
+		if SameServer(a, b) != want {
 			t.Errorf("%s: want %v", pair, want)
 		}
 	}

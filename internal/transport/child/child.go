@@ -106,9 +106,6 @@ func Start(c Command) (*Process, error) {
 	return p, nil
 }
 
-// Grace returns the grace period in force.
-func (p *Process) Grace() time.Duration { return p.grace }
-
 func (c Command) command() (*exec.Cmd, error) {
 	if len(c.Args) == 0 || c.Args[0] == "" {
 		return nil, errors.New("the server's command is empty; put one after --")

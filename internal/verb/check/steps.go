@@ -12,6 +12,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	rules "github.com/mcpreel/mcpreel/internal/assert/lint"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/internal/verb/diff"
@@ -67,7 +68,12 @@ func (s *server) diff(ctx context.Context, c *verb.Common) (string, error) {
 	if _, err := os.Stat(s.Snapshot); errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("the snapshot %s does not exist; take it with `%s`", s.Snapshot, s.renewal())
 	}
+	skip, err := listed.ParseSkip(s.Skip)
+	if err != nil {
+		return "", err
+	}
 	result, err := diff.Run(ctx, diff.Options{Common: c, Paths: []string{s.Snapshot}, Against: s.options.Against, Traffic: s.traffic(),
+		Approval: s.Approval, Skip: skip,
 		Committed: func(old *cassette.Cassette) { s.old = old }})
 	if err != nil {
 		return "", err

@@ -32,6 +32,9 @@ type Options struct {
 	Traffic []string
 	// Calls also compares what the clients called.
 	Calls bool
+	// Approval and Skip are as in diff.Options.
+	Approval bool
+	Skip     []finding.Kind
 	// Found, if set, may refuse each cassette that Against finds.
 	Found func(file string) error
 	// Committed, if set, is given each cassette as it is at Against.
@@ -114,7 +117,7 @@ func (d *comparer) live(ctx context.Context, like *cassette.Cassette) (*cassette
 
 // compare returns the drift between two sides, with the calls of Traffic.
 func (d *comparer) compare(before, after diff.Side) ([]finding.Finding, error) {
-	options := diff.Options{Normalizer: d.settings.Normalizer, Note: d.note, Calls: d.Calls}
+	options := diff.Options{Normalizer: d.settings.Normalizer, Note: d.note, Calls: d.Calls, Approval: d.Approval, Skip: d.Skip}
 	counted := map[string]bool{before.File: before.File != after.File}
 	for _, path := range d.Traffic {
 		if counted[path] {

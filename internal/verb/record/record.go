@@ -9,10 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
+	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/serve/reverse"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
@@ -82,7 +80,7 @@ func (r *Recording) Run(ctx context.Context) (status int, err error) {
 	o := r.options
 	defer r.Close() // on stdio, a failure to record has been said, and is not the server's
 	if o.Clients.Listen == nil {
-		return r.Serve(ctx, proxy.Host{In: o.Clients.In, Out: o.Clients.Out, Signals: r.signals(ctx)})
+		return r.Serve(ctx, o.Host(ctx, o.Clients))
 	}
 	path, handler, stop, err := r.Handler()
 	if err != nil {
@@ -93,23 +91,10 @@ func (r *Recording) Run(ctx context.Context) (status int, err error) {
 	return 0, cmp.Or(err, r.Close())
 }
 
-// signals returns those with which a host ends a server. The end of ctx is one.
-func (r *Recording) signals(ctx context.Context) <-chan os.Signal {
-	r.options.OutliveClient()
-	signals := make(chan os.Signal, 4)
-	context.AfterFunc(ctx, func() { signals <- syscall.SIGTERM })
-	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if r.options.Signals && !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
-	return signals
-}
-
 // Serve records one client on stdio, and returns the status of a command.
 func (r *Recording) Serve(ctx context.Context, host proxy.Host) (status int, err error) {
-	if r.options.Front != nil {
-		return 0, r.serveFront(ctx, host)
+	if r.options.Front != nil { // which takes whole messages, where a relay takes bytes
+		return 0, link.Bridge(ctx, host, r.options.Front(r.Dialer()), func() { r.options.Warn("a message from the host is over the limit, and was not sent") })
 	}
 	if r.target.Command == nil {
 		return 0, r.Bridge(ctx, host, r.target.Dial)
@@ -128,12 +113,6 @@ func Tap(recorder *proxy.Recorder, t *target.Target) proxy.Dialer {
 	return recorder.Tap(t.Dial)
 }
 
-// Limits of the bridge to a command, where each session is a process.
-const (
-	maxProcesses = 256
-	processIdle  = 30 * time.Minute
-)
-
 // Handler returns what records HTTP clients, the path of its endpoint, and a
 // function that ends its sessions.
 func (r *Recording) Handler() (path string, _ http.Handler, stop func(), _ error) {
@@ -147,7 +126,7 @@ func (r *Recording) Handler() (path string, _ http.Handler, stop func(), _ error
 		if r.options.Front != nil {
 			dial = r.options.Front(dial)
 		}
-		bridge := httpserver.New(dial, httpserver.Options{Warn: warn, MaxSessions: maxProcesses, Idle: processIdle})
+		bridge := verb.ServeProcesses(dial, warn)
 		return httpserver.Path, bridge, func() { bridge.Close() }, nil
 	}
 	transport, _ := t.Transport() // Check has had its error

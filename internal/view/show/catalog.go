@@ -22,7 +22,7 @@ func Catalog(w io.Writer, sessions []excerpt.Session, view View) error {
 	c := catalog.Of(excerpt.Whole(sessions))
 	switch view.Format {
 	case JSON:
-		return catalogJSON(w, c)
+		return catalogJSON(w, c, offers(sessions))
 	case NDJSON:
 		return catalogNDJSON(w, offers(sessions))
 	}
@@ -55,6 +55,11 @@ func catalogText(w io.Writer, c *catalog.Catalog, all []*offer, full bool) error
 				t.line("      ", t.style.Dim(term.SafeLine(description)))
 			}
 			t.payload("", e.Definition)
+			for _, definition := range e.earlier {
+				was := joinSome("  ", "earlier:", parameters(definition), oneLine(definition.Get("description").Str(), 2*summaryWidth))
+				t.line("      ", t.style.Yellow(term.SafeLine(was)))
+				t.payload("", definition)
+			}
 		}
 	}
 	return t.out.Flush()
@@ -70,15 +75,18 @@ func traits(e catalog.Entry) string {
 	return e.Definition.Get("mimeType").Str()
 }
 
-// catalogJSON prints a catalog file, which leaves out a list that is unknown.
-func catalogJSON(w io.Writer, c *catalog.Catalog) error {
+// catalogJSON prints a catalog file, which leaves out a list that is unknown. It
+// has one listing of each kind, and beside them what only other listings had.
+func catalogJSON(w io.Writer, c *catalog.Catalog, all []*offer) error {
 	members := []ljson.Member{
 		ljson.M("protocolVersion", ljson.Optional(c.Protocol)),
 		ljson.M("serverInfo", c.ServerInfo),
 		ljson.M("capabilities", c.Capabilities),
 		ljson.M("instructions", c.Instructions),
 	}
+	var others []ljson.Member
 	for i, list := range lists(c) {
+		others = append(others, ljson.M(revision.Listings[i].Field, all[i].beyond(list)))
 		definitions := make([]ljson.Value, len(list.Entries))
 		for j, e := range list.Entries {
 			definitions[j] = e.Definition
@@ -86,6 +94,9 @@ func catalogJSON(w io.Writer, c *catalog.Catalog) error {
 		if list.Known {
 			members = append(members, ljson.M(revision.Listings[i].Field, ljson.NewArray(definitions...)))
 		}
+	}
+	if other := ljson.NewObject(others...); other.Len() > 0 {
+		members = append(members, ljson.M("otherDefinitions", other))
 	}
 	return writeJSON(w, ljson.NewObject(members...).Indent())
 }
@@ -100,6 +111,9 @@ func catalogNDJSON(w io.Writer, all []*offer) error {
 				Changed int    `json:"changedIn,omitempty"`
 				Removed int    `json:"missingSince,omitempty"`
 			}{list.noun, e.Name, e.added, e.changed, e.removed}).With("definition", e.Definition)
+			if len(e.earlier) > 0 {
+				line = line.With("earlier", ljson.NewArray(e.earlier...))
+			}
 			if err := writeJSON(w, line.Compact()); err != nil {
 				return err
 			}

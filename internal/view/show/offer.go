@@ -32,6 +32,8 @@ type entryKey struct {
 type offered struct {
 	catalog.Entry
 	added, changed, removed int
+	// earlier are the other definitions that it has had.
+	earlier []ljson.Value
 }
 
 // offers returns one for each of revision.Listings. The sessions must have all
@@ -94,6 +96,7 @@ func (o *offer) add(l revision.Listing, definitions []ljson.Value, number int) {
 			o.byKey[key], o.entries = e, append(o.entries, e)
 		} else if !slices.Equal(e.Definition, definition) && !ljson.Equal(e.Definition, definition) {
 			e.changed = number
+			e.earlier = append(slices.DeleteFunc(e.earlier, func(d ljson.Value) bool { return ljson.Equal(d, definition) }), e.Definition)
 		}
 		e.Entry, e.removed, listed[e] = catalog.Entry{Name: name, Definition: definition}, 0, true
 	}
@@ -103,6 +106,26 @@ func (o *offer) add(l revision.Listing, definitions []ljson.Value, number int) {
 		}
 	}
 	o.known = true
+}
+
+// beyond returns an array of the definitions that list lacks, or nothing if there are none.
+func (o *offer) beyond(list catalog.List) ljson.Value {
+	has := map[string]bool{}
+	for _, e := range list.Entries {
+		has[string(e.Definition.Canonical())] = true
+	}
+	var others []ljson.Value
+	for _, e := range o.entries {
+		for _, definition := range append(slices.Clip(e.earlier), e.Definition) {
+			if !has[string(definition.Canonical())] {
+				others = append(others, definition)
+			}
+		}
+	}
+	if others == nil {
+		return nil
+	}
+	return ljson.NewArray(others...)
 }
 
 // change is one step in the history of an entry.
