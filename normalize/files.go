@@ -100,7 +100,7 @@ func (v *vault) noteChange(before, after []byte) {
 
 // followFile brings a member that is a changed file's digest or size up to date,
 // and reports whether it is one. digest is that of the object at p, if it has one.
-func (w *walker) followFile(m member, digest JSON, p place) bool {
+func (w *walker) followFile(m member, digest JSON, p location) bool {
 	const digits = 2 * sha256.Size
 	if p.kept || len(w.n.vault.changed) == 0 || len(digest) < digits+2 || w.keep.Has(m.v) || digest.Kind() != ljson.String {
 		return false

@@ -29,7 +29,7 @@ func (n *Normalizer) essence(message JSON) JSON {
 	if len(n.vars) > 0 {
 		// Storing and expanding gives each variable's value one spelling.
 		w := walker{n: n, tokens: ljson.Tokens{Text: message}}
-		w.value(w.tokens.Next(), place{kept: true})
+		w.value(w.tokens.Next(), location{kept: true})
 		message = n.Expand(applyEdits(message, w.edits), Bindings{})
 	}
 	var method, params, result, failure JSON

@@ -16,7 +16,7 @@ import (
 // with a credential's name, those that Rules.SecretEnv names, and the passwords
 // and tokens inside any other value.
 func (n *Normalizer) LearnEnv(environ []string) {
-	n.vault.open()
+	n.vault.lock()
 	defer n.vault.Unlock()
 	// Sorted, so that a value with two names always gets the same one.
 	environ = slices.Sorted(slices.Values(environ))
@@ -47,7 +47,7 @@ func (n *Normalizer) isSecretEnv(name string) bool {
 // --password, NAME=value words, headers, and the passwords and tokens inside any
 // other word.
 func (n *Normalizer) LearnArgs(args []string) {
-	n.vault.open()
+	n.vault.lock()
 	defer n.vault.Unlock()
 	n.learnArgs(args)
 }
@@ -109,7 +109,7 @@ func (n *Normalizer) LearnHeader(name, value string) {
 	if detect.GradeOfSetting(name) == detect.Innocent || strings.HasPrefix(strings.ToLower(name), "mcp-param-") {
 		return
 	}
-	n.vault.open()
+	n.vault.lock()
 	defer n.vault.Unlock()
 	n.learnHeader(name, value)
 }
@@ -137,7 +137,7 @@ func (n *Normalizer) learnHeader(name, value string) {
 // LearnURL learns the credentials in a URL: its password, parameters with a
 // credential's name, a key in its path, and well-known tokens.
 func (n *Normalizer) LearnURL(address string) {
-	n.vault.open()
+	n.vault.lock()
 	defer n.vault.Unlock()
 	n.learnSetting("", address)
 	u, err := url.Parse(address)

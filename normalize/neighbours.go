@@ -59,8 +59,8 @@ func (o *neighbours) note(key []byte, v JSON) (depends bool) {
 	return false
 }
 
-// placeOf returns the place of a member of the object at p.
-func (o *neighbours) placeOf(m member, p place) place {
+// locationOf returns the location of a member of the object at p.
+func (o *neighbours) locationOf(m member, p location) location {
 	inner := p.enter(m.key, m.v)
 	if m.v.Kind() != ljson.String {
 		return inner
@@ -96,9 +96,9 @@ func isCookieField(key []byte) bool {
 	return oneOf(string(key), "name", "key", "domain", "path", "expires", "url", "sameSite", "comment", "description", "version", "resolved", "integrity")
 }
 
-// following returns the place of the string v, which is element i of the array at
+// following returns the location of the string v, which is element i of the array at
 // p and comes after the string previous.
-func (p place) following(previous, v JSON, i int) place {
+func (p location) following(previous, v JSON, i int) location {
 	name := bytes.TrimLeft(previous[1:len(previous)-1], "-")
 	grade := detect.GradeOf(name)
 	switch {

@@ -66,5 +66,5 @@ func (n *Normalizer) swapped(message JSON, how swap) JSON {
 		return message
 	}
 	w := walker{n: n, swap: how, tokens: ljson.Tokens{Text: message}}
-	return applyEdits(message, w.walk(place{kept: true}))
+	return applyEdits(message, w.walk(location{kept: true}))
 }

@@ -29,7 +29,7 @@ const (
 	fixed
 )
 
-// scanner finds the secrets and variables in one text. The vault must be open.
+// scanner finds the secrets and variables in one text. The vault must be locked.
 type scanner struct {
 	n       *Normalizer
 	caution caution
@@ -113,7 +113,7 @@ func (s *scanner) isClean(text []byte, layers int) bool {
 // often are. It is scrubbed as structuredContent is.
 func (s *scanner) inJSON(text []byte, root JSON, layers int) []edit {
 	w := walker{n: s.n, setting: s.setting, source: s.source, layers: layers + 1, tokens: ljson.Tokens{Text: root}, redact: s.n.redact.InText(root), keep: s.n.keep.InText(root)}
-	edits := w.walk(place{depth: 2, data: true, sent: s.sent})
+	edits := w.walk(location{depth: 2, data: true, sent: s.sent})
 	offset, _ := ljson.Offset(text, root)
 	for i := range edits {
 		edits[i].start, edits[i].end = edits[i].start+offset, edits[i].end+offset

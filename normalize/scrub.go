@@ -18,7 +18,7 @@ import (
 func (n *Normalizer) Scrub(message JSON) (scrubbed JSON, places []string) {
 	scrubbed = n.untilClean(message, func(text []byte) []edit {
 		w := walker{n: n, tokens: ljson.Tokens{Text: text}, redact: n.redact.InMessage(text), keep: n.keep.InMessage(text)}
-		return w.walk(place{})
+		return w.walk(location{})
 	}, func(text []byte, edits []edit) { places = append(places, pointers(text, edits)...) })
 	if len(places) > 1 {
 		seen := map[string]bool{}
@@ -41,7 +41,7 @@ func (n *Normalizer) ScrubText(text string) string {
 // replacement can bare another secret. It calls accept for the edits that it uses.
 func (n *Normalizer) untilClean(text []byte, find func([]byte) []edit, accept func([]byte, []edit)) []byte {
 	const maxRounds = 16
-	n.vault.open()
+	n.vault.lock()
 	defer n.vault.Unlock()
 	for round := range maxRounds {
 		known := n.Known()
@@ -61,7 +61,7 @@ func (n *Normalizer) untilClean(text []byte, find func([]byte) []edit, accept fu
 	return text
 }
 
-// pointers returns the place of each edit to message that takes out a secret.
+// pointers returns the location of each edit to message that takes out a secret.
 func pointers(message JSON, edits []edit) []string {
 	// The keys on the way are read from the result, since a key may be a secret.
 	var starts []int

@@ -28,7 +28,7 @@ type Suspect struct {
 // It passes over ids, digests, cursors, files and what Rules.Keep names.
 func (n *Normalizer) Suspects(message JSON) []Suspect {
 	s := suspicion{n: n}
-	s.value(message, nil, place{}, n.keep.InMessage(message), "")
+	s.value(message, nil, location{}, n.keep.InMessage(message), "")
 	return s.found
 }
 
@@ -39,7 +39,7 @@ type suspicion struct {
 
 // value takes a value at path. Inside JSON that a text holds, path starts from that
 // JSON, and outer is the text's own pointer.
-func (s *suspicion) value(v JSON, path ljson.Path, p place, keep selector.Places, outer string) {
+func (s *suspicion) value(v JSON, path ljson.Path, p location, keep selector.Places, outer string) {
 	if keep.Has(v) || p.caution != free {
 		return
 	}
@@ -58,7 +58,7 @@ func (s *suspicion) value(v JSON, path ljson.Path, p place, keep selector.Places
 		pointer = path.Pointer()
 	}
 	if root := ljson.Embedded(text); root.Exists() {
-		s.value(root, nil, place{depth: 2, data: true}, s.n.keep.InText(root), pointer)
+		s.value(root, nil, location{depth: 2, data: true}, s.n.keep.InText(root), pointer)
 		return
 	}
 	if p.holdsFile() && isFile(text) || !detect.Unexplained(p.key, text) {

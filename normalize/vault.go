@@ -128,8 +128,8 @@ type vault struct {
 	people   people                        // it has a lock of its own
 }
 
-// open locks the vault, and makes its tables on first use.
-func (v *vault) open() {
+// lock locks the vault, and makes its tables on first use.
+func (v *vault) lock() {
 	v.Lock()
 	if v.filter != nil {
 		return
@@ -143,7 +143,7 @@ func (v *vault) open() {
 }
 
 // learn returns the secret with that value, which is named after key if it is
-// new. The vault must be open.
+// new. The vault must be locked.
 func (v *vault) learn(key, value string, from source) *secret {
 	if from == placed && detect.Generated([]byte(value)) {
 		from = guessed
@@ -198,7 +198,7 @@ func (v *vault) Unescape(lead byte, text []byte) []byte { return escaping(lead).
 
 // reserve keeps the names of the placeholders in text from further secrets.
 func (v *vault) reserve(text string) {
-	v.open()
+	v.lock()
 	defer v.Unlock()
 	for _, at := range findPlaceholders(text) {
 		key, serial, _ := strings.Cut(text[at[0]+len("<"+secretPrefix):at[1]-1], ".")

@@ -22,8 +22,8 @@ type walker struct {
 	edits        []edit
 }
 
-// place is what the way to a value says about it.
-type place struct {
+// location is what the way to a value says about it.
+type location struct {
 	key      []byte // the nearest key above it
 	depth    int
 	caution  caution
@@ -35,8 +35,8 @@ type place struct {
 	grade detect.Grade
 }
 
-// enter returns the place of the member of an object at p.
-func (p place) enter(key []byte, v JSON) place {
+// enter returns the location of the member of an object at p.
+func (p location) enter(key []byte, v JSON) location {
 	p.sent = p.sent || p.depth == 1 && (string(key) == "arguments" || string(key) == "inputResponses")
 	p.key, p.grade = key, detect.Innocent
 	p.depth++
@@ -62,14 +62,14 @@ func (p place) enter(key []byte, v JSON) place {
 }
 
 // walk returns the edits to the whole text, in order.
-func (w *walker) walk(p place) []edit {
+func (w *walker) walk(p location) []edit {
 	w.value(w.tokens.Next(), p)
 	slices.SortFunc(w.edits, func(a, b edit) int { return a.start - b.start })
 	return w.edits
 }
 
 // value takes the value whose first token is v.
-func (w *walker) value(v JSON, p place) {
+func (w *walker) value(v JSON, p location) {
 	p.kept, p.redacted = p.kept || w.keep.Has(v), p.redacted || w.redact.Has(v)
 	switch v.Kind() {
 	case ljson.Object:
@@ -83,7 +83,7 @@ func (w *walker) value(v JSON, p place) {
 	}
 }
 
-func (w *walker) number(v JSON, p place) {
+func (w *walker) number(v JSON, p location) {
 	if p.kept {
 		w.personalNumber(v, p)
 		return
@@ -99,7 +99,7 @@ func (w *walker) number(v JSON, p place) {
 }
 
 // personalNumber swaps a phone number or a card number that is a number of JSON.
-func (w *walker) personalNumber(v JSON, p place) {
+func (w *walker) personalNumber(v JSON, p location) {
 	s := scanner{n: w.n, caution: p.caution, kept: p.kept, key: p.key, swap: w.swap}
 	for _, e := range s.personal(v) {
 		offset, _ := ljson.Offset(w.tokens.Text, v)
@@ -108,7 +108,7 @@ func (w *walker) personalNumber(v JSON, p place) {
 	}
 }
 
-func (w *walker) array(p place) {
+func (w *walker) array(p location) {
 	var previous JSON
 	for i, v := 0, w.tokens.Next(); v.Exists(); i, v = i+1, w.tokens.Next() {
 		if v.Kind() == ljson.String && previous.Kind() == ljson.String {
@@ -120,7 +120,7 @@ func (w *walker) array(p place) {
 	}
 }
 
-func (w *walker) object(p place) {
+func (w *walker) object(p location) {
 	var o neighbours
 	var buffer [2]member
 	held := buffer[:0]
@@ -147,14 +147,14 @@ func (w *walker) object(p place) {
 	}
 	for _, m := range held {
 		if !w.followFile(m, o.digest, p) {
-			w.value(m.v, o.placeOf(m, p))
+			w.value(m.v, o.locationOf(m, p))
 		}
 	}
 }
 
 // key scrubs a key of the object at p. Only one that is no plain name is as free
 // as a value.
-func (w *walker) key(quoted JSON, text []byte, p place) {
+func (w *walker) key(quoted JSON, text []byte, p location) {
 	const shortName = 16 // no shape, and no distinct secret of letters alone, is shorter
 	name := madeOf(text, letter|underscore)
 	if name && len(text) < shortName {
@@ -166,7 +166,7 @@ func (w *walker) key(quoted JSON, text []byte, p place) {
 	w.scan(quoted, text, p)
 }
 
-func (w *walker) string(v JSON, p place) {
+func (w *walker) string(v JSON, p location) {
 	text := decodeString(v)
 	if p.kept || p.caution > described && !p.redacted {
 		w.scan(v, text, p)
@@ -194,12 +194,12 @@ func (w *walker) string(v JSON, p place) {
 
 // holdsFile reports whether p is where the base64 of an image, a sound or a resource
 // stands.
-func (p place) holdsFile() bool {
+func (p location) holdsFile() bool {
 	return string(p.key) == "blob" || string(p.key) == "data" && p.depth > 2
 }
 
 // evidence is how surely a value is known that is found at p.
-func (p place) evidence() source {
+func (p location) evidence() source {
 	switch {
 	case p.redacted:
 		return named
@@ -210,7 +210,7 @@ func (p place) evidence() source {
 }
 
 // isSecret reports whether the place of a string makes it a secret.
-func (w *walker) isSecret(value []byte, p place) bool {
+func (w *walker) isSecret(value []byte, p location) bool {
 	if p.redacted {
 		_, marked := soleMark(value)
 		return len(bytes.TrimSpace(value)) > 0 && !marked
@@ -236,7 +236,7 @@ func (w *walker) isSecret(value []byte, p place) bool {
 }
 
 // scan scrubs inside the string v, whose text is given.
-func (w *walker) scan(v JSON, text []byte, p place) {
+func (w *walker) scan(v JSON, text []byte, p location) {
 	s := scanner{n: w.n, caution: p.caution, kept: p.kept, setting: w.setting, source: w.source, sent: p.sent, key: p.key, swap: w.swap, file: p.holdsFile()}
 	edits := s.edits(text, w.layers)
 	if len(edits) > 0 && !p.kept {

@@ -10,8 +10,8 @@ import (
 )
 
 // stepOf names the step of matching by which m found t.
-func stepOf(m match, t *take) string {
-	if m.step == calllog.Exact && t.spelled != t.track.bySpelling[m.spelling] {
+func stepOf(m match, t *recording) string {
+	if m.step == calllog.Exact && t.spelled != t.queue.bySpelling[m.spelling] {
 		return calllog.Default
 	}
 	return m.step

@@ -48,7 +48,7 @@ type conn struct {
 	asks    int64
 	// parked holds recorded events that follow a notification of the client, and
 	// heard the notifications that came with none parked.
-	parked  map[string]*sequel
+	parked  map[string]*followUp
 	heard   map[string]bool
 	timers  map[*time.Timer]bool
 	outbox  []proxy.Frame

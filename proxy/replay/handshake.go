@@ -24,11 +24,11 @@ func (s *Server) recordedRevisions() (names []string) {
 	if s.options.Protocol != "" {
 		return []string{s.options.Protocol}
 	}
-	for _, script := range s.scripts {
-		if script.Protocol != "" {
-			names = append(names, script.Protocol)
+	for _, session := range s.sessions {
+		if session.Protocol != "" {
+			names = append(names, session.Protocol)
 		}
-		for _, t := range script.handshakes {
+		for _, t := range session.handshakes {
 			for _, name := range t.Result().Get("supportedVersions").Elements() {
 				names = append(names, name.Str())
 			}
@@ -70,9 +70,9 @@ func (r *request) methodNotFound() { r.fail(jsonrpc.CodeMethodNotFound, "Method 
 
 // handshake returns the recorded handshake with the highest score, of those
 // that score above 0. Ties go to the closest client, then to the newest.
-func (r *request) handshake(score func(*take) int) (best *take) {
+func (r *request) handshake(score func(*recording) int) (best *recording) {
 	var bestRank rank
-	for _, s := range r.conn.server.scripts {
+	for _, s := range r.conn.server.sessions {
 		for _, t := range s.handshakes {
 			if t.Method() != r.Method || score(t) == 0 {
 				continue
@@ -98,7 +98,7 @@ func (r *request) initialize() {
 	}
 	r.client = profile{s.negotiate(requested), r.Params.Get("capabilities")}
 	c.hello, c.legacy, c.position.client = r.Params, r.client, r.client
-	t := r.handshake(func(t *take) int {
+	t := r.handshake(func(t *recording) int {
 		if t.client.revision == "" || t.client.modern() || !t.Result().Exists() {
 			return 0
 		}
@@ -124,8 +124,8 @@ func (s *Server) negotiate(requested string) string {
 		return s.options.Protocol
 	}
 	newest := ""
-	for _, script := range slices.Backward(s.scripts) {
-		for _, t := range script.handshakes {
+	for _, session := range slices.Backward(s.sessions) {
+		for _, t := range session.handshakes {
 			given := t.Result().Get("protocolVersion").Str()
 			if given == "" || revision.IsModern(given) {
 				continue
@@ -147,11 +147,11 @@ func (r *request) discover() {
 	s := r.conn.server
 	modern := revision.IsModern(s.offered[0])
 	// A refusal is played only where nothing modern is on offer.
-	t := r.handshake(func(t *take) int {
+	t := r.handshake(func(t *recording) int {
 		if t.Result().Exists() {
-			return 2 * count(modern || s.options.Protocol == "")
+			return 2 * oneIf(modern || s.options.Protocol == "")
 		}
-		return count(!modern && s.options.Protocol == "" && t.client.revision == r.client.revision)
+		return oneIf(!modern && s.options.Protocol == "" && t.client.revision == r.client.revision)
 	})
 	switch {
 	case t != nil && t.Result().Exists():

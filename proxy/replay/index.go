@@ -27,20 +27,20 @@ type index struct {
 	// byMethod and bySubject hold the entries that a miss is compared with.
 	byMethod  map[string][]*entry
 	bySubject map[topic][]*entry
-	// subscriptions are the takes that subscribed to something, in either era.
-	subscriptions []*take
+	// subscriptions are the recordings that subscribed to something, in either era.
+	subscriptions []*recording
 }
 
-// entry holds the takes of one request. Where rules make several requests match the
-// same live ones, there is also a loose entry, which holds the takes of them all.
+// entry holds the recordings of one request. Where rules make several requests match the
+// same live ones, there is also a loose entry, which holds the recordings of them all.
 type entry struct {
 	// request is the first of the recorded requests that share the key.
 	request ljson.Value
 	method  string
 	// holes is set if the request has placeholders, folders or ports.
 	holes bool
-	// tracks are in the order of their scripts.
-	tracks []*track
+	// queues are in the order of their sessions.
+	queues []*queue
 }
 
 // spelled is an entry, and which of its defaults a request spells out.
@@ -49,14 +49,14 @@ type spelled struct {
 	spelling string
 }
 
-// track holds the takes of one request in one session under one client profile,
+// queue holds the recordings of one request in one session under one client profile,
 // in recorded order.
-type track struct {
-	entry  *entry
-	takes  []*take
-	groups []group
-	// bySpelling divides the takes of a tool with defaults by which of those they spell out.
-	bySpelling map[string]*track
+type queue struct {
+	entry      *entry
+	recordings []*recording
+	groups     []group
+	// bySpelling divides the recordings of a tool with defaults by which of those they spell out.
+	bySpelling map[string]*queue
 }
 
 // topic is a method, with the name of its tool or prompt if it has one.
@@ -72,18 +72,18 @@ func subjectOf(method string, params ljson.Value) topic {
 func (s *Server) buildIndex() *index {
 	x := &index{offer: s.offer(), matcher: s.matcher, verbatim: map[string]spelled{}, byMethod: map[string][]*entry{}, bySubject: map[topic][]*entry{}}
 	effects := map[effect]*effect{}
-	for _, script := range s.scripts {
-		x.addScript(script)
-		script.findWrites(s.offer(), effects, s.options.Pace > 0)
-		script.groupTakes()
+	for _, session := range s.sessions {
+		x.addSession(session)
+		session.findWrites(s.offer(), effects, s.options.Pace > 0)
+		session.groupRecordings()
 	}
 	return x
 }
 
-func (x *index) addScript(s *script) {
+func (x *index) addSession(s *session) {
 	var legacy profile
 	handshakes, turn := s.handshakes, 0
-	takes := make([]take, len(s.Exchanges))
+	recordings := make([]recording, len(s.Exchanges))
 	for i, e := range s.Exchanges {
 		if len(handshakes) > 0 && handshakes[0].at == i {
 			if h := handshakes[0]; h.Method() == revision.Initialize && h.Result().Exists() {
@@ -95,12 +95,12 @@ func (x *index) addScript(s *script) {
 		if revision.IsHandshake(m.Method) || saysNothing(e) {
 			continue
 		}
-		t := &takes[i]
-		*t = take{Exchange: e, script: s, at: i, turn: turn, client: declared(m.Params.Get("_meta"))}
+		t := &recordings[i]
+		*t = recording{Exchange: e, session: s, at: i, turn: turn, client: declared(m.Params.Get("_meta"))}
 		if t.client.revision == "" {
 			t.client = legacy
 		}
-		turn += count(!isHousekeeping(m.Method))
+		turn += oneIf(!isHousekeeping(m.Method))
 		x.add(t, m)
 	}
 }
@@ -123,9 +123,9 @@ func isHousekeeping(method string) bool {
 	return method == revision.Ping || method == revision.SetLevel || method == revision.Listen
 }
 
-func (x *index) add(t *take, m jsonrpc.Message) {
+func (x *index) add(t *recording, m jsonrpc.Message) {
 	request, spelling := x.matchable(m)
-	number, loose, holes := x.matcher.Add(t.script.age, request)
+	number, loose, holes := x.matcher.Add(t.session.age, request)
 	for len(x.entries) <= max(number, loose) {
 		x.entries = append(x.entries, &entry{request: t.Request, method: m.Method})
 	}
@@ -137,40 +137,40 @@ func (x *index) add(t *take, m jsonrpc.Message) {
 	if !isRound(m) {
 		x.verbatim[string(ljson.AppendCompact(append([]byte(m.Method), ' '), m.Params))] = spelled{e, spelling}
 	}
-	if len(e.tracks) == 0 {
+	if len(e.queues) == 0 {
 		x.byMethod[m.Method] = append(x.byMethod[m.Method], e)
 		about := subjectOf(m.Method, m.Params)
 		x.bySubject[about] = append(x.bySubject[about], e)
 	}
-	t.track = e.trackFor(t).add(t)
+	t.queue = e.queueFor(t).add(t)
 	if t.family != e {
-		t.loose = t.family.trackFor(t).add(t)
+		t.loose = t.family.queueFor(t).add(t)
 	}
 	if x.offer.hasDefaults[t.Tool()] {
-		t.spelled = cmp.Or(t.track.bySpelling[spelling], &track{entry: e}).add(t)
-		put(&t.track.bySpelling, spelling, t.spelled)
+		t.spelled = cmp.Or(t.queue.bySpelling[spelling], &queue{entry: e}).add(t)
+		put(&t.queue.bySpelling, spelling, t.spelled)
 	}
-	t.script.takes = append(t.script.takes, t)
+	t.session.recordings = append(t.session.recordings, t)
 	if m.Method == revision.Listen || m.Method == revision.Subscribe {
 		x.subscriptions = append(x.subscriptions, t)
 	}
 }
 
-func (e *entry) trackFor(t *take) *track {
-	for _, track := range slices.Backward(e.tracks) {
-		first := track.takes[0]
-		if first.script != t.script {
+func (e *entry) queueFor(t *recording) *queue {
+	for _, queue := range slices.Backward(e.queues) {
+		first := queue.recordings[0]
+		if first.session != t.session {
 			break
 		}
 		if first.client.equal(t.client) {
-			return track
+			return queue
 		}
 	}
-	e.tracks = append(e.tracks, &track{entry: e})
-	return e.tracks[len(e.tracks)-1]
+	e.queues = append(e.queues, &queue{entry: e})
+	return e.queues[len(e.queues)-1]
 }
 
-func (k *track) add(t *take) *track {
-	k.takes = append(k.takes, t)
+func (k *queue) add(t *recording) *queue {
+	k.recordings = append(k.recordings, t)
 	return k
 }

@@ -14,10 +14,10 @@ import (
 
 // liveCall is a request that the real server is answering.
 type liveCall struct {
-	upstream *upstream
-	id       int64
-	take     *take
-	// follower is the request that has played all of the take so far.
+	upstream  *upstream
+	id        int64
+	recording *recording
+	// follower is the request that has played all of the recording so far.
 	follower *request
 	// asks maps the place of each unanswered request of the server to its id.
 	asks map[int]ljson.Value
@@ -48,7 +48,7 @@ func (r *request) forward() {
 		params = params.WithAt([]string{"_meta", revision.MetaProgressToken}, ljson.NewInt(call.id))
 	}
 	body := jsonrpc.Call(r.Method, u.params(params, r))
-	call.take = &take{Exchange: &cassette.Exchange{Request: body}, script: u.script, live: call}
+	call.recording = &recording{Exchange: &cassette.Exchange{Request: body}, session: u.session, live: call}
 	u.calls[jsonrpc.IDKey(ljson.NewInt(call.id))] = call
 	u.send(ljson.NewInt(call.id), body)
 
@@ -58,8 +58,8 @@ func (r *request) forward() {
 	}
 	f.Level = finding.Info
 	s.report(f)
-	r.start(call.take)
-	u.latest = r.stage
+	r.start(call.recording)
+	u.latest = r.playback
 }
 
 // params describes the client in a request, or stops doing so, as the server's
@@ -107,15 +107,15 @@ func (u *upstream) route(m jsonrpc.Message, owner ljson.Value) {
 		return
 	case m.IsResponse():
 		delete(u.calls, jsonrpc.IDKey(m.ID))
-		call.take.Response = m.Body()
+		call.recording.Response = m.Body()
 		if state := m.Result.Get("requestState"); state.Exists() {
 			u.issued[state.Str()] = true
 		}
 	case m.IsRequest():
-		call.asks[len(call.take.During)] = m.ID
-		call.take.During = append(call.take.During, cassette.Event{Ask: m.Body()})
+		call.asks[len(call.recording.During)] = m.ID
+		call.recording.During = append(call.recording.During, cassette.Event{Ask: m.Body()})
 	default:
-		call.take.During = append(call.take.During, cassette.Event{Notify: m.Body()})
+		call.recording.During = append(call.recording.During, cassette.Event{Notify: m.Body()})
 	}
 	call.wake()
 }
@@ -142,11 +142,11 @@ func declined(method string) ljson.Value {
 
 // follow reports whether r, having played all that there is, must stop there.
 func (c *liveCall) follow(r *request) bool {
-	code, _ := c.take.Response.Get("error", "code").Int()
+	code, _ := c.recording.Response.Get("error", "code").Int()
 	switch {
 	case code == jsonrpc.CodeUnreachable:
-		r.giveUp(r.unreachable(strings.TrimPrefix(c.take.Response.Get("error", "message").Str(), "mcpreel: ")))
-	case c.take.Response.Exists():
+		r.giveUp(r.unreachable(strings.TrimPrefix(c.recording.Response.Get("error", "message").Str(), "mcpreel: ")))
+	case c.recording.Response.Exists():
 		return false
 	case c.lost != nil:
 		r.giveUp(r.unreachable(c.lost.Error()))
@@ -169,7 +169,7 @@ func (c *liveCall) wake() {
 	}
 }
 
-// reply answers the request of the server at a place of the take, once.
+// reply answers the request of the server at a place of the recording, once.
 func (c *liveCall) reply(at int, body ljson.Value) {
 	if id := c.asks[at]; id.Exists() {
 		delete(c.asks, at)
@@ -177,7 +177,9 @@ func (c *liveCall) reply(at int, body ljson.Value) {
 	}
 }
 
-func (c *liveCall) decline(at int) { c.reply(at, declined(c.take.During[at].Ask.Get("method").Str())) }
+func (c *liveCall) decline(at int) {
+	c.reply(at, declined(c.recording.During[at].Ask.Get("method").Str()))
+}
 
 func (c *liveCall) cancel() {
 	id := ljson.NewInt(c.id)

@@ -18,8 +18,8 @@ import (
 
 // match is what a live request has found in the index.
 type match struct {
-	// tracks are the recordings to choose from, a session at a time. A miss has none.
-	tracks []*track
+	// queues are the recordings to choose from, a session at a time. A miss has none.
+	queues []*queue
 	// spelling says which defaults the request spells out; see index.matchable.
 	spelling string
 	// step is the step of matching that found them. With calllog.Exact they have the
@@ -33,28 +33,28 @@ func (p *position) find(m jsonrpc.Message) match {
 	x := p.server.index()
 	var buffer [256]byte
 	if known, ok := x.verbatim[string(append(append(append(buffer[:0], m.Method...), ' '), m.Params...))]; ok {
-		return match{tracks: known.entry.tracks, spelling: known.spelling, step: calllog.Exact}
+		return match{queues: known.entry.queues, spelling: known.spelling, step: calllog.Exact}
 	}
 	request, spelling := x.matchable(m)
 	found := p.values.Find(request)
 	result := match{spelling: spelling, step: found.Step, hits: found.Hits}
 	for _, hit := range found.Hits {
 		if e := x.entries[hit.Number]; hit.Run < 0 {
-			result.tracks = e.tracks
+			result.queues = e.queues
 		} else {
-			result.tracks = append(result.tracks, e.tracksIn(hit.Run)...)
+			result.queues = append(result.queues, e.queuesIn(hit.Run)...)
 		}
 	}
 	return result
 }
 
-// tracksIn returns those of an entry's tracks that are in the session of that age.
-func (e *entry) tracksIn(age int) []*track {
+// queuesIn returns those of an entry's queues that are in the session of that age.
+func (e *entry) queuesIn(age int) []*queue {
 	from := func(age int) int {
-		i, _ := slices.BinarySearchFunc(e.tracks, age, func(t *track, age int) int { return cmp.Compare(t.takes[0].script.age, age) })
+		i, _ := slices.BinarySearchFunc(e.queues, age, func(t *queue, age int) int { return cmp.Compare(t.recordings[0].session.age, age) })
 		return i
 	}
-	return e.tracks[from(age):from(age+1)]
+	return e.queues[from(age):from(age+1)]
 }
 
 var requestStateKey, inputResponsesKey = []byte(`"requestState"`), []byte(`"inputResponses"`)
@@ -110,32 +110,32 @@ func matchableReply(body ljson.Value) ljson.Value {
 }
 
 // sameReply reports whether a live reply is the one recorded with e, an event of t.
-func (p *position) sameReply(t *take, e *cassette.Event, live ljson.Value) bool {
-	return e.Reply.Exists() && p.values.Matches(t.script.age, matchableReply(e.Reply), matchableReply(live))
+func (p *position) sameReply(t *recording, e *cassette.Event, live ljson.Value) bool {
+	return e.Reply.Exists() && p.values.Matches(t.session.age, matchableReply(e.Reply), matchableReply(live))
 }
 
 // bindReply notes what a live reply has in the holes of the one recorded with e.
-func (s *stage) bindReply(t *take, e *cassette.Event, live ljson.Value) {
-	echoes, _, _ := s.conn.values.Bind(t.script.age, matchableReply(e.Reply), matchableReply(live), true)
+func (s *playback) bindReply(t *recording, e *cassette.Event, live ljson.Value) {
+	echoes, _, _ := s.conn.values.Bind(t.session.age, matchableReply(e.Reply), matchableReply(live), true)
 	s.echoes.Merge(echoes)
 }
 
-// pick chooses the take that answers r. In every session that has one, it notes what r
+// pick chooses the recording that answers r. In every session that has one, it notes what r
 // has in the holes, so that any of them can be followed later.
-func (r *request) pick(m match) *take {
+func (r *request) pick(m match) *recording {
 	p := r.conn.position
 	t, others := p.choose(m, r.client)
-	r.tracks, r.source = m.tracks, stepOf(m, t)
+	r.queues, r.source = m.queues, stepOf(m, t)
 	p.noteCall(t, others)
 	if r.reworded.Exists() && !isRound(r.Message) {
 		r.tellOfRewording(t)
 	}
 	exact := m.step == calllog.Exact
-	if exact && (!t.track.entry.holes || p.settled[t.track.entry]) {
+	if exact && (!t.queue.entry.holes || p.settled[t.queue.entry]) {
 		return t
 	}
 	if exact {
-		put(&p.settled, t.track.entry, true)
+		put(&p.settled, t.queue.entry, true)
 	}
 	for _, other := range others {
 		if other != t {
@@ -147,15 +147,15 @@ func (r *request) pick(m match) *take {
 	return t
 }
 
-func (r *request) bind(t *take) (echoes normalize.Bindings, guesses []string) {
+func (r *request) bind(t *recording) (echoes normalize.Bindings, guesses []string) {
 	x := r.conn.server.index()
 	wrote := t.Tool() != "" && !x.offer.readOnly[t.Tool()] && !subject.SeemsToRead(t.Tool(), x.offer.tools[t.Tool()])
-	echoes, guesses, _ = r.conn.values.Bind(t.script.age, x.matchableOf(t.Request), x.matchableOf(r.asMatched()), wrote)
+	echoes, guesses, _ = r.conn.values.Bind(t.session.age, x.matchableOf(t.Request), x.matchableOf(r.asMatched()), wrote)
 	return echoes, guesses
 }
 
-// bindTo notes what r has in the holes and loose values of the take that answers it.
-func (r *request) bindTo(t *take) {
+// bindTo notes what r has in the holes and loose values of the recording that answers it.
+func (r *request) bindTo(t *recording) {
 	echoes, guesses := r.bind(t)
 	r.echoes.Merge(echoes)
 	for _, guess := range guesses {
@@ -164,17 +164,17 @@ func (r *request) bindTo(t *take) {
 }
 
 // tellOfOrder says so if nothing but their order chose t from recordings with other answers.
-func (r *request) tellOfOrder(t *take, m match) {
+func (r *request) tellOfOrder(t *recording, m match) {
 	s, x := r.conn.server, r.conn.server.index()
-	var other *take
+	var other *recording
 	for _, hit := range m.hits {
 		e := x.entries[hit.Number]
-		if hit.Run == t.script.age && hit.Next >= 0 {
-			other = x.entries[hit.Next].tracksIn(hit.Run)[0].takes[0]
-		} else if e == t.family && e != t.track.entry && !r.conn.settled[e] {
+		if hit.Run == t.session.age && hit.Next >= 0 {
+			other = x.entries[hit.Next].queuesIn(hit.Run)[0].recordings[0]
+		} else if e == t.family && e != t.queue.entry && !r.conn.settled[e] {
 			put(&r.conn.settled, e, true)
 			group := t.loose.members(r.conn.cursors[t.loose].group) // state has not chosen among these
-			if i := slices.IndexFunc(group, func(o *take) bool { return o.track.entry != t.track.entry && s.answersDiffer(t, o) }); i >= 0 {
+			if i := slices.IndexFunc(group, func(o *recording) bool { return o.queue.entry != t.queue.entry && s.answersDiffer(t, o) }); i >= 0 {
 				other = group[i]
 			}
 		}
@@ -185,15 +185,15 @@ func (r *request) tellOfOrder(t *take, m match) {
 	}
 }
 
-func (r *request) tellOfGuess(t *take, message string) {
+func (r *request) tellOfGuess(t *recording, message string) {
 	f := r.conn.server.finding(ruleGuess, r.Raw, t.Request, message, "")
 	f.Level = finding.Info
 	r.conn.server.report(f)
 }
 
-// answersDiffer reports whether two takes' answers differ in more than ids, times, and
+// answersDiffer reports whether two recordings' answers differ in more than ids, times, and
 // the echoes of what their requests differ in.
-func (s *Server) answersDiffer(a, b *take) bool {
+func (s *Server) answersDiffer(a, b *recording) bool {
 	if ljson.Equal(a.Response, b.Response) {
 		return false
 	}
@@ -210,16 +210,16 @@ func (s *Server) answersDiffer(a, b *take) bool {
 	return !ljson.Equal(n.Mask(answer), n.Mask(b.Response)) && !ljson.Equal(n.Mask(a.Response), n.Mask(b.Response))
 }
 
-// fill puts the live client's values into a message of the take that is being played.
-func (s *stage) fill(body ljson.Value) ljson.Value { return s.fillFrom(s.take, body) }
+// fill puts the live client's values into a message of the recording that is being played.
+func (s *playback) fill(body ljson.Value) ljson.Value { return s.fillFrom(s.recording, body) }
 
 // fillFrom is fill for a message of t, or with nil for one of replay's own making.
-func (s *stage) fillFrom(t *take, body ljson.Value) ljson.Value {
+func (s *playback) fillFrom(t *recording, body ljson.Value) ljson.Value {
 	switch {
 	case t == nil:
 		return s.conn.server.options.Normalizer.Expand(body, s.echoes)
 	case t.live != nil:
 		return body
 	}
-	return s.conn.values.Expand(t.script.age, body, s.echoes)
+	return s.conn.values.Expand(t.session.age, body, s.echoes)
 }

@@ -48,7 +48,7 @@ func (p problem) body() ljson.Value {
 
 // miss hands the request to the real server, if there is one to hand it to.
 func (r *request) miss(p problem) {
-	if r.conn.server.options.Missing != nil && (r.take == nil || r.take.live == nil) {
+	if r.conn.server.options.Missing != nil && (r.recording == nil || r.recording.live == nil) {
 		r.forward()
 		return
 	}
@@ -56,8 +56,8 @@ func (r *request) miss(p problem) {
 }
 
 func (r *request) giveUp(p problem) {
-	if r.take != nil && r.take.live != nil {
-		r.take.live.cancel()
+	if r.recording != nil && r.recording.live != nil {
+		r.recording.live.cancel()
 	}
 	r.source = calllog.Miss
 	r.conn.server.report(p.Finding)
@@ -127,22 +127,22 @@ func (s *Server) recordHint() string {
 }
 
 func (r *request) untranslatable(cause error) problem {
-	s, t := r.conn.server, r.take
+	s, t := r.conn.server, r.recording
 	message := fmt.Sprintf("%s was recorded in %s%s and cannot be translated: %v",
 		s.spell(r.Raw), cmp.Or(t.spoken(), "a legacy revision"), s.where(t.Request), cause)
 	return problem{Finding: s.finding(ruleUntranslatable, r.Raw, t.Request, message, "record it with this client")}
 }
 
 func (r *request) neverAnswered() problem {
-	s, t := r.conn.server, r.take
+	s, t := r.conn.server, r.recording
 	why, hint := "the session ended first", "record it again, or replay with --as-recorded to hang as the server did"
 	switch {
 	case t.Outcome == cassette.Omitted:
 		why, hint = "the answer was too large to record", "make the call return less, and record it again"
 	case t.Outcome == cassette.Cancelled:
 		why = "the client cancelled it, and this client did not"
-	case t.script.End != nil:
-		why, hint = "the server "+ending(t.script.End), "record it again, or replay with --as-recorded to disconnect as the server did"
+	case t.session.End != nil:
+		why, hint = "the server "+ending(t.session.End), "record it again, or replay with --as-recorded to disconnect as the server did"
 	}
 	message := fmt.Sprintf("%s was recorded as unanswered%s: %s", s.spell(r.Raw), s.where(t.Request), why)
 	return problem{Finding: s.finding(ruleUnanswered, r.Raw, t.Request, message, hint), code: jsonrpc.CodeUnanswered}

@@ -51,7 +51,7 @@ func (r *request) unrecorded() problem {
 	nearest := t.Request
 	message += fmt.Sprintf("; the nearest is %s%s", s.spell(nearest), s.where(nearest))
 	p := s.differing(r.Raw, nearest, message, differences)
-	if r.conn.values.Fills(t.script.age, x.matchableOf(nearest), live) {
+	if r.conn.values.Fills(t.session.age, x.matchableOf(nearest), live) {
 		p.Message += "; a secret, folder or port of the recording stands for one value, and this is another than it had or was given before"
 	} else {
 		p.Hint = s.advice(t, differences) + p.Hint
@@ -98,9 +98,9 @@ func (r *request) unknownName() (p problem, unknown bool) {
 	}, true
 }
 
-// nearest returns a take whose request differs least from live: of the same tool or
+// nearest returns a recording whose request differs least from live: of the same tool or
 // prompt if there is one, and else of the same method.
-func (p *position) nearest(about topic, live ljson.Value) (nearest *take, differences []normalize.Difference) {
+func (p *position) nearest(about topic, live ljson.Value) (nearest *recording, differences []normalize.Difference) {
 	x, shown := p.server.index(), p.server.scrub(live)
 	candidates := x.bySubject[about]
 	if len(candidates) == 0 {
@@ -108,8 +108,8 @@ func (p *position) nearest(about topic, live ljson.Value) (nearest *take, differ
 	}
 	fewest := 0
 	for _, e := range slices.Backward(candidates[max(0, len(candidates)-maxCompared):]) {
-		t := e.tracks[0].takes[0]
-		found := p.values.Differences(t.script.age, x.matchableOf(t.Request), live, shown)
+		t := e.queues[0].recordings[0]
+		found := p.values.Differences(t.session.age, x.matchableOf(t.Request), live, shown)
 		if nearest != nil && len(found) > len(differences) {
 			continue
 		}
@@ -125,18 +125,18 @@ func (p *position) nearest(about topic, live ljson.Value) (nearest *take, differ
 func distance(differences []normalize.Difference) (edits int) {
 	const compared = 64
 	for _, d := range differences[:min(len(differences), maxShown)] {
-		edits += compared * count(!d.Stored.Exists() || !d.Live.Exists())
+		edits += compared * oneIf(!d.Stored.Exists() || !d.Live.Exists())
 		edits += suggest.Distance(string(d.Stored[:min(len(d.Stored), compared)]), string(d.Live[:min(len(d.Live), compared)]))
 	}
 	return edits
 }
 
-// otherReply explains a reply that no take of the call has.
-func (p *position) otherReply(t *take, e *cassette.Event, body ljson.Value) problem {
+// otherReply explains a reply that no recording of the call has.
+func (p *position) otherReply(t *recording, e *cassette.Event, body ljson.Value) problem {
 	s, live := p.server, matchableReply(body)
 	message := fmt.Sprintf("no recording of %s with this reply to %s; the nearest reply is %s%s",
 		s.spell(t.Request), e.Ask.Get("method").Str(), clip(e.Reply), s.where(e.Reply))
-	differences := p.values.Differences(t.script.age, matchableReply(e.Reply), live, s.scrub(live))
+	differences := p.values.Differences(t.session.age, matchableReply(e.Reply), live, s.scrub(live))
 	miss := s.differing(t.Request, e.Reply, message, differences)
 	if paths := ignorable(differences); paths != nil && !s.mergesReplies(t, e, paths) {
 		miss.Hint = advise(paths) + miss.Hint
@@ -147,17 +147,19 @@ func (p *position) otherReply(t *take, e *cassette.Event, body ljson.Value) prob
 
 // mergesReplies reports whether ignoring some paths would merge the reply of e with
 // another to the same call, which got another answer.
-func (s *Server) mergesReplies(t *take, e *cassette.Event, paths []string) bool {
+func (s *Server) mergesReplies(t *recording, e *cassette.Event, paths []string) bool {
 	keyOf, err := s.matcher.Merges(paths)
-	if err != nil || t.track == nil {
+	if err != nil || t.queue == nil {
 		return err != nil
 	}
 	reply := matchableReply(e.Reply)
 	merges := func(other *cassette.Event) bool {
 		return !ljson.Equal(matchableReply(other.Reply), reply) && keyOf(matchableReply(other.Reply)) == keyOf(reply)
 	}
-	return slices.ContainsFunc(t.track.entry.tracks, func(k *track) bool {
-		return slices.ContainsFunc(k.takes, func(other *take) bool { return slices.ContainsFunc(other.asks(), merges) && s.answersDiffer(t, other) })
+	return slices.ContainsFunc(t.queue.entry.queues, func(k *queue) bool {
+		return slices.ContainsFunc(k.recordings, func(other *recording) bool {
+			return slices.ContainsFunc(other.asks(), merges) && s.answersDiffer(t, other)
+		})
 	})
 }
 
@@ -183,7 +185,7 @@ func (s *Server) differing(request, nearest ljson.Value, message string, differe
 
 // advice returns the start of a hint with the flags that would make a request match t,
 // or "" if they would also merge recordings that have different answers.
-func (s *Server) advice(t *take, differences []normalize.Difference) string {
+func (s *Server) advice(t *recording, differences []normalize.Difference) string {
 	paths := ignorable(differences)
 	if paths == nil {
 		return ""
@@ -196,9 +198,9 @@ func (s *Server) advice(t *take, differences []normalize.Difference) string {
 	if err != nil {
 		return ""
 	}
-	first := map[string]*take{}
+	first := map[string]*recording{}
 	for _, e := range x.bySubject[subjectOf(t.Method(), t.Params())] {
-		next := e.tracks[0].takes[0]
+		next := e.queues[0].recordings[0]
 		key := keyOf(x.matchableOf(next.Request))
 		if other := first[key]; other == nil {
 			first[key] = next

@@ -15,7 +15,7 @@ func severity(level string) int { return slices.Index(revision.LogLevels, level)
 
 // emit plays an event that needs no reply. owner is the id of the request that
 // is still open, if it is.
-func (s *stage) emit(e *cassette.Event, owner ljson.Value) {
+func (s *playback) emit(e *cassette.Event, owner ljson.Value) {
 	if e.Noise != "" && s.conn.server.options.AsRecorded {
 		s.conn.send([]byte(e.Noise), nil)
 	}
@@ -36,7 +36,7 @@ func (s *stage) emit(e *cassette.Event, owner ljson.Value) {
 	default:
 		// Only a call can be the cause of a change. To repeat a notice that
 		// happened to follow a listing would make a client list for ever.
-		if s.repeat && s.take.Tool() == "" {
+		if s.repeat && s.recording.Tool() == "" {
 			return
 		}
 		if isChange(method) || body.Get("params", "_meta", revision.MetaSubscriptionID).Exists() {
@@ -50,11 +50,13 @@ func (s *stage) emit(e *cassette.Event, owner ljson.Value) {
 }
 
 // recordedMeta returns a key of the recorded request's _meta.
-func (s *stage) recordedMeta(key string) ljson.Value { return s.take.Params().Get("_meta", key) }
+func (s *playback) recordedMeta(key string) ljson.Value {
+	return s.recording.Params().Get("_meta", key)
+}
 
 // progress puts a notification under the client's token. One that the server
 // sent unasked stays as it is.
-func (s *stage) progress(body ljson.Value) ljson.Value {
+func (s *playback) progress(body ljson.Value) ljson.Value {
 	switch {
 	case s.token.Exists():
 		return body.WithAt([]string{"params", revision.MetaProgressToken}, s.token)
@@ -66,7 +68,7 @@ func (s *stage) progress(body ljson.Value) ljson.Value {
 
 // log drops a message below the client's level. A modern client gets messages
 // only during a request that names a level, unless the server broke that rule.
-func (s *stage) log(body ljson.Value, during bool) ljson.Value {
+func (s *playback) log(body ljson.Value, during bool) ljson.Value {
 	if s.client.modern() {
 		translated := s.route().CrossesEras()
 		if translated && !during || s.level == "" && (translated || s.recordedMeta(revision.MetaLogLevel).Exists()) {
@@ -80,7 +82,7 @@ func (s *stage) log(body ljson.Value, during bool) ljson.Value {
 }
 
 // withdrawal points a server's cancellation at its latest request.
-func (s *stage) withdrawal(body ljson.Value) ljson.Value {
+func (s *playback) withdrawal(body ljson.Value) ljson.Value {
 	if s.client.modern() || s.conn.asks == 0 || s.route().CrossesEras() {
 		return nil
 	}
@@ -92,7 +94,7 @@ func isChange(method string) bool {
 }
 
 // announce sends a change notice to whoever subscribed to it.
-func (s *stage) announce(method string, body ljson.Value) {
+func (s *playback) announce(method string, body ljson.Value) {
 	c := s.conn
 	if !s.client.modern() {
 		uri := body.Get("params", "uri").Str()
@@ -118,7 +120,7 @@ func (s *stage) announce(method string, body ljson.Value) {
 
 // unsolicited reports whether the server sent a notice that nobody had
 // subscribed to, and so would send it to the live client too.
-func (s *stage) unsolicited(body ljson.Value) bool {
+func (s *playback) unsolicited(body ljson.Value) bool {
 	params := body.Get("params")
 	switch {
 	case s.route().CrossesEras():
@@ -126,7 +128,7 @@ func (s *stage) unsolicited(body ljson.Value) bool {
 	case s.client.modern():
 		return !params.Get("_meta", revision.MetaSubscriptionID).Exists()
 	}
-	return !slices.ContainsFunc(s.take.script.subscribed(), func(uri string) bool {
+	return !slices.ContainsFunc(s.recording.session.subscribed(), func(uri string) bool {
 		return covers([]string{s.fill(ljson.NewString(uri)).Str()}, params.Get("uri").Str())
 	})
 }

@@ -30,9 +30,9 @@ type offer struct {
 func (s *Server) buildOffer() *offer {
 	served := &cassette.Cassette{}
 	o := &offer{tools: map[string]ljson.Value{}, readOnly: map[string]bool{}, mocks: map[string]func() *mock{}}
-	for _, script := range s.scripts {
-		served.Sessions = append(served.Sessions, script.Session)
-		for _, e := range script.Exchanges {
+	for _, session := range s.sessions {
+		served.Sessions = append(served.Sessions, session.Session)
+		for _, e := range session.Exchanges {
 			if e.Request.Get("method").Is(revision.ListTools) {
 				o.addTools(e.Result().Get("tools"))
 			}
@@ -108,7 +108,7 @@ func (s *Server) declare(to string) ljson.Value {
 		uses := func(e *cassette.Exchange) bool {
 			return slices.ContainsFunc(feature.methods, e.Request.Get("method").Is)
 		}
-		if slices.ContainsFunc(s.scripts, func(s *script) bool { return slices.ContainsFunc(s.Exchanges, uses) }) {
+		if slices.ContainsFunc(s.sessions, func(s *session) bool { return slices.ContainsFunc(s.Exchanges, uses) }) {
 			declared = declared.With(feature.name, ljson.Value(`{}`))
 		}
 	}

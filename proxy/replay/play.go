@@ -17,50 +17,50 @@ import (
 // the live client to cancel it too.
 const cancelGrace = 5 * time.Second
 
-// stage is all that turns a take's messages into those of one live request.
-type stage struct {
+// playback is all that turns a recording's messages into those of one live request.
+type playback struct {
 	conn   *conn
 	client profile
 	// token and level are the request's progress token and modern log level.
 	token ljson.Value
 	level string
 
-	take *take
-	// echoes are the values of the request that only loosely matched the take's.
+	recording *recording
+	// echoes are the values of the request that only loosely matched the recording's.
 	echoes normalize.Bindings
-	// repeat is set if the client has had this take before.
+	// repeat is set if the client has had this recording before.
 	repeat bool
 	// progressed is set once the client has been sent progress.
 	progressed bool
-	// clock is how much of the take's recorded time has been played.
+	// clock is how much of the recording's time has been played.
 	clock time.Duration
 }
 
-func (s *stage) route() translate.Route {
-	route := translate.Route{From: s.take.spoken(), To: s.client.revision}
+func (s *playback) route() translate.Route {
+	route := translate.Route{From: s.recording.spoken(), To: s.client.revision}
 	if route.CrossesEras() {
 		route.ServerInfo = s.conn.server.offer().serverInfo
 	}
 	return route
 }
 
-// due returns how long to wait for a moment of the take, and moves the clock there.
-func (s *stage) due(offset time.Duration) time.Duration {
+// due returns how long to wait for a moment of the recording, and moves the clock there.
+func (s *playback) due(offset time.Duration) time.Duration {
 	const longest = 24 * time.Hour // keeps a huge factor from overflowing
 	wait := min(float64(offset-s.clock)*s.conn.server.options.Pace, float64(longest))
 	s.clock = max(s.clock, offset)
 	return time.Duration(wait)
 }
 
-func (r *request) start(t *take) {
-	r.take, r.next, r.clock, r.repeat = t, 0, 0, r.conn.played[t]
+func (r *request) start(t *recording) {
+	r.recording, r.next, r.clock, r.repeat = t, 0, 0, r.conn.played[t]
 	r.play()
 }
 
-// play sends the take's events and then its response. Where it has to wait, it
+// play sends the recording's events and then its response. Where it has to wait, it
 // returns, and whatever ends the wait calls it again.
 func (r *request) play() {
-	t := r.take
+	t := r.recording
 	for r.next < len(t.During) {
 		e := &t.During[r.next]
 		if r.pace(e.Offset) || t.Outcome == cassette.Cancelled && e.Client.Get("method").Is(revision.Cancelled) && r.awaitCancel() {
@@ -79,7 +79,7 @@ func (r *request) play() {
 	r.conclude()
 }
 
-// pace reports whether the request has to wait for a moment of the take.
+// pace reports whether the request has to wait for a moment of the recording.
 func (r *request) pace(offset time.Duration) bool {
 	wait := r.due(offset)
 	if wait > 0 {
@@ -101,14 +101,14 @@ func (r *request) awaitCancel() bool {
 	}
 	r.onCancel, r.onClose = goOn, goOn
 	if !r.conn.server.options.AsRecorded {
-		r.sleep(cancelGrace+r.due(r.take.Duration), goOn)
+		r.sleep(cancelGrace+r.due(r.recording.Duration), goOn)
 	}
 	return true
 }
 
-// conclude sends the take's response, and what came after it.
+// conclude sends the recording's response, and what came after it.
 func (r *request) conclude() {
-	t := r.take
+	t := r.recording
 	route := r.route()
 	switch {
 	case !t.Response.Exists() && r.cancelled:
@@ -129,31 +129,31 @@ func (r *request) conclude() {
 		r.respond(r.pinned(body))
 	}
 	r.conn.settle(t)
-	r.playSequel()
+	r.playFollowUp()
 }
 
 // unanswered ends a request to which the cassette has no response.
 func (r *request) unanswered() {
-	t := r.take
+	t := r.recording
 	switch {
 	case !r.conn.server.options.AsRecorded || t.Outcome == cassette.Omitted:
 		r.miss(r.neverAnswered())
-	case t.script.End != nil && t.Outcome != cassette.Cancelled:
-		r.conn.disconnect(fmt.Sprintf("where the recorded server %s", ending(t.script.End)))
+	case t.session.End != nil && t.Outcome != cassette.Cancelled:
+		r.conn.disconnect(fmt.Sprintf("where the recorded server %s", ending(t.session.End)))
 	}
 }
 
-// sequel plays the events that followed a response.
-type sequel struct {
-	stage
+// followUp plays the events that followed a response.
+type followUp struct {
+	playback
 	events []cassette.Event
 }
 
-func (r *request) playSequel() {
-	t := r.take
+func (r *request) playFollowUp() {
+	t := r.recording
 	var events []cassette.Event
-	if !r.repeat && t.script.opensWith(t) {
-		events = t.script.Before
+	if !r.repeat && t.session.opensWith(t) {
+		events = t.session.Before
 	}
 	if len(events)+len(t.After) == 0 {
 		return
@@ -163,15 +163,15 @@ func (r *request) playSequel() {
 	if i := slices.IndexFunc(t.During, confirms); i >= 0 && r.Method == revision.Initialize {
 		events = append(slices.Clip(events), t.During[i])
 	}
-	(&sequel{r.stage, slices.Concat(events, t.After)}).play()
+	(&followUp{r.playback, slices.Concat(events, t.After)}).play()
 }
 
 // opensWith reports whether t is the session's handshake.
-func (s *script) opensWith(t *take) bool {
+func (s *session) opensWith(t *recording) bool {
 	return slices.Contains(s.handshakes, t) && t.Result().Exists()
 }
 
-func (s *sequel) play() {
+func (s *followUp) play() {
 	for len(s.events) > 0 {
 		e := &s.events[0]
 		if wait := s.due(e.Offset); wait > 0 {
@@ -190,9 +190,9 @@ func (s *sequel) play() {
 	}
 }
 
-// park holds the rest of a sequel until the client sends the notification that
+// park holds the rest of a follow-up until the client sends the notification that
 // the recorded one sent at this point, and reports whether it has to wait.
-func (c *conn) park(method string, s *sequel) bool {
+func (c *conn) park(method string, s *followUp) bool {
 	switch {
 	case method == revision.Cancelled, method == revision.Progress, method == revision.TaskStatus, s.client.modern():
 		return false // these cause nothing

@@ -23,16 +23,16 @@ type position struct {
 
 	mu    sync.Mutex
 	conns map[*conn]bool
-	fits  map[*script]*fit
-	// cursors hold the next take of each track that has several.
-	cursors map[*track]cursor
-	// used holds the takes that were chosen, of those that are in several tracks.
-	used   map[*take]bool
-	played map[*take]bool
+	fits  map[*session]*fit
+	// cursors hold the next recording of each queue that has several.
+	cursors map[*queue]cursor
+	// used holds the recordings that were chosen, of those that are in several queues.
+	used   map[*recording]bool
+	played map[*recording]bool
 	made   map[*effect]int
 	asked  map[*entry]int
-	// rivals are the takes that other sessions offered for an open request.
-	rivals map[*entry][]*take
+	// alternatives are the recordings that other sessions offered for an open request.
+	alternatives map[*entry][]*recording
 	// client is the profile of the latest request.
 	client profile
 	// calls are those that found a recording, if their order or number is judged.
@@ -62,17 +62,17 @@ type fit struct {
 	// inTurn counts the requests that came just where the session has them, and
 	// turn is the one that it has next.
 	inTurn, turn int
-	writes       frontier
+	writes       writesMade
 }
 
-// cursor is a group of a track, and how many of its takes are used.
+// cursor is a group of a queue, and how many of its recordings are used.
 type cursor struct{ group, used int }
 
 func newPosition(s *Server, shared bool) *position {
 	return &position{
-		server: s, shared: shared, values: s.matcher.Connect(), conns: map[*conn]bool{}, fits: map[*script]*fit{},
-		cursors: map[*track]cursor{}, played: map[*take]bool{}, made: map[*effect]int{},
-		asked: map[*entry]int{}, rivals: map[*entry][]*take{}, diverged: map[string]problem{},
+		server: s, shared: shared, values: s.matcher.Connect(), conns: map[*conn]bool{}, fits: map[*session]*fit{},
+		cursors: map[*queue]cursor{}, played: map[*recording]bool{}, made: map[*effect]int{},
+		asked: map[*entry]int{}, alternatives: map[*entry][]*recording{}, diverged: map[string]problem{},
 		rounds: calllog.Rounds{Called: s.called},
 	}
 }
@@ -103,7 +103,7 @@ func (p *position) close() {
 	})
 }
 
-func (p *position) fit(s *script) *fit {
+func (p *position) fit(s *session) *fit {
 	f := p.fits[s]
 	if f == nil {
 		f = &fit{}
@@ -112,10 +112,10 @@ func (p *position) fit(s *script) *fit {
 	return f
 }
 
-// candidate is the take that one track offers, and the cursor after it.
+// candidate is the recording that one queue offers, and the cursor after it.
 type candidate struct {
-	*take
-	from  *track
+	*recording
+	from  *queue
 	after cursor
 	// writes counts those that its answer shows.
 	writes int
@@ -124,11 +124,11 @@ type candidate struct {
 	ready, fresh, asSpelled bool
 }
 
-// peek finds a track's next take: in the latest group whose writes the client
+// peek finds a queue's next recording: in the latest group whose writes the client
 // has made, the first that is unused, or else the last again.
-func (p *position) peek(t *track) candidate {
-	s := t.takes[0].script
-	reach := p.fit(s).writes.reach(s.writes, p.made, t.takes[0].family)
+func (p *position) peek(t *queue) candidate {
+	s := t.recordings[0].session
+	reach := p.fit(s).writes.reach(s.writes, p.made, t.recordings[0].family)
 	at := p.cursors[t]
 	for at.group+1 < len(t.groups) && t.groups[at.group+1].needs <= reach {
 		at = cursor{group: at.group + 1}
@@ -137,30 +137,30 @@ func (p *position) peek(t *track) candidate {
 	if t.entry.method == revision.GetTask && at.used == len(t.members(at.group)) && at.group+1 < len(t.groups) {
 		at = cursor{group: at.group + 1}
 	}
-	takes := t.members(at.group)
-	for at.used < len(takes) && p.used[takes[at.used]] {
+	recordings := t.members(at.group)
+	for at.used < len(recordings) && p.used[recordings[at.used]] {
 		at.used++
 	}
-	c := candidate{from: t, after: at, writes: t.groups[at.group].foreign, ready: t.groups[at.group].needs <= reach, fresh: at.used < len(takes)}
+	c := candidate{from: t, after: at, writes: t.groups[at.group].foreign, ready: t.groups[at.group].needs <= reach, fresh: at.used < len(recordings)}
 	if c.fresh {
-		c.take = takes[at.used]
+		c.recording = recordings[at.used]
 		c.after.used++
 		return c
 	}
-	last := len(takes) - 1
+	last := len(recordings) - 1
 	for i := last; i >= 0 && !p.server.options.AsRecorded; i-- {
-		if takes[i].Answered() && takes[i].Outcome != cassette.Cancelled {
+		if recordings[i].Answered() && recordings[i].Outcome != cassette.Cancelled {
 			last = i
 			break
 		}
 	}
-	c.take = takes[last]
+	c.recording = recordings[last]
 	return c
 }
 
-// offered is peek for a request that spells out some defaults. A take that spells them
+// offered is peek for a request that spells out some defaults. A recording that spells them
 // alike wins, unless another one is nearer to the writes that the client has made.
-func (p *position) offered(t *track, spelling string) candidate {
+func (p *position) offered(t *queue, spelling string) candidate {
 	c, same := p.peek(t), t.bySpelling[spelling]
 	if c.asSpelled = same != nil || t.bySpelling == nil; same == nil || len(t.bySpelling) == 1 {
 		return c
@@ -180,22 +180,22 @@ type rank [9]int
 func (a rank) above(b rank) bool { return slices.Compare(a[:], b[:]) > 0 }
 
 func (p *position) rank(c candidate, client profile) rank {
-	f := p.fit(c.script)
+	f := p.fit(c.session)
 	return rank{
-		count(p.suits(c.take, client)),     // it can be played to its end
-		f.has,                              // its session holds most of the client's calls
-		-f.disagreed,                       // and agrees with the answers given
-		c.client.closeness(client),         // it was recorded with a client like this one
-		count(c.ready),                     // the client has made the writes before it
-		count(c.asSpelled),                 // it needs no default to match
-		count(c.fresh),                     // it has not been played yet
-		f.inTurn + count(c.turn == f.turn), // the client keeps to the session's order
-		c.script.age,                       // it is the newest
+		oneIf(p.suits(c.recording, client)), // it can be played to its end
+		f.has,                               // its session holds most of the client's calls
+		-f.disagreed,                        // and agrees with the answers given
+		c.client.closeness(client),          // it was recorded with a client like this one
+		oneIf(c.ready),                      // the client has made the writes before it
+		oneIf(c.asSpelled),                  // it needs no default to match
+		oneIf(c.fresh),                      // it has not been played yet
+		f.inTurn + oneIf(c.turn == f.turn),  // the client keeps to the session's order
+		c.session.age,                       // it is the newest
 	}
 }
 
-// suits reports whether a take can be played to its end for a client.
-func (p *position) suits(t *take, client profile) bool {
+// suits reports whether a recording can be played to its end for a client.
+func (p *position) suits(t *recording, client profile) bool {
 	if t.Outcome == cassette.Omitted || t.Outcome == cassette.Unanswered && !p.server.options.AsRecorded {
 		return false
 	}
@@ -214,45 +214,45 @@ func (p *position) suits(t *take, client profile) bool {
 	return code != jsonrpc.CodeMissingCapability && !slices.ContainsFunc(t.asks(), func(e *cassette.Event) bool { return lacks(e.Ask) })
 }
 
-// choose picks the take that answers a request, and moves on in every session
+// choose picks the recording that answers a request, and moves on in every session
 // that has the request, so that any of them can be followed later. If there are
-// several, it also returns the take of each.
-func (p *position) choose(m match, client profile) (best *take, rivals []*take) {
-	if len(m.tracks) == 1 {
-		best = p.use(p.offered(m.tracks[0], m.spelling))
-		p.asked[best.track.entry]++
-		delete(p.rivals, best.track.entry)
+// several, it also returns the recording of each.
+func (p *position) choose(m match, client profile) (best *recording, alternatives []*recording) {
+	if len(m.queues) == 1 {
+		best = p.use(p.offered(m.queues[0], m.spelling))
+		p.asked[best.queue.entry]++
+		delete(p.alternatives, best.queue.entry)
 		return best, nil
 	}
 	var bestRank rank
-	for tracks := m.tracks; len(tracks) > 0; {
+	for queues := m.queues; len(queues) > 0; {
 		var c candidate
 		var r rank
-		for s := tracks[0].takes[0].script; len(tracks) > 0 && tracks[0].takes[0].script == s; tracks = tracks[1:] {
-			next := p.offered(tracks[0], m.spelling)
-			if nextRank := p.rank(next, client); c.take == nil || nextRank.above(r) {
+		for s := queues[0].recordings[0].session; len(queues) > 0 && queues[0].recordings[0].session == s; queues = queues[1:] {
+			next := p.offered(queues[0], m.spelling)
+			if nextRank := p.rank(next, client); c.recording == nil || nextRank.above(r) {
 				c, r = next, nextRank
 			}
 		}
-		rivals = append(rivals, p.use(c))
+		alternatives = append(alternatives, p.use(c))
 		if best == nil || r.above(bestRank) {
-			best, bestRank = c.take, r
+			best, bestRank = c.recording, r
 		}
 	}
-	for e := range entriesOf(rivals) {
+	for e := range entriesOf(alternatives) {
 		p.asked[e]++
-		p.rivals[e] = rivals
+		p.alternatives[e] = alternatives
 	}
-	return best, rivals
+	return best, alternatives
 }
 
-// entriesOf returns the entries of some takes. Sessions that were recorded in other
+// entriesOf returns the entries of some recordings. Sessions that were recorded in other
 // folders have one each for the same live request.
-func entriesOf(takes []*take) map[*entry]bool {
+func entriesOf(recordings []*recording) map[*entry]bool {
 	entries := map[*entry]bool{}
-	for i, t := range takes {
-		if i == 0 || t.track.entry != takes[i-1].track.entry {
-			entries[t.track.entry] = true
+	for i, t := range recordings {
+		if i == 0 || t.queue.entry != recordings[i-1].queue.entry {
+			entries[t.queue.entry] = true
 		}
 	}
 	return entries
@@ -260,48 +260,50 @@ func entriesOf(takes []*take) map[*entry]bool {
 
 // use moves past a candidate. Every client lists, so a listing says nothing
 // about which session it follows.
-func (p *position) use(c candidate) *take {
-	if len(c.from.takes) > 1 || len(c.from.entry.tracks) > 1 || c.from.entry.holes {
+func (p *position) use(c candidate) *recording {
+	if len(c.from.recordings) > 1 || len(c.from.entry.queues) > 1 || c.from.entry.holes {
 		p.cursors[c.from] = c.after
 	}
-	if c.loose != nil || len(c.track.bySpelling) > 1 {
-		put(&p.used, c.take, true)
+	if c.loose != nil || len(c.queue.bySpelling) > 1 {
+		put(&p.used, c.recording, true)
 	}
-	if method, f := c.track.entry.method, p.fit(c.script); !isHousekeeping(method) {
-		f.has += count(!revision.IsListing(method))
-		f.inTurn += count(c.turn == f.turn)
+	if method, f := c.queue.entry.method, p.fit(c.session); !isHousekeeping(method) {
+		f.has += oneIf(!revision.IsListing(method))
+		f.inTurn += oneIf(c.turn == f.turn)
 		f.turn = c.turn + 1
 	}
-	return c.take
+	return c.recording
 }
 
-// settle notes that a take was played to its end.
-func (p *position) settle(t *take) {
+// settle notes that a recording was played to its end.
+func (p *position) settle(t *recording) {
 	p.played[t] = true
 	if t.write != nil {
 		p.made[t.write]++
 	}
-	if t.track == nil || isHousekeeping(t.track.entry.method) {
+	if t.queue == nil || isHousekeeping(t.queue.entry.method) {
 		return
 	}
 	var made map[*effect]bool
-	for _, rival := range p.rivals[t.track.entry] {
-		if rival.script == t.script {
+	for _, alternative := range p.alternatives[t.queue.entry] {
+		if alternative.session == t.session {
 			continue
 		}
-		if !p.sameAnswer(rival, t) {
-			p.fit(rival.script).disagreed++
+		if !p.sameAnswer(alternative, t) {
+			p.fit(alternative.session).disagreed++
 		}
 		// The same write has another entry in a session that had other folders.
-		if w := rival.write; w != nil && t.write != nil && w.entry != t.write.entry && w.replies == t.write.replies && !made[w] {
+		if w := alternative.write; w != nil && t.write != nil && w.entry != t.write.entry && w.replies == t.write.replies && !made[w] {
 			put(&made, w, true)
 			p.made[w]++
 		}
 	}
 }
 
-// sameAnswer reports whether the client would get the same from two takes.
-func (p *position) sameAnswer(a, b *take) bool {
-	filled := func(t *take) ljson.Value { return p.values.Expand(t.script.age, t.Response, normalize.Bindings{}) }
-	return ljson.Equal(a.Response, b.Response) || a.track.entry != b.track.entry && ljson.Equal(filled(a), filled(b))
+// sameAnswer reports whether the client would get the same from two recordings.
+func (p *position) sameAnswer(a, b *recording) bool {
+	filled := func(t *recording) ljson.Value {
+		return p.values.Expand(t.session.age, t.Response, normalize.Bindings{})
+	}
+	return ljson.Equal(a.Response, b.Response) || a.queue.entry != b.queue.entry && ljson.Equal(filled(a), filled(b))
 }

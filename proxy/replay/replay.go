@@ -82,7 +82,7 @@ var ErrNoSession = errors.New("no session")
 type Server struct {
 	options  Options
 	cassette *cassette.Cassette
-	scripts  []*script
+	sessions []*session
 	matcher  *normalize.Matcher
 	offered  []string
 	faults   []fault.Fault
@@ -122,10 +122,10 @@ func New(c *cassette.Cassette, options Options) (*Server, error) {
 	for _, session := range c.Sessions {
 		if options.Session == "" || session.Name == options.Session {
 			runs = append(runs, normalize.Run{Facts: session.Facts, Messages: session.Messages()})
-			s.scripts = append(s.scripts, newScript(session, len(s.scripts)))
+			s.sessions = append(s.sessions, newSession(session, len(s.sessions)))
 		}
 	}
-	if options.Session != "" && len(s.scripts) == 0 {
+	if options.Session != "" && len(s.sessions) == 0 {
 		return nil, s.noSession()
 	}
 	s.matcher = s.options.Normalizer.NewMatcher(runs)

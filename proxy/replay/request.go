@@ -14,18 +14,18 @@ import (
 // request is a live request, from its arrival to its answer.
 type request struct {
 	jsonrpc.Message
-	stage
+	playback
 	batch *batch
 	// sent is the request as it came. Message changes with the rounds of a dialogue.
 	sent ljson.Value
 
-	// tracks are the recordings that the request matches.
-	tracks []*track
+	// queues are the recordings that the request matches.
+	queues []*queue
 	// reworded is the request in the words of those, if only that matches them.
 	reworded ljson.Value
 	// source says where its answer comes from, in the words of the call log.
 	source string
-	// next is the first event of the take that is still to play.
+	// next is the first event of the recording that is still to play.
 	next int
 	// said holds the client's replies during this request.
 	said []reply
@@ -47,7 +47,7 @@ type reply struct{ ask, body ljson.Value }
 
 func (c *conn) request(m jsonrpc.Message, b *batch) {
 	meta := m.Params.Get("_meta")
-	r := &request{Message: m, sent: m.Raw, batch: b, stage: stage{conn: c, client: declared(meta), token: meta.Get(revision.MetaProgressToken)}}
+	r := &request{Message: m, sent: m.Raw, batch: b, playback: playback{conn: c, client: declared(meta), token: meta.Get(revision.MetaProgressToken)}}
 	if r.client.revision == "" {
 		r.client = c.legacy
 	}
@@ -100,19 +100,19 @@ func (r *request) lookUp() {
 		return
 	}
 	switch m := r.find(); {
-	case m.tracks != nil:
+	case m.queues != nil:
 		r.start(r.pick(m))
 	case !r.conn.server.options.Synthesize || !r.synthesize():
 		r.miss(r.unrecorded())
 	}
 }
 
-// native chooses a take of the request from the client's own era, if there is
+// native chooses a recording of the request from the client's own era, if there is
 // one. It is for methods that only one era has.
-func (r *request) native() *take {
+func (r *request) native() *recording {
 	m := r.conn.find(r.Message)
-	sameEra := func(t *take) bool { return revision.IsModern(t.spoken()) == r.client.modern() }
-	if !slices.ContainsFunc(m.tracks, func(t *track) bool { return sameEra(t.takes[0]) }) {
+	sameEra := func(t *recording) bool { return revision.IsModern(t.spoken()) == r.client.modern() }
+	if !slices.ContainsFunc(m.queues, func(t *queue) bool { return sameEra(t.recordings[0]) }) {
 		return nil
 	}
 	if t := r.pick(m); sameEra(t) {
@@ -188,8 +188,8 @@ func (r *request) cancel() {
 
 // abandon ends the request with no answer.
 func (r *request) abandon() {
-	if r.take != nil && r.take.live != nil {
-		r.take.live.cancel()
+	if r.recording != nil && r.recording.live != nil {
+		r.recording.live.cancel()
 	}
 	r.conn.stopListening(r)
 	r.finish(nil)
@@ -205,5 +205,5 @@ func (r *request) sleep(wait time.Duration, then func()) {
 
 // underWay reports whether the answer will come with no help from the client.
 func (r *request) underWay() bool {
-	return r.timer != nil || r.take != nil && r.take.live != nil && r.question == ""
+	return r.timer != nil || r.recording != nil && r.recording.live != nil && r.question == ""
 }

@@ -35,7 +35,7 @@ type aliases struct {
 }
 
 // learn notes the states in an exchange, whose request has the given key.
-func (a *aliases) learn(t *take, key string) {
+func (a *aliases) learn(t *recording, key string) {
 	if sent := t.Params().Get("requestState"); sent.Exists() && a.ofState[sent.Str()] == nil {
 		put(&a.ofState, sent.Str(), sent) // never issued, so it stands for itself
 	}
@@ -80,8 +80,8 @@ func (r *request) gather(result ljson.Value) {
 
 func (r *request) gatherNext(asks []ljson.Member, responses, state ljson.Value) {
 	if len(asks) == 0 {
-		r.playSequel()
-		r.Message, r.take = withParams(r.Message, r.Params.With("inputResponses", responses).With("requestState", state)), nil
+		r.playFollowUp()
+		r.Message, r.recording = withParams(r.Message, r.Params.With("inputResponses", responses).With("requestState", state)), nil
 		r.lookUp()
 		return
 	}
@@ -94,11 +94,11 @@ func (r *request) gatherNext(asks []ljson.Member, responses, state ljson.Value) 
 	})
 }
 
-// suspension is a take that has stopped before the event next, for a modern
+// suspension is a recording that has stopped before the event next, for a modern
 // client to answer the one before.
 type suspension struct {
-	take *take
-	next int
+	recording *recording
+	next      int
 }
 
 // states holds the requestStates of our own. A suspension has one state however
@@ -123,7 +123,7 @@ func (r *request) suspend(ask ljson.Value) {
 		r.miss(p)
 		return
 	}
-	s, at := r.conn.server, suspension{r.take, r.next}
+	s, at := r.conn.server, suspension{r.recording, r.next}
 	s.mu.Lock()
 	state := s.states.names[at]
 	if state == "" {
@@ -132,8 +132,8 @@ func (r *request) suspend(ask ljson.Value) {
 		put(&s.states.suspensions, state, at)
 	}
 	s.mu.Unlock()
-	if r.take.live != nil {
-		r.take.live.follower = nil
+	if r.recording.live != nil {
+		r.recording.live.follower = nil
 	}
 	r.compose(ljson.NewObject(
 		ljson.M("resultType", ljson.Value(`"input_required"`)),
@@ -144,7 +144,7 @@ func (r *request) suspend(ask ljson.Value) {
 // key names the suspension's question in inputRequests.
 func (s suspension) key() string { return "input-" + strconv.Itoa(s.next) }
 
-// resume continues a suspended take, and reports whether the request has a
+// resume continues a suspended recording, and reports whether the request has a
 // requestState of our own.
 func (r *request) resume() bool {
 	state := r.Params.Get("requestState").Str()
@@ -160,22 +160,22 @@ func (r *request) resume() bool {
 	s.mu.Unlock()
 	responses := r.Params.Get("inputResponses")
 	r.Message = withParams(r.Message, r.Params.Without("inputResponses", "requestState"))
-	if valid && at.take.live != nil {
-		valid, r.source = at.take.live.upstream.position == r.conn.position, calllog.Live
+	if valid && at.recording.live != nil {
+		valid, r.source = at.recording.live.upstream.position == r.conn.position, calllog.Live
 	} else if valid {
 		m := r.find()
-		r.tracks = m.tracks
-		valid = slices.ContainsFunc(r.tracks, func(t *track) bool { return t == at.take.track || t == at.take.loose })
+		r.queues = m.queues
+		valid = slices.ContainsFunc(r.queues, func(t *queue) bool { return t == at.recording.queue || t == at.recording.loose })
 		if valid {
-			r.source = stepOf(m, at.take)
-			r.bindTo(at.take)
+			r.source = stepOf(m, at.recording)
+			r.bindTo(at.recording)
 		}
 	}
 	if !valid {
 		r.fail(jsonrpc.CodeInvalidParams, "mcpreel: invalid requestState: it was not issued for this request, or not by this process")
 		return true
 	}
-	r.take, r.next, r.clock, r.repeat = at.take, at.next, at.take.During[at.next-1].Offset, r.conn.played[at.take]
+	r.recording, r.next, r.clock, r.repeat = at.recording, at.next, at.recording.During[at.next-1].Offset, r.conn.played[at.recording]
 	if response := responses.Get(at.key()); response.Exists() {
 		r.replied(jsonrpc.Success(response))
 	} else {

@@ -23,7 +23,7 @@ type effect struct {
 
 // write is a completed call to a tool that is not marked read-only.
 type write struct {
-	*take
+	*recording
 	// nth counts the writes of the same effect, up to and with this one.
 	nth int
 	// other is the place of the next write of another entry.
@@ -32,27 +32,27 @@ type write struct {
 	end int
 }
 
-// group is a run of takes in a track with no other entry's write between them.
+// group is a run of recordings in a queue with no other entry's write between them.
 type group struct {
-	// start is the place of its first take, and needs the number of writes that
+	// start is the place of its first recording, and needs the number of writes that
 	// had completed before that one.
 	start, needs int
-	// foreign is needs less the writes of the track's own entry.
+	// foreign is needs less the writes of the queue's own entry.
 	foreign int
 }
 
-func (s *script) findWrites(o *offer, effects map[effect]*effect, paced bool) {
+func (s *session) findWrites(o *offer, effects map[effect]*effect, paced bool) {
 	piped := s.piped()
-	for _, t := range s.takes {
-		if t.track.entry.method != revision.CallTool || !t.Answered() || o.readOnly[t.Tool()] || t.client.modern() && revision.NeedsInput(t.Result()) {
+	for _, t := range s.recordings {
+		if t.queue.entry.method != revision.CallTool || !t.Answered() || o.readOnly[t.Tool()] || t.client.modern() && revision.NeedsInput(t.Result()) {
 			continue
 		}
-		key := effect{t.track.entry, t.decisions()}
+		key := effect{t.queue.entry, t.decisions()}
 		if effects[key] == nil {
 			effects[key] = &key
 		}
 		t.write = effects[key]
-		w := write{take: t, end: t.at + t.Overlaps}
+		w := write{recording: t, end: t.at + t.Overlaps}
 		// If replay holds a write up, the next piped request will overtake it.
 		if t.at < piped && len(t.asks()) == 0 && (!paced || t.Duration == 0) {
 			w.end = t.at
@@ -75,7 +75,7 @@ func (s *script) findWrites(o *offer, effects map[effect]*effect, paced bool) {
 
 // piped counts the requests that came before the server had answered any, as
 // when a file is piped in. They all overlap, but were meant one after another.
-func (s *script) piped() int {
+func (s *session) piped() int {
 	n := len(s.Exchanges)
 	for i := 0; i < n; i++ {
 		if e := s.Exchanges[i]; e.Answered() {
@@ -85,8 +85,8 @@ func (s *script) piped() int {
 	return n
 }
 
-// decisions spells the replies that are part of the take's match.
-func (t *take) decisions() string {
+// decisions spells the replies that are part of the recording's match.
+func (t *recording) decisions() string {
 	var text []byte
 	for _, e := range t.asks() {
 		if isDecision(e.Ask) {
@@ -96,41 +96,41 @@ func (t *take) decisions() string {
 	return string(text)
 }
 
-func (s *script) groupTakes() {
+func (s *session) groupRecordings() {
 	completed, own := 0, map[*entry]int{}
-	placed := make(map[*track]int)
-	for _, t := range s.takes {
+	placed := make(map[*queue]int)
+	for _, t := range s.recordings {
 		for ; completed < len(s.writes) && s.writes[completed].end < t.at; completed++ {
 			own[s.writes[completed].family]++
 		}
-		for _, track := range [...]*track{t.track, t.loose, t.spelled} {
-			if track == nil {
+		for _, queue := range [...]*queue{t.queue, t.loose, t.spelled} {
+			if queue == nil {
 				continue
 			}
-			next := group{start: placed[track], needs: completed, foreign: completed - own[t.family]}
-			if len(track.groups) == 0 || track.groups[len(track.groups)-1].foreign != next.foreign {
-				track.groups = append(track.groups, next)
+			next := group{start: placed[queue], needs: completed, foreign: completed - own[t.family]}
+			if len(queue.groups) == 0 || queue.groups[len(queue.groups)-1].foreign != next.foreign {
+				queue.groups = append(queue.groups, next)
 			}
-			if len(track.takes) > 1 {
-				placed[track]++
+			if len(queue.recordings) > 1 {
+				placed[queue]++
 			}
 		}
-		t.group = len(t.track.groups) - 1
+		t.group = len(t.queue.groups) - 1
 	}
 }
 
-// members returns the takes of a group.
-func (t *track) members(group int) []*take {
+// members returns the recordings of a group.
+func (t *queue) members(group int) []*recording {
 	if group+1 < len(t.groups) {
-		return t.takes[t.groups[group].start:t.groups[group+1].start]
+		return t.recordings[t.groups[group].start:t.groups[group+1].start]
 	}
-	return t.takes[t.groups[group].start:]
+	return t.recordings[t.groups[group].start:]
 }
 
-// frontier is how far a client has come through one session's writes. Both of
+// writesMade is how far a client has come through one session's writes. Both of
 // its marks only move forward, so a lookup costs the same however many writes
 // there are.
-type frontier struct {
+type writesMade struct {
 	// first is the first write that the client has not made, and second the
 	// first such write of another entry.
 	first, second int
@@ -138,7 +138,7 @@ type frontier struct {
 
 // reach returns how many of the writes, from the start, the client has made, if
 // those of one entry are taken as made.
-func (f *frontier) reach(writes []write, made map[*effect]int, except *entry) int {
+func (f *writesMade) reach(writes []write, made map[*effect]int, except *entry) int {
 	isMade := func(i int) bool { return made[writes[i].write] >= writes[i].nth }
 	for f.first < len(writes) && isMade(f.first) {
 		f.first++

@@ -13,16 +13,16 @@ import (
 // it followed. Which session that is, only its last call can tell, so it is judged when
 // it has left.
 
-// madeCall is a request that found recordings: the take that answered it, and those that
+// madeCall is a request that found recordings: the recording that answered it, and those that
 // other sessions had for it.
 type madeCall struct {
-	answer *take
-	others []*take
+	answer *recording
+	others []*recording
 }
 
 // familyIn returns the entry by which a session knows the call.
-func (c madeCall) familyIn(s *script) *entry {
-	if i := slices.IndexFunc(c.others, func(t *take) bool { return t.script == s }); i >= 0 {
+func (c madeCall) familyIn(s *session) *entry {
+	if i := slices.IndexFunc(c.others, func(t *recording) bool { return t.session == s }); i >= 0 {
 		return c.others[i].family
 	}
 	return c.answer.family
@@ -33,14 +33,14 @@ func isChosen(method string) bool {
 	return revision.TakesInput(method) || method == revision.Complete
 }
 
-func (p *position) noteCall(answer *take, others []*take) {
+func (p *position) noteCall(answer *recording, others []*recording) {
 	if o := p.server.options; (o.StrictOrder || o.StrictCount) && isChosen(answer.family.method) {
 		p.calls = append(p.calls, madeCall{answer, others})
 	}
 }
 
 // judgeCalls reports how the client's calls stray from a session.
-func (p *position) judgeCalls(followed *script) {
+func (p *position) judgeCalls(followed *session) {
 	places := map[*entry][]int{} // where each request stands among the calls
 	for i, c := range p.calls {
 		places[c.familyIn(followed)] = append(places[c.familyIn(followed)], i)
@@ -53,9 +53,9 @@ func (p *position) judgeCalls(followed *script) {
 	}
 }
 
-func (p *position) judgeCount(followed *script, places map[*entry][]int) {
+func (p *position) judgeCount(followed *session, places map[*entry][]int) {
 	s, recorded := p.server, map[*entry]int{}
-	for _, t := range followed.takes {
+	for _, t := range followed.recordings {
 		recorded[t.family]++
 	}
 	for i, c := range p.calls {
@@ -70,15 +70,15 @@ func (p *position) judgeCount(followed *script, places map[*entry][]int) {
 // judgeOrder gives each recorded call the first place that comes after all the calls that
 // had ended before it began. So calls that overlapped may come in any order, and repeats
 // anywhere. It uses places up.
-func (p *position) judgeOrder(followed *script, places map[*entry][]int) {
+func (p *position) judgeOrder(followed *session, places map[*entry][]int) {
 	type placed struct {
-		*take
+		*recording
 		place, end int
 	}
 	s, piped := p.server, followed.piped()
 	var open []placed
 	latest := placed{place: -1} // of the calls that have ended
-	for _, t := range followed.takes {
+	for _, t := range followed.recordings {
 		left := places[t.family]
 		if len(left) == 0 {
 			continue // that is for Unused to say
@@ -96,7 +96,7 @@ func (p *position) judgeOrder(followed *script, places map[*entry][]int) {
 			places[t.family] = left[1:]
 			continue
 		}
-		open = append(open, placed{t, left[i], t.at + t.Overlaps*count(t.at >= piped)})
+		open = append(open, placed{t, left[i], t.at + t.Overlaps*oneIf(t.at >= piped)})
 		places[t.family] = slices.Delete(left, i, i+1)
 	}
 }

@@ -56,11 +56,11 @@ func (r *request) subscribe() {
 // subscribable reports whether a subscription that no legacy session made can
 // be granted all the same: a modern one made it, or could have.
 func (s *Server) subscribable(uri string) bool {
-	translated := slices.ContainsFunc(s.scripts, func(s *script) bool { return revision.IsModern(s.Protocol) })
+	translated := slices.ContainsFunc(s.sessions, func(s *session) bool { return revision.IsModern(s.Protocol) })
 	if (translated || s.options.Synthesize) && s.offer().capabilities.Get("resources", "subscribe").True() {
 		return true
 	}
-	return translated && slices.ContainsFunc(s.scripts, func(s *script) bool { return slices.Contains(s.subscribed(), uri) })
+	return translated && slices.ContainsFunc(s.sessions, func(s *session) bool { return slices.Contains(s.subscribed(), uri) })
 }
 
 // listen opens a stream of notices. SDKs do so unasked, with filters of their
@@ -99,7 +99,7 @@ func (r *request) listen() {
 	switch {
 	case t.Outcome == cassette.Cancelled:
 		r.onCancel = end
-	case l.filter.Len() == 0 || t.Overlaps == 0 && t.at+1 < len(t.script.Exchanges):
+	case l.filter.Len() == 0 || t.Overlaps == 0 && t.at+1 < len(t.session.Exchanges):
 		end()
 	default:
 		r.onClose = end
@@ -108,7 +108,7 @@ func (r *request) listen() {
 
 // acknowledgement returns the recorded one, or else the part of the client's
 // filter that the server's capabilities cover.
-func (r *request) acknowledgement(t *take) ljson.Value {
+func (r *request) acknowledgement(t *recording) ljson.Value {
 	if t != nil {
 		for _, e := range t.During {
 			if e.Notify.Get("method").Is(revision.Acknowledged) {
@@ -136,17 +136,17 @@ func (r *request) acknowledgement(t *take) ljson.Value {
 // client's own, which it would have had too. They come from the best session
 // that has any.
 func (r *request) playRelated(uris []string) {
-	var related []*take
+	var related []*recording
 	var best rank
 	for _, t := range r.conn.server.index().subscriptions {
 		wanted := slices.ContainsFunc(subscribedBy(t.Method(), r.fillFrom(t, t.Params())), func(uri string) bool { return slices.Contains(uris, uri) })
 		if r.conn.played[t] || !wanted && (r.Method != revision.Listen || t.Method() != revision.Listen) {
 			continue
 		}
-		switch fit := r.conn.standing(t.script); {
+		switch fit := r.conn.standing(t.session); {
 		case related == nil || fit.above(best):
-			related, best = []*take{t}, fit
-		case related[0].script == t.script:
+			related, best = []*recording{t}, fit
+		case related[0].session == t.session:
 			related = append(related, t)
 		}
 	}
@@ -156,9 +156,9 @@ func (r *request) playRelated(uris []string) {
 }
 
 // playNotices plays the notifications of a recorded subscription.
-func (r *request) playNotices(t *take) {
-	s := &sequel{stage: r.stage}
-	s.take = t
+func (r *request) playNotices(t *recording) {
+	s := &followUp{playback: r.playback}
+	s.recording = t
 	for _, e := range slices.Concat(t.During, t.After) {
 		if e.Notify.Exists() {
 			s.events = append(s.events, e)

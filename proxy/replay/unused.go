@@ -13,7 +13,7 @@ type coverage struct {
 	// asked counts their requests.
 	asked map[*entry]int
 	// followed holds the sessions that fitted one of them best.
-	followed map[*script]bool
+	followed map[*session]bool
 	// clients counts them, less the probes that only asked for server/discover.
 	clients, probes int
 	// modern counts the clients of that era.
@@ -21,21 +21,21 @@ type coverage struct {
 }
 
 // standing ranks a session by how well it fits all that a client has done.
-func (p *position) standing(s *script) rank {
+func (p *position) standing(s *session) rank {
 	var f fit
 	if known := p.fits[s]; known != nil {
 		f = *known
 	}
 	closeness := 0
-	if len(s.takes) > 0 {
-		closeness = s.takes[0].client.closeness(p.client)
+	if len(s.recordings) > 0 {
+		closeness = s.recordings[0].client.closeness(p.client)
 	}
-	return rank{f.has, -f.disagreed, count(!s.Snapshot), count(f.has > 0 && f.turn > s.takes[len(s.takes)-1].turn), closeness, f.inTurn, s.age}
+	return rank{f.has, -f.disagreed, oneIf(!s.Snapshot), oneIf(f.has > 0 && f.turn > s.recordings[len(s.recordings)-1].turn), closeness, f.inTurn, s.age}
 }
 
 // retire keeps what Unused needs to know of a position that has ended.
 func (s *Server) retire(p *position) {
-	var followed *script
+	var followed *session
 	if len(p.asked) > 0 {
 		followed = p.follows()
 		p.judgeCalls(followed)
@@ -45,7 +45,7 @@ func (s *Server) retire(p *position) {
 	delete(s.positions, p)
 	c := &s.coverage
 	if c.asked == nil {
-		c.asked, c.followed = map[*entry]int{}, map[*script]bool{}
+		c.asked, c.followed = map[*entry]int{}, map[*session]bool{}
 	}
 	for e, n := range p.asked {
 		c.asked[e] += n
@@ -53,9 +53,9 @@ func (s *Server) retire(p *position) {
 	if followed != nil {
 		c.followed[followed] = true
 	}
-	c.probes += count(p.probed && !p.spoke)
-	c.clients += count(p.spoke)
-	c.modern += count(p.spoke && p.client.modern())
+	c.probes += oneIf(p.probed && !p.spoke)
+	c.clients += oneIf(p.spoke)
+	c.modern += oneIf(p.spoke && p.client.modern())
 }
 
 // excuses reports whether a client need not make the recorded requests of a method.
@@ -67,9 +67,9 @@ func (c *coverage) excuses(method string) bool {
 }
 
 // follows returns the session that fits best. The index must have been built.
-func (p *position) follows() (best *script) {
+func (p *position) follows() (best *session) {
 	var bestRank rank
-	for _, s := range p.server.scripts {
+	for _, s := range p.server.sessions {
 		if next := p.standing(s); best == nil || next.above(bestRank) {
 			best, bestRank = s, next
 		}
@@ -87,16 +87,16 @@ func (s *Server) Unused() (findings []finding.Finding) {
 	defer s.mu.Unlock()
 	followed := s.coverage.followed
 	if len(followed) == 0 && (s.coverage.clients > 0 || s.coverage.probes == 0) {
-		followed = map[*script]bool{newPosition(s, false).follows(): true}
+		followed = map[*session]bool{newPosition(s, false).follows(): true}
 	}
 	reported := map[*entry]bool{}
-	for _, script := range s.scripts {
-		if !followed[script] {
+	for _, session := range s.sessions {
+		if !followed[session] {
 			continue
 		}
 		seen := map[*entry]int{}
-		for _, t := range script.takes {
-			e, made := t.track.entry, s.coverage.asked[t.track.entry]
+		for _, t := range session.recordings {
+			e, made := t.queue.entry, s.coverage.asked[t.queue.entry]
 			seen[e]++
 			if s.coverage.excuses(e.method) || reported[e] || seen[e] <= made || made > 0 && e.method == revision.GetTask {
 				continue
@@ -111,7 +111,7 @@ func (s *Server) Unused() (findings []finding.Finding) {
 	return findings
 }
 
-func (s *Server) unused(t *take, made int) finding.Finding {
+func (s *Server) unused(t *recording, made int) finding.Finding {
 	message := "the recorded call was never made: " + s.spell(t.Request)
 	if made > 0 {
 		message = fmt.Sprintf("the call was made %s, and recorded more often: %s", term.Count(made, "time"), s.spell(t.Request))

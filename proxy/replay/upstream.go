@@ -18,19 +18,19 @@ import (
 )
 
 // upstream is the real server behind Options.Missing. What it says in answer to
-// a request grows into a take, which is played like a recorded one, so it is
+// a request grows into a recording, which is played like a recorded one, so it is
 // translated and filtered in the same way. The position's lock guards it.
 type upstream struct {
 	position *position
 	// client is how replay presents itself to the server.
-	client profile
-	hello  ljson.Value
-	script *script
+	client  profile
+	hello   ljson.Value
+	session *session
 
 	calls  map[string]*liveCall
 	lastID int64
 	// latest is the newest request, whose client gets what belongs to no call.
-	latest stage
+	latest playback
 	// issued holds the requestStates that this server gave out.
 	issued map[string]bool
 
@@ -51,12 +51,12 @@ const handshakeID = "0"
 func newUpstream(r *request) *upstream {
 	p, s := r.conn.position, r.conn.server
 	u := &upstream{
-		position: p, client: r.client, hello: r.conn.hello, script: newScript(&cassette.Session{}, 0),
+		position: p, client: r.client, hello: r.conn.hello, session: newSession(&cassette.Session{}, 0),
 		calls: map[string]*liveCall{}, issued: map[string]bool{},
 		wake: sync.NewCond(&p.mu), greeted: make(chan ljson.Value, 1), done: make(chan struct{}),
 	}
 	u.client.revision = cmp.Or(s.onlyOtherEra(r.client), r.client.revision, revision.LatestLegacy)
-	u.script.Protocol = u.client.revision
+	u.session.Protocol = u.client.revision
 	if !u.client.capabilities.Exists() {
 		u.client.capabilities = ljson.Value(`{}`)
 	}
@@ -84,11 +84,11 @@ func newUpstream(r *request) *upstream {
 // onlyOtherEra returns the newest recorded revision if none is of the client's
 // era, and else "".
 func (s *Server) onlyOtherEra(client profile) (other string) {
-	for _, script := range s.scripts {
-		if script.Protocol != "" && revision.IsModern(script.Protocol) == client.modern() {
+	for _, session := range s.sessions {
+		if session.Protocol != "" && revision.IsModern(session.Protocol) == client.modern() {
 			return ""
 		}
-		other = max(other, script.Protocol)
+		other = max(other, session.Protocol)
 	}
 	return other
 }
@@ -222,7 +222,7 @@ func (u *upstream) understood(f proxy.Frame, m jsonrpc.Message) jsonrpc.Message 
 		m.ID, m.Raw = number, jsonrpc.WithQuirk(m.Raw, jsonrpc.RetypedID)
 	}
 	if call := u.calls[jsonrpc.IDKey(m.ID)]; call != nil {
-		if cause := link.Unserved(call.take.Method(), f, m); cause != "" {
+		if cause := link.Unserved(call.recording.Method(), f, m); cause != "" {
 			return jsonrpc.Split(jsonrpc.Encode(m.ID, jsonrpc.Failure(jsonrpc.CodeUnreachable, cause, nil)))
 		}
 	}
@@ -232,7 +232,7 @@ func (u *upstream) understood(f proxy.Frame, m jsonrpc.Message) jsonrpc.Message 
 // welcomed takes the answer to the handshake.
 func (u *upstream) welcomed(m jsonrpc.Message) {
 	if agreed := m.Result.Get("protocolVersion").Str(); agreed != "" {
-		u.script.Protocol = agreed
+		u.session.Protocol = agreed
 	}
 	select {
 	case u.greeted <- m.Body():

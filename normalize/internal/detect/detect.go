@@ -98,10 +98,10 @@ func AnchorOf(text []byte) uint32 { return binary.LittleEndian.Uint32(text) }
 
 // rule is what to try where a text has some start.
 type rule struct {
-	start string // three bytes or more
-	shape *shape
-	place place
-	login bool // the name of a function that logs in may start there
+	start  string // three bytes or more
+	shape  *shape
+	reader reader
+	login  bool // the name of a function that logs in may start there
 }
 
 // lastBytes returns the range of the last byte of the rule's anchors. After a start
@@ -116,11 +116,11 @@ func (r rule) lastBytes() (least, most byte) {
 // stem is the first three bytes of an anchor.
 type stem [AnchorSize - 1]byte
 
-// place says which reader an anchor calls for.
-type place int
+// reader says how the text around an anchor is read.
+type reader int
 
 const (
-	noPlace place = iota
+	noReader reader = iota
 	inName
 	inAddress
 	inDriverAddress
@@ -144,9 +144,9 @@ var rules = sync.OnceValue(func() map[stem][]rule {
 			put(rule{start: prefix, shape: &all[i]})
 		}
 	}
-	add := func(p place, starts ...string) {
+	add := func(p reader, starts ...string) {
 		for _, start := range starts {
-			put(rule{start: start, place: p})
+			put(rule{start: start, reader: p})
 		}
 	}
 	for _, part := range nameParts {
@@ -187,7 +187,7 @@ func ruleAt(text []byte) (joined rule) {
 	last := text[AnchorSize-1]
 	for _, r := range rules()[stem(text)] {
 		if least, most := r.lastBytes(); least <= last && last <= most {
-			joined = rule{shape: cmp.Or(r.shape, joined.shape), place: cmp.Or(r.place, joined.place), login: r.login || joined.login}
+			joined = rule{shape: cmp.Or(r.shape, joined.shape), reader: cmp.Or(r.reader, joined.reader), login: r.login || joined.login}
 		}
 	}
 	return joined
@@ -201,13 +201,13 @@ func (r *Reader) At(i int) {
 			r.Finds, r.shaped = append(r.Finds, Find{Start: i, End: end, Name: name, Value: r.Text[i:end], Shaped: true}), end
 		}
 	}
-	if i < max(r.taken, r.shaped) || r.ShapesOnly && rule.place != inAddress {
+	if i < max(r.taken, r.shaped) || r.ShapesOnly && rule.reader != inAddress {
 		return
 	}
 	if rule.login {
 		r.login(i)
 	}
-	switch rule.place {
+	switch rule.reader {
 	case inName:
 		if i >= r.named {
 			r.name(i)
