@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -40,23 +41,42 @@ no cassette.`,
 		}
 		return ownArgs(1, 1)(cmd, args)
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	setReplayRun(cmd, f, func(ctx context.Context, args []string) (int, error) {
 		path := ""
 		if len(args) > 0 {
 			path = args[0]
 		}
 		if err := f.load(path); err != nil {
-			return err
+			return 0, err
 		}
 		f.Mode = proxy.ModeReplay
 		if *missing {
 			f.Mode = proxy.ModeMissing
 		} else if f.Server.Given() {
-			return errors.New("replay needs no server; leave it out, or add --record-missing to ask it for what the cassette lacks")
+			return 0, errors.New("replay needs no server; leave it out, or add --record-missing to ask it for what the cassette lacks")
 		}
-		return exitWith(replay.Run(cmd.Context(), f.Options))
-	}
+		return replay.Run(ctx, f.Options)
+	})
 	return cmd
+}
+
+// setReplayRun makes serve what cmd does, under the test that --supervisor names.
+func setReplayRun(cmd *cobra.Command, f *replayFlags, serve func(ctx context.Context, args []string) (status int, err error)) {
+	supervisor := cmd.Flags().String("supervisor", "", "tell the test at the loopback `ADDR` of this process, and end when it hangs up")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		ctx := cmd.Context()
+		if cmd.Flags().Changed("supervisor") {
+			if f.Calls.Path == "" || f.Calls.Server == "" {
+				return errors.New("--supervisor follows the test by its call log; add --calls FILE and --server-name NAME")
+			}
+			if f.Supervisor, ctx, err = replay.Supervise(ctx, *supervisor, f.Calls.Server); err != nil {
+				return err
+			}
+		}
+		status, err := serve(ctx, args)
+		f.Supervisor.Close(err)
+		return exitWith(status, err)
+	}
 }
 
 // replayFlags say how a cassette is served.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/verb"
@@ -32,22 +34,25 @@ test must pass both variables on.`,
 	f := addReplayFlags(cmd, settingsRecord|settingsReplay)
 	cmd.Flags().BoolVar(&f.Record.Timing, "timing", false, "when recording, store clock times and durations")
 	cmd.Flags().BoolVar(&f.Record.Stderr, "stderr", false, "when recording, store the tail of the server's stderr")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if f.Mode, err = proxy.ModeFromEnv(); err != nil {
-			return err
-		}
-		if err := f.load(args[0]); err != nil {
-			return err
-		}
-		if !f.Server.Given() {
-			return verb.ErrNoServer
-		}
-		f.Replay.RecordHint = "record it with MCPREEL_MODE=record"
-		err = exitWith(replay.Run(cmd.Context(), f.Options))
-		if f.Mode == proxy.ModeReplay {
-			err = replay.WithRecordHint(err, args[0], f.Replay.RecordHint+", and see that the test passes that variable on")
-		}
-		return err
-	}
+	setReplayRun(cmd, f, func(ctx context.Context, args []string) (int, error) { return f.runByMode(ctx, args[0]) })
 	return cmd
+}
+
+// runByMode serves the cassette at path as MCPREEL_MODE says.
+func (f *replayFlags) runByMode(ctx context.Context, path string) (status int, err error) {
+	if f.Mode, err = proxy.ModeFromEnv(); err != nil {
+		return 0, err
+	}
+	if err := f.load(path); err != nil {
+		return 0, err
+	}
+	if !f.Server.Given() {
+		return 0, verb.ErrNoServer
+	}
+	f.Replay.RecordHint = "record it with MCPREEL_MODE=record"
+	status, err = replay.Run(ctx, f.Options)
+	if f.Mode == proxy.ModeReplay {
+		err = replay.WithRecordHint(err, path, f.Replay.RecordHint+", and see that the test passes that variable on")
+	}
+	return status, err
 }

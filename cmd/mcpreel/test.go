@@ -40,6 +40,7 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 	flags.StringVar(&o.Select, "run", "", "run only the tests whose names match `REGEXP`")
 	flags.BoolVar(&o.Live, "live", false, "use the server of a suite that also names a cassette")
 	flags.BoolVar(&o.Update, "update", false, "store the values of snapshot matchers, in place of checking them")
+	list := flags.Bool("list", false, "run no test, and print the name of each, with a tab and the reason if it is skipped")
 	flags.Lookup("session").Usage = "the `NAME` of the sessions that --record writes, or that an offline run reads"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		for _, name := range []string{"replace", "timing", "stderr"} {
@@ -48,6 +49,13 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 			}
 		}
 		o.Paths, _ = splitArgs(cmd, args)
+		if *list {
+			lines, err := test.List(o)
+			if err != nil {
+				return err
+			}
+			return sayLines(cmd.OutOrStdout(), lines...)
+		}
 		o.Reproduce = reproduce(flags, o)
 		rep, err := test.Run(cmd.Context(), o)
 		if err == nil {

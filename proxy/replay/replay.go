@@ -59,6 +59,8 @@ type Options struct {
 	Faults []string
 	// Seed decides where the faults that have a rate strike.
 	Seed uint64
+	// AllSessions makes Unused judge every session that is served, followed or not.
+	AllSessions bool
 	// AnyPath lets Handler serve both transports at whatever path is asked for.
 	AnyPath bool
 	// Missing, if set, is dialled at the first miss, and answers in the

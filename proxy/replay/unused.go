@@ -91,7 +91,7 @@ func (s *Server) Unused() (findings []finding.Finding) {
 	}
 	reported := map[*entry]bool{}
 	for _, session := range s.sessions {
-		if !followed[session] {
+		if !followed[session] && !s.options.AllSessions {
 			continue
 		}
 		seen := map[*entry]int{}

@@ -131,6 +131,9 @@ func (s *Suite) Names() []string {
 	return names
 }
 
+// Skip returns the reason to skip the test at an index of Names, or "".
+func (s *Suite) Skip(i int) string { return s.tests[i].skip }
+
 func (l *loader) test(n *yamlfile.Node) *test {
 	l.ForgetSaved()
 	fields := n.Fields(slices.Concat(testKeys, stepKeys)...)

@@ -34,6 +34,9 @@ func Open(o Options) (s Source, err error) {
 	if o.Mode == proxy.ModeMissing && (errors.Is(err, fs.ErrNotExist) || err == nil && !hasSession(c, o.Replay.Session)) {
 		c, err = nil, nil // everything is missing
 	}
+	if o.Supervisor != nil && c != nil && err == nil {
+		o.Replay.AllSessions, err = true, o.resume(c)
+	}
 	if err != nil {
 		return Source{}, err
 	}

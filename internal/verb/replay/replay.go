@@ -32,6 +32,9 @@ type Options struct {
 	// Strict also reports the calls that were never made, and fails on any report.
 	// Replay.StrictOrder and Replay.StrictCount imply it.
 	Strict bool
+	// Supervisor, if set, is told of the calls that this process did not get. Calls must
+	// then be the log of that one test.
+	Supervisor *Supervisor
 }
 
 // Run serves the clients until they or ctx end it. status is 1 if a replay failed
@@ -80,6 +83,9 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	s.Replay.Close()
 	if reworded > 0 {
 		o.Warn("--match nearest answered " + term.Count(reworded, "call") + " with a recording in other words")
+	}
+	if o.Supervisor != nil {
+		o.Supervisor.unused = s.Replay.Unused()
 	}
 	if o.Strict && err == nil {
 		for _, unused := range s.Replay.Unused() {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/assert/suite"
 	"github.com/mcpreel/mcpreel/internal/report"
@@ -77,6 +78,20 @@ func Run(ctx context.Context, o Options) (rep report.Report, err error) {
 		}
 	}
 	return rep, nil
+}
+
+// List checks every suite, and returns a line for each test that Run would report, in its
+// order: the name and, after a tab, any reason to skip it. It starts nothing.
+func List(o Options) (lines []string, err error) {
+	plans, err := o.plan()
+	for _, p := range plans {
+		for i, name := range p.Names() {
+			if p.options.Select.MatchString(name) {
+				lines = append(lines, strings.TrimSuffix(term.SafeLine(name)+"\t"+term.SafeLine(p.Skip(i)), "\t"))
+			}
+		}
+	}
+	return lines, err
 }
 
 // plan reads every suite and finds what it runs against. It starts nothing.
