@@ -92,9 +92,9 @@ func (t Tool) likeness(path ljson.Path, stored, live string) (float64, error) {
 	}
 	if len(words) > 0 {
 		switch last := strings.ToLower(words[len(words)-1]); {
-		case identifying[last] || identifying[strings.TrimSuffix(last, "s")]:
+		case identifying(last) || identifying(strings.TrimSuffix(last, "s")):
 			return 0, errors.New("its name says that it is an id, a path or a pattern")
-		case executed[last] && !slices.Equal(codeTokens(stored), codeTokens(live)):
+		case executed(last) && !slices.Equal(codeTokens(stored), codeTokens(live)):
 			return 0, errCode
 		}
 	}
@@ -108,9 +108,9 @@ func (t Tool) likeness(path ljson.Path, stored, live string) (float64, error) {
 var (
 	keyWord = pattern(`[A-Z]?[a-z]+|[A-Z]+s?`)
 	// These hold the last words of arguments' names.
-	identifying = setOf(`id uuid guid key token cursor handle ref sha hash slug revision branch tag target
+	identifying = oneOf(`id uuid guid key token cursor handle ref sha hash slug revision branch tag target
 		path file filename filepath dir directory folder cwd source destination url uri pattern regex glob selector password secret`)
-	executed = setOf(`sql code script command cmd expression function`)
+	executed = oneOf(`sql code script command cmd expression function`)
 )
 
 // constrains reports whether sub, a part of the schema root, takes only certain texts at path.

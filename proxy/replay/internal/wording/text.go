@@ -2,6 +2,7 @@ package wording
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -27,21 +28,22 @@ type word struct {
 	nameBefore string
 }
 
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for _, w := range strings.Fields(words) {
-		set[w] = true
+// oneOf returns a test for the words of a list. Its table is made at the first use.
+func oneOf(words string) func(string) bool {
+	sorted := sync.OnceValue(func() []string { return slices.Sorted(strings.FieldsSeq(words)) })
+	return func(word string) bool {
+		_, found := slices.BinarySearch(sorted(), word)
+		return found
 	}
-	return set
 }
 
 var (
-	filler = setOf(`a an the of in on at for to from into with by about and as is are was be do does can i we
+	filler = oneOf(`a an the of in on at for to from into with by about and as is are was be do does can i we
 		it its this that these what what's which how please some any there using regarding`)
 	// links give the next word a part to play.
-	links = setOf(`from to into than before after by not without`)
+	links = oneOf(`from to into than before after by not without`)
 	// decisive words turn a question into another.
-	decisive = setOf(`not no never none non without except excluding exclude only or but cannot can't don't doesn't didn't isn't aren't won't
+	decisive = oneOf(`not no never none non without except excluding exclude only or but cannot can't don't doesn't didn't isn't aren't won't
 		nicht kein keine ohne pas sans sin senza sem não ikke inte niet не без
 		before after above below over under more less most least fewer min max minimum maximum off up down out
 		disable disabled disabling stop remove delete cancel undo avoid prevent
@@ -86,14 +88,14 @@ func read(s string) text {
 				w := word{text: part, stem: stem(lower), capital: !strings.HasPrefix(lower, string([]rune(part)[0])), opens: opens, nameBefore: name}
 				t.all, name = append(t.all, lower), ""
 				// A capital letter by itself, as in "plan A", is a name.
-				if !filler[lower] || part == "A" && !opens {
+				if !filler(lower) || part == "A" && !opens {
 					t.add(w, link)
 					link = ""
 					if w.capital {
 						name = w.stem
 					}
 				}
-				if links[lower] {
+				if links(lower) {
 					link = lower
 				}
 			}
@@ -115,7 +117,7 @@ func (t *text) add(w word, link string) {
 // stem takes the commonest English endings off a word in lower case.
 func stem(w string) string {
 	const shortest = 3
-	if w = strings.TrimSuffix(w, "'s"); decisive[w] {
+	if w = strings.TrimSuffix(w, "'s"); decisive(w) {
 		return w + "!" // or "notes" would stand for "not"
 	}
 	for _, ending := range [][2]string{{"ss", "ss"}, {"ies", "y"}, {"ations", ""}, {"ation", ""}, {"ating", ""}, {"ates", ""}, {"ate", ""}, {"ing", ""}, {"es", ""}, {"s", ""}, {"e", ""}} {

@@ -69,7 +69,7 @@ func (t text) lacking(other text) []word {
 // unless it only makes a shared name longer.
 func (t text) mayLose(lost []word, other text) error {
 	for _, w := range lost {
-		if decisive[strings.ToLower(w.text)] || w.capital && !w.opens && !other.has[w.nameBefore] {
+		if decisive(strings.ToLower(w.text)) || w.capital && !w.opens && !other.has[w.nameBefore] {
 			return fmt.Errorf("only one has %q", w.text)
 		}
 	}
