@@ -56,7 +56,7 @@ func catalogText(w io.Writer, c *catalog.Catalog, all []*offer, full bool) error
 			}
 			t.payload("", e.Definition)
 			for _, definition := range e.earlier {
-				was := joinSome("  ", "earlier:", parameters(definition), oneLine(definition.Get("description").Str(), 2*summaryWidth))
+				was := joinSome("  ", "earlier: "+e.Name+parameters(definition), oneLine(definition.Get("description").Str(), 2*summaryWidth))
 				t.line("      ", t.style.Yellow(term.SafeLine(was)))
 				t.payload("", definition)
 			}
