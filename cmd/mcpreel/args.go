@@ -44,6 +44,18 @@ func ownArgs(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// needsSubcommand is the RunE of a verb that only groups others.
+func needsSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	return fmt.Errorf("unknown command %q for %q%s", args[0], cmd.CommandPath(), suggest.Hint(args[0], names))
+}
+
 func usage(cmd *cobra.Command) string { return cmd.Parent().CommandPath() + " " + cmd.Use }
 
 // flagError adds the next step to a flag's error. An unknown flag is most often

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/hosts"
-	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
 func init() { verbs["hosts"] = newHosts }
@@ -22,12 +21,7 @@ func newHosts() *cobra.Command {
 		Example: `  mcpreel hosts list
   mcpreel hosts wrap memory
   mcpreel hosts unwrap memory`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			return fmt.Errorf("unknown command %q for \"mcpreel hosts\"%s", args[0], suggest.Hint(args[0], []string{"list", "wrap", "unwrap"}))
-		},
+		RunE: needsSubcommand,
 	}
 	cmd.AddCommand(newHostsList(), newHostsWrap(), newHostsUnwrap())
 	return cmd

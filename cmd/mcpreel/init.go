@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpreel/mcpreel/internal/assert/scaffold"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/verb/initsuite"
 )
@@ -58,7 +58,7 @@ func saveSuite(out io.Writer, path string, result scaffold.Result) error {
 		_, err := out.Write(result.Text)
 		return err
 	}
-	if err := createFile(path, result.Text); err != nil {
+	if err := atomicfile.Create(path, result.Text); err != nil {
 		return fmt.Errorf("cannot write the suite: %w", err)
 	}
 	summary := term.Count(result.Tests, "test")
@@ -66,21 +66,5 @@ func saveSuite(out io.Writer, path string, result scaffold.Result) error {
 		summary += fmt.Sprintf(", %d of them skipped", result.Skipped)
 	}
 	_, err := fmt.Fprintf(out, "Wrote %s with %s. Run it with:\n  %s\n", path, summary, term.Command("mcpreel", "test", path))
-	return err
-}
-
-// createFile writes a file that must not exist yet, and makes its folder.
-func createFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(path)
-	}
 	return err
 }

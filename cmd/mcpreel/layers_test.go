@@ -25,7 +25,8 @@ var layers = []struct{ name, folders string }{
 	{"cassette", `cassette internal/check/approval internal/hosts internal/recording internal/report/baseline internal/view`},
 	{"proxy", `proxy internal/mcp internal/serve internal/transport internal/verb`},
 	{"diff", `diff internal/drift internal/verb/diff internal/verb/verify`},
-	{"assert", `assert internal/assert internal/verb/check internal/verb/initsuite internal/verb/lint internal/verb/test`},
+	{"assert", `assert internal/assert internal/verb/check internal/verb/initsuite internal/verb/lint internal/verb/test
+		internal/verb/servers`},
 	{"cmd", `cmd internal/dev`},
 }
 

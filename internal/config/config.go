@@ -77,6 +77,11 @@ func For(path, cassette string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	return FromYAML(path, root)
+}
+
+// FromYAML is For for a file that has been parsed.
+func FromYAML(path string, root *yamlfile.Node) (*Config, error) {
 	c := &Config{Path: path}
 	c.read(root)
 	if err := root.Err(); err != nil {

@@ -17,6 +17,14 @@ type Server struct {
 	Headers     target.HeaderFlags
 }
 
+// ProfileText spells a profile as a member of a YAML mapping, with no indentation.
+func ProfileText(name string, profile ljson.Value) string {
+	var b strings.Builder
+	b.WriteString(scalar(name, false) + ":\n")
+	block(&b, profile, "  ", "  ", true)
+	return b.String()
+}
+
 // Profile returns the server as the suite at suitePath should name it, or
 // nothing if that would put a secret in the file.
 func (s Server) Profile(suitePath string, n *normalize.Normalizer) ljson.Value {

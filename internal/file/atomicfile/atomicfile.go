@@ -60,6 +60,22 @@ func Stream(path, scratch string, perm fs.FileMode, fill func(io.Writer) error) 
 	return err
 }
 
+// Create writes a file that must not exist yet, and makes its folder.
+func Create(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		os.Remove(path)
+	}
+	return err
+}
+
 // Resolve returns the file that path stands for, past any symbolic links, also
 // when that file does not exist yet.
 func Resolve(path string) string {

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -33,11 +34,48 @@ type File struct {
 	text string
 	toml bool
 	disk []byte // the bytes that were read, before any edit
+	// isNew says that there was no file to read.
+	isNew bool
 }
 
 // Read reads and parses a file. If it is missing, the error wraps
 // fs.ErrNotExist.
 func Read(path string) (*File, error) {
+	data, err := readBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// ReadOrNew is Read, but takes a missing file for an empty one, which Save creates.
+func ReadOrNew(path string) (*File, error) {
+	f, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	return f.with(f.text)
+}
+
+// ReadText is ReadOrNew for a file in any syntax. It has no Root.
+func ReadText(path string) (*File, error) {
+	data, err := readBytes(path)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !isNew {
+		return nil, err
+	}
+	f, err := decode(path, data)
+	f.isNew = isNew
+	return &f, err
+}
+
+// WithText returns the next version of a file from ReadText.
+func (f File) WithText(text string) *File {
+	f.text = text
+	return &f
+}
+
+func readBytes(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -47,21 +85,22 @@ func Read(path string) (*File, error) {
 	case info.Size() > MaxSize:
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a host's configuration", path, MaxSize>>20)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, data)
+	return os.ReadFile(path)
 }
 
 // Parse parses the bytes of a file: as TOML if path ends in .toml. An error
 // names the line, and quotes no value.
 func Parse(path string, data []byte) (*File, error) {
-	text, err := textfile.Decode(path, data)
+	f, err := decode(path, data)
 	if err != nil {
 		return nil, err
 	}
-	return File{Path: path, toml: strings.EqualFold(filepath.Ext(path), ".toml"), disk: data}.with(string(text))
+	return f.with(f.text)
+}
+
+func decode(path string, data []byte) (File, error) {
+	text, err := textfile.Decode(path, data)
+	return File{Path: path, text: string(text), toml: strings.EqualFold(filepath.Ext(path), ".toml"), disk: data}, err
 }
 
 func (f File) with(text string) (*File, error) {
@@ -122,6 +161,12 @@ func (f *File) Save() error {
 		return err
 	}
 	target := atomicfile.Resolve(f.Path)
+	if f.isNew {
+		if err = atomicfile.Create(target, data); errors.Is(err, fs.ErrExist) {
+			err = fmt.Errorf("%s: %w", f.Path, ErrChanged)
+		}
+		return err
+	}
 	info, err := os.Stat(target)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, ErrChanged)
