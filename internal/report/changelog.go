@@ -38,8 +38,13 @@ func writeChangelog(w *bufio.Writer, r Report, _ term.Style) error {
 	})
 	finding.Sort(changes)
 	var notes []string
-	for _, v := range r.Versions {
+	releases := r.releases()
+	changed := slices.DeleteFunc(slices.Clone(releases), func(v Version) bool { return !slices.ContainsFunc(changes, v.covers) })
+	for _, v := range releases {
 		own := slices.DeleteFunc(slices.Clone(changes), func(f finding.Finding) bool { return !v.covers(f) })
+		if len(own) == 0 && slices.ContainsFunc(changed, v.sameServer) {
+			continue // a cassette that was not recorded again says nothing of the release
+		}
 		notes, changes = append(notes, releaseNotes(v, own)), slices.DeleteFunc(changes, v.covers)
 	}
 	if len(changes) > 0 || len(notes) == 0 {

@@ -16,6 +16,8 @@ type item struct {
 	// names are the entries of a group, and members its findings.
 	names   []string
 	members []finding.Finding
+	// failures counts the findings of failed calls that it explains, and stands for.
+	failures int
 }
 
 // cause is what the findings of a group have in common.
@@ -37,6 +39,7 @@ func causeOf(f finding.Finding) cause {
 // condense joins the findings that have one cause, as when a shared type or an
 // upgraded SDK touches many tools. A group takes the place of its first finding.
 func condense(findings []finding.Finding) []item {
+	findings, failures := lessExplained(findings)
 	groupOf := make([]*item, len(findings))
 	open, length := map[cause]*item{}, map[*item]int{}
 	for i, f := range findings {
@@ -50,18 +53,52 @@ func condense(findings []finding.Finding) []item {
 			length[g] += len(name) + len(", ")
 		}
 		g.members, groupOf[i] = append(g.members, f), g
+		g.failures += failures[i]
 	}
 	items, done := []item{}, map[*item]bool{}
 	for i, g := range groupOf {
 		switch {
 		case len(g.names) < 2 || slices.Contains(g.names, ""):
-			items = append(items, item{Finding: findings[i]})
+			items = append(items, item{Finding: findings[i], failures: failures[i]})
 		case !done[g]:
 			g.Finding, done[g] = summarize(g.members), true
 			items = append(items, *g)
 		}
 	}
 	return items
+}
+
+// lessExplained takes out each call that now fails, if a break of its entry's contract
+// rejects all recorded calls. failures counts them, by the index of that break in rest.
+func lessExplained(findings []finding.Finding) (rest []finding.Finding, failures map[int]int) {
+	type entry struct {
+		kind        finding.Kind
+		name, owner string
+	}
+	entryOf := func(f finding.Finding) entry { return entry{f.Kind, f.Name, cmp.Or(f.Server, f.File)} }
+	explains := func(f finding.Finding) bool {
+		return breaking(f) && f.Category == finding.Contract && f.Direction != finding.Output && f.Impact != nil && f.Impact.Broken == f.Impact.Calls
+	}
+	failed := map[entry]int{}
+	for _, f := range findings {
+		if explains(f) {
+			failed[entryOf(f)] = 0
+		}
+	}
+	for _, f := range findings {
+		if _, explained := failed[entryOf(f)]; explained && f.Rule == "answer-became-error" {
+			failed[entryOf(f)]++
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	failures = map[int]int{}
+	for i, f := range rest {
+		if explains(f) {
+			failures[i], failed[entryOf(f)] = failed[entryOf(f)], 0
+		}
+	}
+	return rest, failures
 }
 
 // summarize returns the first finding of a group, with the words and the impact of all.
@@ -96,7 +133,7 @@ func (r Report) items(findings []finding.Finding) []item {
 	return items
 }
 
-func (it item) size() int { return max(1, len(it.members)) }
+func (it item) size() int { return max(1, len(it.members)) + it.failures }
 
 // heading returns the parts of what the item is about, such as "tool", "search" and
 // "of wiki", or "21 tools" and nothing.
@@ -111,6 +148,9 @@ func (it item) heading() [3]string {
 // witness or example is.
 func (it item) details() []detail {
 	list := details(it.Finding)
+	if it.failures > 0 {
+		list = append(list, detail{Label: "effect", Text: term.Count(it.failures, "call") + " that used to work failed; record the cassette again"})
+	}
 	if it.names == nil {
 		return list
 	}

@@ -106,3 +106,48 @@ func TestEachHeadingStandsOnce(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestOneServerInSeveralFilesIsOneRelease(t *testing.T) {
+	inCalls := drift("answer-field-removed", finding.Error, "b", "lost")
+	inCalls.File = "calls.json"
+	r := Report{Findings: []finding.Finding{drift("tool-removed", finding.Error, "a", "gone"), inCalls}, Versions: []Version{
+		{Name: "s", Old: "0.9.0", New: "0.9.0", Files: []string{"older.json"}},
+		{Name: "s", Old: "1.0.0", New: "1.0.0", Files: []string{"calls.json"}},
+		{Name: "s", Old: "1.0.0", New: "1.0.0", Files: []string{"a.json"}},
+		{Name: "quiet", Files: []string{"quiet.json"}},
+	}}
+	const want = "## s\n\nThese changes need a major version (2.0.0), and the server says 1.0.0.\n\n### Breaking\n\n" +
+		"- tool `a`: gone\n- tool `b`: lost\n\n## quiet\n\nNo change was found.\n"
+	if got := render(t, r, "changelog"); got != want {
+		t.Error(got)
+	}
+	if got := render(t, r, "markdown"); strings.Count(got, "is still") != 1 {
+		t.Error(got)
+	}
+}
+
+func TestJoinGivesAServerOneRow(t *testing.T) {
+	row := func(name string, steps ...Step) Report { return Report{Servers: []Server{{Name: name, Steps: steps}}} }
+	lint := Step{Name: "lint"}
+	all := Join(row("a", lint), row("b", lint), row("a", lint, Step{Name: "diff", Failed: true}))
+	if len(all.Servers) != 2 || all.Servers[0].steps() != "lint, could not run diff" {
+		t.Errorf("%+v", all.Servers)
+	}
+}
+
+func TestABreakStandsForTheCallsThatItFails(t *testing.T) {
+	var r Report
+	for name, broken := range map[string]int{"all": 2, "some": 1} {
+		failed, renamed := drift("answer-became-error", finding.Error, name, name+" now fails"), drift("input-property-renamed", finding.Error, name, name+" renamed")
+		failed.Category, renamed.Impact = finding.Behaviour, &finding.Impact{Broken: broken, Calls: 2}
+		r.Findings = append(r.Findings, failed, failed, renamed)
+	}
+	for _, format := range []string{"text", "markdown", "html"} {
+		got := render(t, r, format)
+		for want, n := range map[string]int{"all now fails": 0, "some now fails": 2, "2 calls that used to work failed": 1, "did not fit": 0} {
+			if strings.Count(got, want) != n {
+				t.Errorf("%s should have %q %d times:\n%s", format, want, n, got)
+			}
+		}
+	}
+}

@@ -28,11 +28,29 @@ func (v Version) covers(f finding.Finding) bool {
 	return f.Server == v.Server && (v.Server != "" || slices.ContainsFunc(v.Files, inFile))
 }
 
+// releases returns the versions, with those made one that differ only in their files,
+// as a server's snapshot and its cassette do.
+func (r Report) releases() (list []Version) {
+	for _, v := range r.Versions {
+		i := slices.IndexFunc(list, func(o Version) bool { return o.sameServer(v) && o.Old == v.Old && o.New == v.New })
+		if i < 0 {
+			list = append(list, v)
+		} else {
+			list[i].Files = slices.Concat(list[i].Files, v.Files)
+		}
+	}
+	return list
+}
+
+func (v Version) sameServer(other Version) bool {
+	return v.Name == other.Name && v.Server == other.Server
+}
+
 // remarks has a sentence, not yet escaped, for each server that breaks its callers
 // under the version that it had before. An accepted break is a break still.
 func (r Report) remarks() (sentences []string) {
 	all := slices.Concat(r.Findings, r.acceptedFindings())
-	for _, v := range r.Versions {
+	for _, v := range r.releases() {
 		if v.Old != "" && v.Old == v.New && slices.ContainsFunc(all, func(f finding.Finding) bool { return breaking(f) && v.covers(f) }) {
 			sentences = append(sentences, fmt.Sprintf("The version of %s is still %s, though the change is breaking. It needs %s.",
 				term.Clip(v.Name, maxNameLength), term.Clip(v.Old, maxNameLength), major.after(v.Old)))
