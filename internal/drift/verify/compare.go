@@ -2,7 +2,6 @@ package verify
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -47,8 +46,8 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 // stateRules are the warnings that a skipped write is enough to cause.
 var stateRules = []string{"answer-became-success", "answer-emptied", "answer-state-changed"}
 
-func afterSkipped(subject string) string {
-	return fmt.Sprintf("the recording has this after %s, which was skipped; allow that to know whether the server changed", subject)
+func afterSkipped(call string) string {
+	return "the server may not have changed, since the recording has this after " + call
 }
 
 // unstructured reports a result without structuredContent from a tool that has

@@ -142,3 +142,17 @@ func TestRunChecksItsOptionsBeforeItSends(t *testing.T) {
 		}
 	}
 }
+
+func TestRunSaysWhyTheWriteBehindAChangeWasSkipped(t *testing.T) {
+	const book = `"arguments":{"title":"Dune"},`
+	session := func(lent string) *cassette.Cassette {
+		return sessionWith("get", toolCall("put", book, saying("ok")), toolCall("get", book, `"content":[],"structuredContent":{"lent":`+lent+`}`))
+	}
+	for inProfile, want := range map[bool]string{false: "--allow-tool put or --allow-writes", true: "`allow-tool: [\"put\"]` or `allow-writes: true`"} {
+		result, _, err := runAgainst(t, session("true"), session("false"), verify.Options{InProfile: inProfile})
+		if err != nil || len(result.Findings) != 1 ||
+			!strings.Contains(result.Findings[0].Hint, "after put, which was skipped: the server does not mark it read-only; allow it with "+want) {
+			t.Errorf("got %+v, %v", result, err)
+		}
+	}
+}

@@ -76,7 +76,7 @@ func (s *session) step(ctx context.Context, st *step) error {
 	if reason != "" {
 		if !st.setup() {
 			s.skip(st, reason)
-			s.gaps.add(st)
+			s.gaps.add(st, reason)
 		}
 		return nil
 	}
@@ -129,7 +129,7 @@ func (s *session) refusal(ctx context.Context, st *step) (reason string, err err
 	case !st.last.Answered() || st.last.Outcome != "":
 		return "the recording has no answer to compare with", nil
 	case name == "" && !s.AllowWrites && !slices.Contains(readingMethods, st.first.Method()):
-		return "an unknown method may write; allow it with --allow-writes", nil
+		return "an unknown method may write; allow it with " + s.allowance(""), nil
 	case name == "":
 		return "", nil
 	}
@@ -148,7 +148,19 @@ func (s *session) refusal(ctx context.Context, st *step) (reason string, err err
 	if s.stale = s.stale || allowed && !tool.ReadOnly(); allowed || tool.ReadOnly() {
 		return "", nil
 	}
-	return fmt.Sprintf("the server does not mark it read-only; allow it with %s or --allow-writes", term.Command("--allow-tool", name)), nil
+	return "the server does not mark it read-only; allow it with " + s.allowance(name), nil
+}
+
+// allowance spells what lets a call of a tool through, or with "" any other request.
+func (s *session) allowance(tool string) string {
+	one, all := term.Command("--allow-tool", tool), "--allow-writes"
+	if s.InProfile {
+		one, all = fmt.Sprintf("`allow-tool: [%q]`", tool), "`allow-writes: true` in the server's profile"
+	}
+	if tool == "" {
+		return all
+	}
+	return one + " or " + all
 }
 
 func (r *run) recordedTools() catalog.List {

@@ -12,16 +12,16 @@ import (
 // what they would have done.
 type gaps struct {
 	// issued and used map a value to the first skipped call whose answer, or whose
-	// arguments, held it.
+	// arguments, held it: its name, and why it was skipped.
 	issued, used map[string]string
 }
 
 func newGaps() *gaps { return &gaps{issued: map[string]string{}, used: map[string]string{}} }
 
-func (g *gaps) add(s *step) {
+func (g *gaps) add(s *step, reason string) {
 	note := func(into map[string]string, value string) {
 		if into[value] == "" {
-			into[value] = s.subject()
+			into[value] = s.subject() + ", which was skipped: " + reason
 		}
 	}
 	own := map[string]bool{}

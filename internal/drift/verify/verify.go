@@ -31,6 +31,8 @@ type Options struct {
 	// called although the server does not mark them read-only.
 	AllowWrites bool
 	AllowTools  []string
+	// InProfile says that those two are keys of mcpreel.yaml, and advice names no flag.
+	InProfile bool
 	// Places ties folders and ports of the recording, as in "/tmp/a" or ":8080", to today's.
 	Places map[string]string
 	// Timeout is the longest wait for one answer.

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/config"
+	"github.com/mcpreel/mcpreel/internal/drift/against"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/verb"
@@ -58,6 +60,9 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	}
 	ctx, stop := o.Interruptible(ctx)
 	defer stop()
+	if err := o.checkRef(ctx, servers); err != nil {
+		return result, err
+	}
 	var running sync.WaitGroup
 	slots := make(chan struct{}, o.Jobs)
 	for _, s := range servers {
@@ -80,6 +85,18 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		}
 	}
 	return result, nil
+}
+
+// checkRef returns an error if Against serves for no server's file, as when it is mistyped.
+func (o Options) checkRef(ctx context.Context, servers []*server) (err error) {
+	for _, s := range servers {
+		if path := cmp.Or(s.Snapshot, s.Cassette); path != "" && o.Against != nil {
+			if _, err = against.List(ctx, *o.Against, path); err == nil {
+				break
+			}
+		}
+	}
+	return err
 }
 
 // plan returns the servers to check. It starts nothing.

@@ -79,6 +79,7 @@ func (s *server) diff(ctx context.Context, c *verb.Common) (string, error) {
 		return "", err
 	}
 	for _, f := range result.Stale {
+		f.Name = "" // the row names the server, and the place names the file
 		f.Hint = "run `" + s.renewal() + "`, and commit the file"
 		s.gates = append(s.gates, f)
 	}
@@ -99,6 +100,7 @@ func (s *server) traffic() []string {
 func (s *server) verify(ctx context.Context, c *verb.Common) (string, error) {
 	o := verify.Options{Common: c}
 	o.Verify.File, o.Verify.AllowWrites, o.Verify.AllowTools = s.Cassette, s.AllowWrites, s.AllowTools
+	o.Verify.InProfile = true
 	result, err := verify.Run(ctx, o)
 	if s.add(result.Findings); err != nil {
 		return "", err
