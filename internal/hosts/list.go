@@ -51,7 +51,7 @@ func (e *Entry) Listing() Listing {
 		if l.Drifted, err = e.drifted(); err != nil {
 			l.Problems = append(l.Problems, err.Error())
 		} else if l.Drifted != nil {
-			l.Advice = strings.TrimSpace("see `" + e.commandOnPin("diff", "--policy", "approval") + "`  " + l.Advice)
+			l.Advice = strings.TrimSpace("see `" + e.reviewCommand() + "`  " + l.Advice)
 		}
 		if !e.canStart(e.command()) {
 			l.Problems = append(l.Problems, fmt.Sprintf("the wrapper's binary is gone (%s not found); wrap it again, or unwrap it", e.command()))

@@ -124,6 +124,15 @@ func (w *wrapper) skipped() (names []string) {
 	return names
 }
 
+// reviewCommand shows the changes that the guard acts on.
+func (e *Entry) reviewCommand() string {
+	flags := []string{"--policy", "approval"}
+	for _, name := range e.wrapper().skipped() {
+		flags = append(flags, "--skip", name)
+	}
+	return e.commandOnPin("diff", flags...)
+}
+
 func (e *Entry) commandOnPin(verb string, flags ...string) string {
 	command := term.Command(append([]string{"mcpreel", verb, e.Pin()}, flags...)...)
 	if e.scope == fileScope {

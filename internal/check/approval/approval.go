@@ -5,7 +5,9 @@ package approval
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 	"unicode"
@@ -50,7 +52,9 @@ func New(c *cassette.Cassette, n *normalize.Normalizer, skip []finding.Kind) *Ap
 // Open is New for a file, which must have a handshake or a listing.
 func Open(path string, n *normalize.Normalizer, skip []finding.Kind) (*Approved, error) {
 	c, err := cassette.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) { // less its advice to record, which approves nothing
+		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	} else if err != nil {
 		return nil, err
 	}
 	if len(catalog.All(c)) == 0 {

@@ -58,8 +58,12 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	review := []string{"--policy", "approval"}
+	for _, kind := range o.Skip {
+		review = append(review, "--skip", string(kind)+"s")
+	}
 	g := guard.New(guard.Options{Approved: approved, WarnOnly: o.WarnOnly, Timeout: cmp.Or(o.Timeout, client.DefaultTimeout),
-		Advice: fmt.Sprintf("review the change with `%s`, and approve it with `%s`", o.command(n, "diff", "--policy", "approval"), o.command(n, "snapshot")),
+		Advice: fmt.Sprintf("review the change with `%s`, and approve it with `%s`", o.command(n, "diff", review...), o.command(n, "snapshot")),
 		Found: func(f finding.Finding) {
 			log.Add(f)
 			o.Warn(o.describe(f))
