@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/internal/dev/testkit"
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 )
 
 // actionScript runs a script of the GitHub Action in a clean environment.
@@ -125,6 +127,31 @@ func TestActionBuildsUnderTheJobsGoSettings(t *testing.T) {
 		"GOFLAGS=-mod=vendor", "GOCACHE="+strings.TrimSpace(string(cache)), "GITHUB_STEP_SUMMARY="+out, "GITHUB_OUTPUT="+out)
 	if !strings.Contains(got.stdout, "built and run") {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestActionAsksForGoOnlyWhereThereIsNone(t *testing.T) {
+	folder := testkit.Root(".github", "actions", "drift")
+	action, err := yamlfile.Read(filepath.Join(folder, "action.yml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sed, err := exec.LookPath("sed")
+	if err != nil {
+		t.Skip("sed is absent")
+	}
+	bin := t.TempDir()
+	for _, step := range []struct{ install, want string }{{"sed", `^wanted=1\.[\d.]+\n$`}, {"go", `^$`}} {
+		if err := os.Symlink(sed, filepath.Join(bin, step.install)); err != nil {
+			t.Fatal(err)
+		}
+		out := filepath.Join(t.TempDir(), "out")
+		cmd := exec.CommandContext(t.Context(), "sh", "-c", action.JSON().Get("runs", "steps").Index(0).Get("run").Str())
+		cmd.Env = []string{"PATH=" + bin, "GITHUB_ACTION_PATH=" + folder, "GITHUB_OUTPUT=" + out}
+		got := finish(t, cmd, "")
+		if outputs, _ := os.ReadFile(out); !regexp.MustCompile(step.want).Match(outputs) {
+			t.Errorf("with %s: %q, %+v", step.install, outputs, got)
+		}
 	}
 }
 
