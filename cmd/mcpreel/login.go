@@ -23,11 +23,12 @@ import (
 func init() { verbs["login"] = newLogin }
 
 type loginFlags struct {
-	options           oauth.Options
-	secretEnv, caFile string
-	noBrowser, check  bool
-	timeout           time.Duration
-	report            *reportFlags
+	options                  oauth.Options
+	secretEnv, caFile        string
+	idpSecretEnv, idTokenEnv string
+	noBrowser, check         bool
+	timeout                  time.Duration
+	report                   *reportFlags
 }
 
 func newLogin() *cobra.Command {
@@ -43,6 +44,7 @@ Tokens are kept in mcpreel/tokens.json under the user's config folder, or in the
 file that MCPREEL_TOKEN_FILE names.`,
 		Example: `  mcpreel login https://mcp.example.com/mcp
   mcpreel login https://mcp.example.com/mcp --client-credentials --client-id ci --client-secret-env CI_SECRET
+  mcpreel login https://mcp.example.com/mcp --client-id app --idp https://sso.example.com --idp-client-id desk
   mcpreel login https://mcp.example.com/mcp --check`,
 		Args: ownArgs(0, 1),
 	}
@@ -65,6 +67,10 @@ file that MCPREEL_TOKEN_FILE names.`,
 	flags.StringVar(&f.options.ClientID, "client-id", "", "use the pre-registered client `ID`, or the client metadata document at that https URL")
 	flags.StringVar(&f.secretEnv, "client-secret-env", "", "the client's secret is the value of the variable `NAME`")
 	flags.BoolVar(&f.options.ClientCredentials, "client-credentials", false, "log in as the client itself, with no user or browser")
+	flags.StringVar(&f.options.IdP.Issuer, "idp", "", "log in through your organization's identity provider, whose issuer is `URL`")
+	flags.StringVar(&f.options.IdP.ClientID, "idp-client-id", "", "the client's `ID` at the identity provider")
+	flags.StringVar(&f.idpSecretEnv, "idp-client-secret-env", "", "the client's secret at the identity provider is the value of the variable `NAME`")
+	flags.StringVar(&f.idTokenEnv, "id-token-env", "", "with --idp, use the ID token in the variable `NAME`, and no browser")
 	flags.StringArrayVar(&f.options.Scopes, "scope", nil, "ask for `SCOPE`, not for those that the server suggests (repeatable)")
 	flags.StringVar(&f.options.Issuer, "issuer", "", "use only the authorization server at `URL`")
 	flags.StringVar(&f.options.RedirectURI, "redirect-uri", "", "the client's registered loopback `URL` (default: a free port)")
@@ -97,6 +103,9 @@ func (f *loginFlags) useClientOf(name, serverURL string) error {
 	if err != nil {
 		return fmt.Errorf("%w, or give --client-id and --client-secret-env", err)
 	}
+	if o.IdP.Issuer != "" { // the browser goes to another client, at the identity provider
+		client.RedirectURI, client.Credentials = "", false
+	}
 	o.ClientID, o.ClientSecret, o.RedirectURI = client.ID, client.Secret, cmp.Or(o.RedirectURI, client.RedirectURI)
 	o.ClientCredentials = o.ClientCredentials || client.Credentials
 	if len(o.Scopes) == 0 {
@@ -105,7 +114,7 @@ func (f *loginFlags) useClientOf(name, serverURL string) error {
 	if client.ID != "" {
 		warn(fmt.Sprintf("using the client %q of %s", client.ID, entry.Place()))
 	}
-	if client.ID != "" && o.RedirectURI == "" && !o.ClientCredentials {
+	if client.ID != "" && o.RedirectURI == "" && !o.ClientCredentials && f.idTokenEnv == "" {
 		warn("if the sign-in page refuses the redirect, give the client's registered loopback address with --redirect-uri")
 	}
 	return nil
@@ -115,7 +124,8 @@ func (f *loginFlags) useClientOf(name, serverURL string) error {
 func repeatable(cmd *cobra.Command) (args []string) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch value := flag.Value.String(); flag.Name {
-		case "server", "client-id", "client-secret-env", "issuer", "redirect-uri", "ca-file":
+		case "server", "client-id", "client-secret-env", "issuer", "redirect-uri", "ca-file",
+			"idp", "idp-client-id", "idp-client-secret-env", "id-token-env":
 			args = append(args, "--"+flag.Name, value)
 		case "client-credentials", "assume-pkce":
 			if value == "true" {
@@ -143,7 +153,7 @@ func (f *loginFlags) run(cmd *cobra.Command, serverURL string) error {
 		f.options.Flags = repeatable(cmd)
 		return f.login(ctx, transport, serverURL)
 	}
-	findings, err := oauth.Check(ctx, transport, serverURL)
+	findings, err := oauth.Check(ctx, transport, serverURL, f.options.IdP.Issuer)
 	if err != nil {
 		return err
 	}
@@ -156,18 +166,37 @@ func (f *loginFlags) validate(cmd *cobra.Command) error {
 			return fmt.Errorf("--%s is for a report; add --check, or leave it out", name)
 		}
 	}
-	if f.secretEnv != "" {
-		if f.options.ClientSecret = strings.TrimSpace(os.Getenv(f.secretEnv)); f.options.ClientSecret == "" {
-			return errors.New("the variable that --client-secret-env names is empty or not set; give its name, not its value")
-		}
+	if err := cmp.Or(
+		readSecret(&f.options.ClientSecret, "client-secret-env", f.secretEnv),
+		readSecret(&f.options.IdP.ClientSecret, "idp-client-secret-env", f.idpSecretEnv),
+		readSecret(&f.options.IdP.IDToken, "id-token-env", f.idTokenEnv),
+	); err != nil {
+		return err
 	}
 	switch o := f.options; {
 	case f.timeout <= 0:
 		return errors.New("--timeout must be above zero, as in --timeout 10m")
+	case o.IdP.Issuer == "" && o.IdP != oauth.IdP{}:
+		return errors.New("--idp-client-id, --idp-client-secret-env and --id-token-env need --idp URL")
+	case o.IdP.Issuer != "" && o.ClientCredentials:
+		return errors.New("--idp logs in as a user, and --client-credentials as none; leave one out")
+	case o.IdP.Issuer != "" && !f.check && (o.ClientID == "" || o.IdP.ClientID == ""):
+		return errors.New("--idp needs --idp-client-id ID, the client at the identity provider, and --client-id ID, the client at the server's issuer")
 	case o.ClientCredentials && (o.ClientID == "" || o.ClientSecret == ""):
 		return errors.New("--client-credentials needs --client-id ID and --client-secret-env NAME")
 	case o.ClientSecret != "" && o.ClientID == "":
 		return errors.New("--client-secret-env needs --client-id ID")
+	}
+	return nil
+}
+
+// readSecret sets secret to the value of the variable that a flag names, if it names one.
+func readSecret(secret *string, flag, variable string) error {
+	if variable == "" {
+		return nil
+	}
+	if *secret = strings.TrimSpace(os.Getenv(variable)); *secret == "" {
+		return fmt.Errorf("the variable that --%s names is empty or not set; give its name, not its value", flag)
 	}
 	return nil
 }

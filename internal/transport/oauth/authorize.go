@@ -40,7 +40,10 @@ func (d *discovery) authorize(ctx context.Context, m *issuerMetadata, l *login, 
 	config := oauth2.Config{ClientID: l.ClientID, RedirectURL: back.uri, Scopes: l.Scopes,
 		Endpoint: oauth2.Endpoint{AuthURL: m.AuthorizationEndpoint}}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	params := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", l.Resource)}
+	params := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier)}
+	if l.Resource != "" {
+		params = append(params, oauth2.SetAuthURLParam("resource", l.Resource))
+	}
 	if slices.Contains(l.Scopes, "offline_access") {
 		// Without it an issuer ignores that scope (OpenID Connect Core, 11).
 		params = append(params, oauth2.SetAuthURLParam("prompt", "consent"))

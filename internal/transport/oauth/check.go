@@ -66,24 +66,31 @@ func (d *discovery) failure() error {
 const maxIssuers = 8
 
 // Check reports which flows a server offers, and what is wrong in its metadata.
-// It registers no client and asks for no token.
-func Check(ctx context.Context, transport http.RoundTripper, serverURL string) ([]finding.Finding, error) {
+// It registers no client and asks for no token. idp, if set, is the issuer of an
+// identity provider to report on too.
+func Check(ctx context.Context, transport http.RoundTripper, serverURL, idp string) ([]finding.Finding, error) {
 	d, err := discover(ctx, transport, serverURL)
 	if err != nil {
 		return nil, err
 	}
 	for _, issuer := range d.resource.Issuers[:min(len(d.resource.Issuers), maxIssuers)] {
-		m, err := d.findIssuer(ctx, issuer)
-		if err != nil {
-			d.note(ruleIssuerMissing, "%v", err)
-		} else if m != nil {
-			d.describe(m)
-		}
+		d.examine(ctx, issuer, d.describe)
+	}
+	if idp != "" {
+		d.examine(ctx, idp, d.describeIdP)
 	}
 	if scopes := d.defaultScopes(); len(scopes) > 0 {
 		d.note(ruleScopes, "a login asks for the scopes: %s", strings.Join(scopes, " "))
 	}
 	return d.findings, nil
+}
+
+func (d *discovery) examine(ctx context.Context, issuer string, describe func(*issuerMetadata)) {
+	if m, err := d.findIssuer(ctx, issuer); err != nil {
+		d.note(ruleIssuerMissing, "%v", err)
+	} else if m != nil {
+		describe(m)
+	}
 }
 
 func (d *discovery) describe(m *issuerMetadata) {
@@ -99,6 +106,9 @@ func (d *discovery) describe(m *issuerMetadata) {
 	}
 	if m.offers(grantCredentials) {
 		flows = append(flows, grantCredentials+" (--client-credentials)")
+	}
+	if flow := m.enterpriseFlow(); flow != "" {
+		flows = append(flows, flow)
 	}
 	if m.offers(grantRefresh) {
 		flows = append(flows, grantRefresh)

@@ -31,6 +31,8 @@ type issuerMetadata struct {
 	ChallengeMethods      []string `json:"code_challenge_methods_supported"`
 	SendsIssuer           bool     `json:"authorization_response_iss_parameter_supported"`
 	MetadataDocuments     bool     `json:"client_id_metadata_document_supported"`
+	GrantProfiles         []string `json:"authorization_grant_profiles_supported"`
+	ChainedTypes          []string `json:"identity_chaining_requested_token_types_supported"`
 }
 
 // The grants.

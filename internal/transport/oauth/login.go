@@ -18,6 +18,8 @@ type Options struct {
 	ClientID, ClientSecret string
 	// ClientCredentials logs in as the client itself, with no user.
 	ClientCredentials bool
+	// IdP, if it has an issuer, selects the enterprise flow.
+	IdP IdP
 	// Scopes take the place of those that the server suggests.
 	Scopes []string
 	// Issuer is the authorization server to insist on.
@@ -70,15 +72,20 @@ func Login(ctx context.Context, transport http.RoundTripper, serverURL string, o
 	if err := s.update(ctx, func(all logins) error { return l.checkClient(all[d.server.String()], o) }); err != nil {
 		return Result{}, err
 	}
-	if o.ClientCredentials {
+	check := "the client's id, secret and scopes"
+	switch {
+	case o.IdP.Issuer != "":
+		l.Grant, check = grantJWT, "both clients' ids and secrets, the scopes, and that the ID token is fresh and for --idp-client-id"
+		err = d.signOn(ctx, &l, o)
+	case o.ClientCredentials:
 		l.Grant = grantCredentials
 		err = l.obtain(ctx, d.client, grantCredentials, url.Values{})
-	} else {
+	default:
 		l.Grant = grantCode
 		err = d.authorize(ctx, m, &l, o)
 	}
 	if _, denied := errors.AsType[*deniedError](err); denied {
-		return Result{}, fmt.Errorf("%w; check the client's id, secret and scopes, and see `%s`", err, loginCommand("--check", d.server.String()))
+		return Result{}, fmt.Errorf("%w; check %s, and see `%s`", err, check, loginCommand("--check", d.server.String()))
 	} else if err != nil {
 		return Result{}, err
 	}

@@ -250,7 +250,7 @@ func TestCheck(t *testing.T) {
 	} {
 		s, _ := protected(t)
 		arrange(s)
-		findings, err := Check(t.Context(), http.DefaultTransport, s.URL)
+		findings, err := Check(t.Context(), http.DefaultTransport, s.URL, "")
 		var got []string
 		for _, f := range findings {
 			if f.Level != "info" {
@@ -271,7 +271,7 @@ func TestAServerThatNeedsNoLogin(t *testing.T) {
 	if _, err := logIn(t, s, Options{}); err == nil || !strings.Contains(err.Error(), "asks for no login") {
 		t.Errorf("login: %v", err)
 	}
-	if findings, err := Check(t.Context(), http.DefaultTransport, s.URL); err != nil || len(findings) != 1 || findings[0].Rule != "auth-not-required" {
+	if findings, err := Check(t.Context(), http.DefaultTransport, s.URL, ""); err != nil || len(findings) != 1 || findings[0].Rule != "auth-not-required" {
 		t.Errorf("check: %v, %v", findings, err)
 	}
 }

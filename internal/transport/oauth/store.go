@@ -40,8 +40,20 @@ type login struct {
 	AccessToken   string    `json:"accessToken"`
 	RefreshToken  string    `json:"refreshToken,omitempty"`
 	Expiry        time.Time `json:"expiry,omitzero"`
+	// IdP is the login at the identity provider, in the enterprise flow. Only it
+	// has an IDToken; it has no Resource, and its AccessToken is the last ID-JAG.
+	IdP     *login `json:"idp,omitempty"`
+	IDToken string `json:"idToken,omitempty"`
 	// Flags are those of the login command that would be needed again.
 	Flags []string `json:"flags,omitempty"`
+}
+
+// secrets returns the credentials that l holds. Some may be empty.
+func (l *login) secrets() []string {
+	if l == nil {
+		return nil
+	}
+	return append(l.IdP.secrets(), l.AccessToken, l.RefreshToken, l.IDToken, l.ClientSecret)
 }
 
 // logins are keyed by the canonical address of the server that was logged in to.

@@ -52,7 +52,9 @@ func (l *login) obtain(ctx context.Context, client *http.Client, grant string, p
 		EndpointParams: params, AuthStyle: oauth2.AuthStyleInParams,
 	}
 	params.Set("grant_type", grant)
-	params.Set("resource", l.Resource)
+	if l.Resource != "" {
+		params.Set("resource", l.Resource)
+	}
 	if l.AuthMethod == authBasic {
 		config.AuthStyle = oauth2.AuthStyleInHeader
 	}
@@ -65,11 +67,18 @@ func (l *login) obtain(ctx context.Context, client *http.Client, grant string, p
 	} else if err != nil {
 		return fmt.Errorf("no token from %s: %w", l.Issuer, err)
 	}
-	if token.Type() != "Bearer" {
+	switch {
+	case grant == grantExchange && token.Extra("issued_token_type") != typeIDJAG:
+		// Any other token is not meant for the server's issuer, and must not go there.
+		return &deniedError{l.Issuer + " answered the token exchange with something other than an ID-JAG"}
+	case grant != grantExchange && token.Type() != "Bearer":
 		return fmt.Errorf("%s issued a token of type %q; mcpreel can use only Bearer tokens", l.Issuer, token.TokenType)
 	}
 	l.AccessToken, l.Expiry = token.AccessToken, token.Expiry.UTC()
 	l.RefreshToken = cmp.Or(token.RefreshToken, l.RefreshToken)
+	if id, _ := token.Extra("id_token").(string); id != "" && l.Grant == grantExchange {
+		l.IDToken = id
+	}
 	return nil
 }
 
@@ -77,7 +86,7 @@ func (l *login) obtain(ctx context.Context, client *http.Client, grant string, p
 func (l *login) explain(refused *oauth2.RetrieveError, params url.Values) error {
 	status := refused.Response.StatusCode
 	reason := describeError(cmp.Or(refused.ErrorCode, fmt.Sprintf("HTTP %d", status)), refused.ErrorDescription,
-		l.ClientSecret, l.RefreshToken, params.Get("code"), params.Get("code_verifier"))
+		append(l.secrets(), params.Get("code"), params.Get("code_verifier"))...)
 	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
 		return fmt.Errorf("no token from %s: %s; try again later", l.Issuer, reason)
 	}
@@ -102,6 +111,8 @@ func (l *login) renew(ctx context.Context, client *http.Client) error {
 	switch {
 	case l.Grant == grantCredentials:
 		return l.obtain(ctx, client, grantCredentials, url.Values{})
+	case l.IdP != nil:
+		return l.exchange(ctx, client)
 	case l.RefreshToken == "":
 		return &deniedError{"it has no refresh token"}
 	}

@@ -2,6 +2,7 @@ package oauth
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ type transport struct {
 
 func (t *transport) adopt(l login) {
 	t.login = l
-	for _, secret := range []string{l.AccessToken, l.RefreshToken, l.ClientSecret} {
+	for _, secret := range l.secrets() {
 		if secret != "" && t.learn != nil {
 			t.learn(secret)
 		}
@@ -147,20 +148,21 @@ func (t *transport) token(ctx context.Context, refused string) (string, error) {
 	}
 	// Giving up half-way would lose the only refresh token that still works.
 	ctx = context.WithoutCancel(ctx)
+	var notRenewed error
 	err := t.store.update(ctx, func(all logins) error {
 		l, ok := all[t.key]
 		if !ok {
 			return &deniedError{"it is no longer in " + string(t.store)}
 		}
 		if !l.usable(refused) {
-			if err := l.renew(ctx, newClient(t.base, false)); err != nil {
-				return err
-			}
+			// l is stored even so: a renewal of several steps may have spent a token.
+			notRenewed = l.renew(ctx, newClient(t.base, false))
 		}
 		all[t.key] = l
 		t.adopt(l)
 		return nil
 	})
+	err = cmp.Or(err, notRenewed)
 	stillValid := t.login.AccessToken != refused && time.Now().Before(t.login.Expiry)
 	if denied, ok := errors.AsType[*deniedError](err); ok && !stillValid {
 		return "", t.expired(denied.reason)

@@ -48,6 +48,7 @@ type Server struct {
 	codes    map[string]url.Values // the request that each code answers
 	access   map[string]bool
 	refresh  map[string]bool
+	grants   map[string]bool // the ID-JAGs that are not yet spent
 	issued   []string
 	requests []url.Values
 }
@@ -63,7 +64,7 @@ func New(t testing.TB, mcp http.Handler) *Server {
 		Lifetime: 3600, ResourcePath: "/.well-known/oauth-protected-resource/mcp",
 		MetadataPath: "/.well-known/oauth-authorization-server/tenant",
 		clients:      map[string]client{ClientID: {secret: ClientSecret}, DocumentID: {}},
-		codes:        map[string]url.Values{}, access: map[string]bool{}, refresh: map[string]bool{},
+		codes:        map[string]url.Values{}, access: map[string]bool{}, refresh: map[string]bool{}, grants: map[string]bool{},
 	}
 	s.mu.Lock() // the servers run before the fields that name them are set
 	defer s.mu.Unlock()
@@ -203,7 +204,7 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	case form.Get("resource") != s.Resource["resource"]:
 		reply(w, http.StatusBadRequest, Document{"error": "invalid_target"})
 	case !s.redeem(id, form):
-		reply(w, http.StatusBadRequest, Document{"error": "invalid_grant", "error_description": "spent: " + form.Get("refresh_token")})
+		reply(w, http.StatusBadRequest, Document{"error": "invalid_grant", "error_description": "spent: " + form.Get("refresh_token") + form.Get("assertion")})
 	default:
 		answer := Document{"access_token": s.issue(s.access), "token_type": "bearer", "expires_in": s.Lifetime}
 		if !s.NoRefresh && form.Get("grant_type") != "client_credentials" {
@@ -237,6 +238,9 @@ func (s *Server) redeem(clientID string, form url.Values) bool {
 		sum := sha256.Sum256([]byte(form.Get("code_verifier")))
 		return asked.Get("client_id") == clientID && asked.Get("redirect_uri") == form.Get("redirect_uri") &&
 			asked.Get("code_challenge") == base64.RawURLEncoding.EncodeToString(sum[:])
+	case "urn:ietf:params:oauth:grant-type:jwt-bearer":
+		defer delete(s.grants, form.Get("assertion"))
+		return s.grants[form.Get("assertion")] && clientID == ClientID
 	case "refresh_token":
 		defer delete(s.refresh, form.Get("refresh_token"))
 		return s.refresh[form.Get("refresh_token")]
