@@ -4,7 +4,7 @@
 // Version 1 has the tools echo, list_cities, get_forecast and save_city.
 // Version 2 is a careless release of it: list_cities is renamed, get_forecast
 // requires a new parameter and takes days as a string, and the description of
-// save_city says something else.
+// save_city says something else. An Account may also have a task, an app and a skill.
 package sample
 
 import (
@@ -21,6 +21,10 @@ import (
 // argument "2" after it selects version 2.
 const Verb = "sample-server"
 
+const serverName = "sample-weather"
+
+func versionName(version int) string { return fmt.Sprintf("%d.0.0", version) }
+
 // Serve runs a version of the server, 1 or 2, until in ends.
 func Serve(ctx context.Context, version int, in io.Reader, out io.Writer) error {
 	return server.NewStdioServer(New(version)).Listen(ctx, in, out)
@@ -28,7 +32,7 @@ func Serve(ctx context.Context, version int, in io.Reader, out io.Writer) error 
 
 // New returns a version of the server, 1 or 2.
 func New(version int) *server.MCPServer {
-	s := server.NewMCPServer("sample-weather", fmt.Sprintf("%d.0.0", version),
+	s := server.NewMCPServer(serverName, versionName(version),
 		server.WithTitle("Sample weather"),
 		server.WithInstructions("Made-up forecasts for three cities, for trying out mcpreel."),
 		server.WithToolCapabilities(false),

@@ -11,8 +11,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/transport/httpserver"
+	"github.com/mcpreel/mcpreel/internal/transport/testlogin"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/fault"
-	"github.com/mcpreel/mcpreel/proxy/replay/internal/login"
 )
 
 // Handler returns the server as an HTTP endpoint: Streamable HTTP at /mcp, and the
@@ -26,13 +26,13 @@ func (s *Server) Handler() http.Handler {
 		s.handler = s.newHandler()
 	}
 	if slices.ContainsFunc(s.faults, func(f fault.Fault) bool { return f.Kind == fault.Unauthorized || f.Kind == fault.Forbidden }) {
-		return login.Around(s.handler)
+		return testlogin.Issuer{}.Around(s.handler)
 	}
 	return s.handler
 }
 
 func (s *Server) newHandler() *httpserver.Handler {
-	var logins login.Server
+	var logins testlogin.Server
 	statuses := sync.OnceValue(func() map[failure]int { return recordedStatuses(s.cassette) })
 	plan := fault.NewPlan(s.faults, s.options.Seed, fault.HTTP)
 	return httpserver.New(s.Dial, httpserver.Options{
@@ -90,18 +90,18 @@ func carriesError(status int) bool {
 	return status == http.StatusOK || status >= http.StatusBadRequest && status < 600
 }
 
-func firstFault(plan *fault.Plan, logins *login.Server, r *http.Request, request jsonrpc.Message) httpserver.Fault {
+func firstFault(plan *fault.Plan, logins *testlogin.Server, r *http.Request, request jsonrpc.Message) httpserver.Fault {
 	if logins.Expired(r) {
-		return httpserver.Fault{Status: http.StatusUnauthorized, Challenge: login.Unauthorized(r)}
+		return httpserver.Fault{Status: http.StatusUnauthorized, Challenge: testlogin.Unauthorized(r)}
 	}
 	for _, f := range plan.Pick(request.Method, request.Params) {
 		seconds := int(math.Ceil(f.Wait.Seconds()))
 		switch f.Kind {
 		case fault.Unauthorized:
 			logins.Expire(r)
-			return httpserver.Fault{Status: http.StatusUnauthorized, Challenge: login.Unauthorized(r)}
+			return httpserver.Fault{Status: http.StatusUnauthorized, Challenge: testlogin.Unauthorized(r)}
 		case fault.Forbidden:
-			if challenge := login.Forbidden(r, f.Text); challenge != "" {
+			if challenge := testlogin.Forbidden(r, f.Text); challenge != "" {
 				return httpserver.Fault{Status: http.StatusForbidden, Challenge: challenge}
 			}
 		case fault.TooManyRequests:

@@ -1,8 +1,8 @@
-// Package login is the server's side of the faults 401 and 403: their challenges, and an
-// authorization server that grants whatever it is asked for, so that a client can recover.
-// It protects nothing.
+// Package testlogin is the server's side of a login, for the faults 401 and 403 and for the
+// sample server: the challenges, and an authorization server that grants whatever it is
+// asked for. It protects nothing.
 // https://modelcontextprotocol.io/specification/2025-11-25/basic/authorization
-package login
+package testlogin
 
 import (
 	"crypto/rand"
@@ -28,28 +28,29 @@ const (
 // Server knows which tokens have expired. The zero value is ready for use.
 type Server struct{ expired sync.Map }
 
-func tokenOf(r *http.Request) string {
+// Token returns a request's bearer token, or "".
+func Token(r *http.Request) string {
 	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return token
 }
 
 // Expire makes the request's token invalid for good.
 func (s *Server) Expire(r *http.Request) {
-	if token := tokenOf(r); token != "" {
+	if token := Token(r); token != "" {
 		s.expired.Store(token, true)
 	}
 }
 
 // Expired reports whether the request has a token that has expired.
 func (s *Server) Expired(r *http.Request) bool {
-	_, expired := s.expired.Load(tokenOf(r))
+	_, expired := s.expired.Load(Token(r))
 	return expired
 }
 
 // Unauthorized returns the WWW-Authenticate header of a 401. With no token it names no
 // error, as RFC 6750 asks in section 3.1.
 func Unauthorized(r *http.Request) string {
-	if tokenOf(r) == "" {
+	if Token(r) == "" {
 		return "Bearer " + metadata(r)
 	}
 	return `Bearer error="invalid_token", error_description="The access token expired", ` + metadata(r)
@@ -59,7 +60,7 @@ func Unauthorized(r *http.Request) string {
 // has all of scope. It also names the scopes that the token has, which a client would
 // otherwise lose.
 func Forbidden(r *http.Request, scope string) string {
-	has := strings.Fields(scopeOf(tokenOf(r)))
+	has := strings.Fields(scopeOf(Token(r)))
 	lacks := slices.DeleteFunc(strings.Fields(scope), func(s string) bool { return slices.Contains(has, s) })
 	if len(lacks) == 0 {
 		return ""
@@ -83,6 +84,9 @@ func grant(scope string) string {
 	return grantPrefix + base64.RawURLEncoding.EncodeToString([]byte(scope)) + "." + rand.Text()
 }
 
+// Granted reports whether a token has the form of an Issuer's, of this run or another.
+func Granted(token string) bool { return strings.HasPrefix(token, grantPrefix) }
+
 func scopeOf(grant string) string {
 	rest, ours := strings.CutPrefix(grant, grantPrefix)
 	encoded, _, _ := strings.Cut(rest, ".")
@@ -93,18 +97,24 @@ func scopeOf(grant string) string {
 	return string(scope)
 }
 
+// Issuer is the authorization server.
+type Issuer struct {
+	// NamesItself promises iss in each redirect (RFC 9207), which a client must then pass on.
+	NamesItself bool
+}
+
 // Around adds the authorization server's endpoints to an MCP server's.
-func Around(mcp http.Handler) http.Handler {
+func (i Issuer) Around(mcp http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {
 		case strings.HasPrefix(path, resourcePath):
 			reply(w, http.StatusOK, map[string]any{"resource": origin(r) + strings.TrimPrefix(r.URL.EscapedPath(), resourcePath), "authorization_servers": []string{origin(r)}})
 		case path == "/.well-known/oauth-authorization-server":
-			describe(w, origin(r))
+			i.describe(w, origin(r))
 		case path == "/register":
 			register(w, r)
 		case path == "/authorize":
-			authorize(w, r)
+			i.authorize(w, r)
 		case path == "/token":
 			issue(w, r)
 		default:
@@ -120,13 +130,17 @@ func reply(w http.ResponseWriter, status int, body any) {
 	json.NewEncoder(w).Encode(body)
 }
 
-func describe(w http.ResponseWriter, issuer string) {
-	reply(w, http.StatusOK, map[string]any{
+func (i Issuer) describe(w http.ResponseWriter, issuer string) {
+	metadata := map[string]any{
 		"issuer": issuer, "authorization_endpoint": issuer + "/authorize", "token_endpoint": issuer + "/token", "registration_endpoint": issuer + "/register",
 		"response_types_supported": []string{"code"}, "code_challenge_methods_supported": []string{"S256"},
 		"grant_types_supported":                 []string{"authorization_code", "refresh_token", "client_credentials"},
 		"token_endpoint_auth_methods_supported": []string{"none", "client_secret_basic", "client_secret_post"},
-	})
+	}
+	if i.NamesItself {
+		metadata["authorization_response_iss_parameter_supported"] = true
+	}
+	reply(w, http.StatusOK, metadata)
 }
 
 func register(w http.ResponseWriter, r *http.Request) {
@@ -141,7 +155,7 @@ func register(w http.ResponseWriter, r *http.Request) {
 }
 
 // authorize consents at once.
-func authorize(w http.ResponseWriter, r *http.Request) {
+func (i Issuer) authorize(w http.ResponseWriter, r *http.Request) {
 	back, err := url.Parse(r.FormValue("redirect_uri"))
 	if err != nil || !back.IsAbs() {
 		http.Error(w, "redirect_uri is missing, or is no URL", http.StatusBadRequest)
@@ -151,6 +165,9 @@ func authorize(w http.ResponseWriter, r *http.Request) {
 	query.Set("code", grant(r.FormValue("scope")))
 	if state := r.FormValue("state"); state != "" {
 		query.Set("state", state)
+	}
+	if i.NamesItself {
+		query.Set("iss", origin(r))
 	}
 	back.RawQuery = query.Encode()
 	http.Redirect(w, r, back.String(), http.StatusFound)
