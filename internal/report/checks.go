@@ -14,6 +14,7 @@ type check struct {
 	suite, name string // both escaped
 	status      Status
 	reason      string
+	seconds     float64
 	findings    []finding.Finding
 }
 
@@ -28,7 +29,7 @@ func (r Report) checks() []check {
 	var list []check
 	taken := make([]bool, len(r.Findings))
 	for _, t := range r.Tests {
-		c := check{suite: safeLine(cmp.Or(t.File, "mcpreel")), name: safeLine(phrase(t.Name, ofServer(finding.Finding{Server: t.Server}))), status: t.Status, reason: safeLine(t.Reason)}
+		c := check{suite: safeLine(cmp.Or(t.File, "mcpreel")), name: safeLine(phrase(t.Name, ofServer(finding.Finding{Server: t.Server}))), status: t.Status, reason: safeLine(t.Reason), seconds: t.Seconds}
 		for _, fingerprint := range t.Findings {
 			id := testFinding{t.Server, fingerprint}
 			if same := byFingerprint[id]; len(same) > 0 {

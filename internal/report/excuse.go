@@ -49,7 +49,7 @@ func (r *Report) SkipExcusedTests(reason string) {
 	r.Tests = slices.Clone(r.Tests)
 	for i, t := range r.Tests {
 		if t.Status == Failed && len(t.Findings) > 0 && !slices.ContainsFunc(t.Findings, func(id string) bool { return left[testFinding{t.Server, id}] }) {
-			r.Tests[i].Status, r.Tests[i].Reason, r.Tests[i].Findings = Skipped, reason, nil
+			r.Tests[i].Status, r.Tests[i].Reason, r.Tests[i].Findings, r.Tests[i].Inconclusive = Skipped, reason, nil, false
 		}
 	}
 }

@@ -40,6 +40,8 @@ var printers = []printer{
 	{"html", writeHTML},
 	{"agent", writeAgent},
 	{"changelog", writeChangelog},
+	{"minimal", writeMinimal},
+	{"quiet", writeQuiet},
 }
 
 // Formats returns the names of all formats.

@@ -153,7 +153,8 @@ func (p page) tests(tests []Test) {
 	p.put("<h2>Tests</h2>\n<table>\n<tr><th>Status</th><th>Test</th><th>Defined at</th></tr>\n")
 	for _, t := range tests {
 		p.put(`<tr class="%s"><td class="level">%[1]s</td><td>%s`, string(t.Status), t.Name)
-		p.putIf(` <span class="dim">(%s)</span>`, t.Reason)
+		p.putIf(` <span class="dim">(%s)</span>`, t.note())
+		p.putIf(` <span class="dim">%s</span>`, t.took())
 		p.put("</td><td><code>%s</code></td></tr>\n", location(t.File, t.Line))
 	}
 	p.put("</table>\n")

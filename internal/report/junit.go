@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"encoding/xml"
+	"strconv"
 
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
@@ -28,6 +29,7 @@ type (
 	junitCase struct {
 		Name    string     `xml:"name,attr"`
 		Class   string     `xml:"classname,attr"`
+		Time    string     `xml:"time,attr,omitempty"`
 		Skipped *junitNote `xml:"skipped"`
 		Failure *junitNote `xml:"failure"`
 		Output  string     `xml:"system-out,omitempty"`
@@ -66,6 +68,9 @@ func writeJUnit(w *bufio.Writer, r Report, _ term.Style) error {
 
 func (s *junitSuite) add(c check) {
 	test := junitCase{Name: c.name, Class: c.suite}
+	if c.seconds > 0 {
+		test.Time = strconv.FormatFloat(c.seconds, 'f', 3, 64)
+	}
 	switch c.status {
 	case Failed:
 		s.Failures++

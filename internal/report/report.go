@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/text/term"
@@ -63,6 +64,31 @@ type Test struct {
 	Reason string `json:"reason,omitempty"`
 	// Findings are the fingerprints of the findings that failed the test.
 	Findings []string `json:"findings,omitempty"`
+	// Inconclusive is set on a failed test that has only checks which could not be decided.
+	Inconclusive bool `json:"inconclusive,omitempty"`
+	// Retries counts the requests that were made again because a try had failed.
+	Retries int `json:"retries,omitempty"`
+	// Seconds is how long the test took, with any start of a server.
+	Seconds float64 `json:"seconds,omitempty"`
+}
+
+// note is what is said in brackets after the test's name, or "".
+func (t Test) note() string {
+	switch {
+	case t.Inconclusive:
+		return "inconclusive"
+	case t.Status == Passed && t.Retries > 0:
+		return "retried " + term.Count(t.Retries, "time")
+	}
+	return t.Reason
+}
+
+// took spells the test's duration, or is "" if that is not known.
+func (t Test) took() string {
+	if t.Seconds <= 0 {
+		return ""
+	}
+	return time.Duration(t.Seconds * float64(time.Second)).Round(time.Millisecond).String()
 }
 
 // Status is how a test ended.
@@ -115,6 +141,9 @@ func (r Report) verdict() string {
 	countsTests := r.Tests != nil && r.Servers == nil // a server's row counts its own
 	if countsTests {
 		tests := fmt.Sprintf("%s: %d passed, %d failed", term.Count(len(r.Tests), "test"), r.countTests(Passed), r.countTests(Failed))
+		if open := slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !t.Inconclusive }); len(open) > 0 {
+			tests += fmt.Sprintf(" (%d inconclusive)", len(open))
+		}
 		if n := r.countTests(Skipped); n > 0 {
 			tests += fmt.Sprintf(", %d skipped", n)
 		}

@@ -46,7 +46,7 @@ func sample() Report {
 		Versions: []Version{{Name: "weather", Old: "1.0.0", New: "1.0.0", Files: []string{"mcp/my weather.json"}}},
 		Sides:    []Side{{"old", "mcp/my weather.json", "weather 1.0"}, {"new", "the live server", ""}},
 		Tests: []Test{
-			{Name: "lists #1", Status: Passed, File: "suite.yaml", Line: 2},
+			{Name: "lists #1", Status: Passed, File: "suite.yaml", Line: 2, Retries: 2, Seconds: 1.25},
 			{Name: "echoes", Status: Failed, File: "suite.yaml", Line: 5, Findings: []string{findings[1].Fingerprint}},
 			{Name: "is quick", Status: Skipped, File: "suite.yaml", Line: 12, Reason: "offline"}},
 		Score: &Score{Points: 45, Deductions: []finding.Deduction{{Rule: "stdout-noise", Category: finding.Protocol, Count: 1, Points: 55}}}}
@@ -62,7 +62,7 @@ func render(t testing.TB, r Report, format string) string {
 }
 
 func TestFormats(t *testing.T) {
-	if got := strings.Join(Formats(), " "); got != "text json ndjson markdown github sarif junit gitlab tap html agent changelog" {
+	if got := strings.Join(Formats(), " "); got != "text json ndjson markdown github sarif junit gitlab tap html agent changelog minimal quiet" {
 		t.Fatal(got)
 	}
 	for _, format := range Formats() {

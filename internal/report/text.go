@@ -48,16 +48,34 @@ func writeText(w *bufio.Writer, r Report, style term.Style) error {
 
 func testLine(t Test, style term.Style) string {
 	name := safeLine(t.Name)
-	switch {
-	case t.Status == Passed:
+	if note := t.note(); note != "" {
+		name += style.Dim(" (" + safeLine(note) + ")")
+	}
+	if style && t.took() != "" { // what is piped stays the same from run to run
+		name += " " + style.Dim(t.took())
+	}
+	switch t.Status {
+	case Passed:
 		return style.Green("ok  ") + " " + name
-	case t.Status == Failed:
+	case Failed:
 		return style.Red("FAIL") + " " + name + " " + style.Dim(safeLine(location(t.File, t.Line)))
-	case t.Reason != "":
-		name += style.Dim(" (" + safeLine(t.Reason) + ")")
 	}
 	return style.Yellow("skip") + " " + name
 }
+
+// writeMinimal prints one line for each finding, and the verdict.
+func writeMinimal(w *bufio.Writer, r Report, style term.Style) error {
+	const maxMessage = 200
+	for _, f := range r.Findings {
+		line := phrase(location(f.File, f.Line), f.Rule, subject(f)) + ": " + term.Clip(f.Message, maxMessage)
+		fmt.Fprintln(w, byLevel(f, style.Red, style.Yellow, style.Cyan)(label(f)), safeLine(line))
+	}
+	fmt.Fprintln(w, style.Bold(r.verdict()+"."))
+	return nil
+}
+
+// writeQuiet leaves it to the exit status.
+func writeQuiet(*bufio.Writer, Report, term.Style) error { return nil }
 
 func deductionLine(d finding.Deduction) string {
 	return safeLine(fmt.Sprintf("%s (%s, %s)", d.Rule, d.Category, term.Count(d.Count, "finding")))
