@@ -18,15 +18,17 @@ import (
 // SuiteResult is what came of a suite.
 type SuiteResult struct {
 	// Passed, Failed and Skipped hold the names of the tests, in the suite's order.
+	// An inconclusive test is among the failed.
 	Passed, Failed, Skipped []string
 	// Findings say why each failed test did.
 	Findings []finding.Finding
 }
 
 // RunSuite runs the YAML suite at path against a recording, as "mcpreel test
-// --cassette" does. It starts no server and writes no file, whatever the suite
-// names. rules stand in for mcpreel.yaml. An error means that the suite could
-// not run; one for a mistake in it names the file and line.
+// --cassette" does. It starts no program and writes no file, whatever the suite
+// names, so a command matcher is an error, as is a second server. rules stand in for
+// mcpreel.yaml. An error means that the suite could not run; one for a mistake in it
+// names the file and line.
 func RunSuite(ctx context.Context, path string, c *cassette.Cassette, rules normalize.Rules) (SuiteResult, error) {
 	normalizer, err := normalize.New(rules)
 	if err != nil {
@@ -41,7 +43,7 @@ func RunSuite(ctx context.Context, path string, c *cassette.Cassette, rules norm
 }
 
 // RunSuiteLive runs the suite at path, or the suites in that folder, against a live
-// server, as "mcpreel test" does. It writes no file.
+// server, as "mcpreel test" does. It runs the suite's commands, and writes no file itself.
 func RunSuiteLive(ctx context.Context, path string, server proxy.Server, options live.Options) (SuiteResult, error) {
 	common := verb.For(server, verb.Extras(options))
 	rep, err := test.Run(ctx, test.Options{Common: common, Paths: []string{path}})

@@ -32,6 +32,8 @@ func moodyServer() {
 			if body := m.answer(request); body != "" {
 				fmt.Println(jsonrpc.Encode(request.ID, ljson.Value(body)))
 			}
+		} else if slices.Contains(os.Args, request.Method+"=die") {
+			os.Exit(3)
 		}
 	}}
 	lines.Drain(os.Stdin)

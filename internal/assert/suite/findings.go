@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,6 +24,8 @@ const (
 	ruleSnapshot     = "test-snapshot"
 	ruleLatency      = "test-latency"
 	ruleNoAnswer     = "test-no-answer"
+	ruleRelation     = "test-relation"
+	ruleTeardown     = "test-teardown"
 	ruleMiss         = "test-not-recorded"
 )
 
@@ -38,8 +41,8 @@ const (
 
 func (t *testRun) findings(s *step, failures []matcher.Failure) []finding.Finding {
 	where, name := t.test.name, ""
-	if len(t.test.steps) > 1 {
-		where += fmt.Sprintf(", step %d", max(t.stepNumber, 1))
+	if at := t.position(); at != "" {
+		where += ", " + at
 	}
 	if s.kind() != finding.Server {
 		name = s.target
@@ -56,6 +59,18 @@ func (t *testRun) findings(s *step, failures []matcher.Failure) []finding.Findin
 		findings[i].Identify(filepath.Base(t.suite.path), where, f.Key, strconv.Itoa(seen[f.Key]))
 	}
 	return findings
+}
+
+// position says which step and item is at hand, if the test has several.
+func (t *testRun) position() string {
+	var parts []string
+	if len(t.test.steps) > 1 && t.stepNumber > 0 {
+		parts = append(parts, fmt.Sprint("step ", t.stepNumber))
+	}
+	if t.itemNumber > 0 {
+		parts = append(parts, fmt.Sprint("item ", t.itemNumber))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // change sets what was expected beside what came.
@@ -109,12 +124,16 @@ func (t *testRun) reproduce() string {
 		return ""
 	}
 	var names []string
-	if t.session != nil {
-		names = t.session.writers
+	for _, server := range slices.Sorted(maps.Keys(t.sessions)) {
+		for _, name := range t.sessions[server].writers {
+			if name != t.test.name && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
 	}
 	pattern := ""
 	if len(names) <= maxWriters {
-		names = append(slices.Clone(names), t.test.name)
+		names = append(names, t.test.name)
 		for i, name := range names {
 			names[i] = regexp.QuoteMeta(name)
 		}

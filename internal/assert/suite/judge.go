@@ -26,10 +26,7 @@ const (
 
 // judge holds a step's response against all that the step expects.
 func (t *testRun) judge(ctx context.Context, x *exchange) []matcher.Failure {
-	root := matcher.SubjectOf("$", x.response.Raw, "result")
-	if x.response.Error.Exists() {
-		root = matcher.SubjectOf("$", x.response.Raw, "error")
-	}
+	root := x.root()
 	if f := t.judgeOutcome(x); f.Rule != "" {
 		f.Actual = root
 		if f.Wanted == "" {
@@ -46,10 +43,7 @@ func (t *testRun) judge(ctx context.Context, x *exchange) []matcher.Failure {
 	}
 	t.noteSaved(x, root)
 	failures = append(failures, t.All(x.expect, root)...)
-	if x.progress != nil {
-		failures = append(failures, t.All(x.progress, t.progress(x))...)
-	}
-	failures = append(failures, t.judgeNotifications(ctx, x)...)
+	failures = append(failures, t.judgeEvents(ctx, x)...)
 	if x.within > 0 && !t.Offline && x.took > x.within {
 		message := fmt.Sprintf("the answer took %s, and must come within %s", x.took.Round(10*time.Microsecond), x.within)
 		failures = append(failures, matcher.Failure{Rule: ruleLatency, Line: x.withinLine, Message: message})
@@ -58,6 +52,14 @@ func (t *testRun) judge(ctx context.Context, x *exchange) []matcher.Failure {
 		failures = append(failures, t.Capture(c, root)...)
 	}
 	return failures
+}
+
+// judgeEvents holds the step's notifications against those that it expects.
+func (t *testRun) judgeEvents(ctx context.Context, x *exchange) (failures []matcher.Failure) {
+	if x.progress != nil {
+		failures = t.All(x.progress, t.progress(x))
+	}
+	return append(failures, t.judgeNotifications(ctx, x)...)
 }
 
 // judgeOutcome asks whether the response is an error exactly if one is expected.
@@ -70,7 +72,11 @@ func (t *testRun) judgeOutcome(x *exchange) matcher.Failure {
 	} else if isToolError {
 		got = "a tool error: " + errorText(t.Normalizer, x.response)
 	}
-	switch want := x.failure; {
+	want := x.failure
+	if want.byEra && x.client.Modern() {
+		want.code = jsonrpc.CodeInvalidParams
+	}
+	switch {
 	case t.Offline && (code == jsonrpc.CodeMiss || code == jsonrpc.CodeUnanswered):
 		return matcher.Failure{Rule: ruleMiss, Line: x.line, Message: x.response.Error.Get("message").Str()}
 	case want.tool && !isToolError:
@@ -112,9 +118,8 @@ func (t *testRun) unlisted(x *exchange) string {
 func (t *testRun) progress(x *exchange) matcher.Subject {
 	var list []ljson.Value
 	for _, n := range t.session.inbox.received() {
-		params := n.Get("params")
-		if n.Get("method").Is(revision.Progress) && ljson.Equal(params.Get(revision.MetaProgressToken), x.request.Get("_meta", revision.MetaProgressToken)) {
-			list = append(list, params.Without(revision.MetaProgressToken))
+		if x.isProgress(n) {
+			list = append(list, n.Get("params").Without(revision.MetaProgressToken))
 		}
 	}
 	return matcher.SubjectOf("progress", jsonrpc.Success(ljson.NewArray(list...)), "result")

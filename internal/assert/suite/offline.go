@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/report"
@@ -9,11 +10,17 @@ import (
 	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
-// RunOffline loads the suite and runs all of it against a cassette.
+// RunOffline loads the suite and runs all of it against a cassette. It starts no program.
 func (f *File) RunOffline(ctx context.Context, c *cassette.Cassette, n *normalize.Normalizer, vars map[string]string) (rep report.Report, err error) {
 	s, err := f.Load(vars)
 	if err != nil {
 		return rep, err
+	}
+	if keys := s.Servers(); keys[len(keys)-1] != "" {
+		return rep, fmt.Errorf("%s uses the server %s, and one cassette stands for one server; run it with `mcpreel test`", f.Path, keys[len(keys)-1])
+	}
+	if s.firstCommand != nil {
+		return rep, fmt.Errorf("%s: a command matcher starts a program, which this way of running a suite never does; run it with `mcpreel test`", s.firstCommand.Where())
 	}
 	server, err := replay.New(c, replay.Options{Normalizer: n})
 	if err != nil {

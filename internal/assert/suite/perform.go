@@ -33,19 +33,44 @@ type exchange struct {
 
 // step makes a step's request, and judges what comes of it.
 func (t *testRun) step(ctx context.Context, s *step) ([]matcher.Failure, error) {
+	if err := t.connect(ctx, s.server); err != nil {
+		return nil, err
+	}
 	x := &exchange{step: s, request: s.params.Fill(t.Vars), patience: cmp.Or(s.timeout, t.Timeout, t.suite.timeout, client.DefaultTimeout)}
 	x.client = t.session.client.WithTimeout(x.patience)
 	if err := t.prepare(ctx, x); err != nil {
 		return nil, err
 	}
 	t.session.inbox.begin(s.replies.fill(t.Vars))
+	if s.cancel != nil {
+		return t.cancelCall(ctx, x)
+	}
 	began := time.Now()
 	var err error
 	if x.response, err = t.send(ctx, x); err != nil {
 		return nil, err
 	}
 	x.took = time.Since(began)
-	return t.judge(ctx, x), nil
+	failures := t.judge(ctx, x)
+	if len(failures) > 0 {
+		return failures, nil
+	}
+	for _, r := range s.relations {
+		broken, err := t.relate(ctx, x, r)
+		if err != nil {
+			return nil, err
+		}
+		failures = append(failures, broken...)
+	}
+	return failures, nil
+}
+
+// root is the result of the response, or its error.
+func (x *exchange) root() matcher.Subject {
+	if x.response.Error.Exists() {
+		return matcher.SubjectOf("$", x.response.Raw, "error")
+	}
+	return matcher.SubjectOf("$", x.response.Raw, "result")
 }
 
 // prepare does what must come before the request: it learns the tool, and asks
@@ -55,9 +80,9 @@ func (t *testRun) prepare(ctx context.Context, x *exchange) (err error) {
 		if x.tool, err = t.session.tool(ctx, x.client, x.request.Get("name").Str()); err != nil {
 			return err
 		}
-		t.wrote = t.wrote || string(x.tool.definition.Get("annotations", "readOnlyHint")) == "false"
+		t.session.wrote = t.session.wrote || string(x.tool.definition.Get("annotations", "readOnlyHint")) == "false"
 	}
-	if x.progress != nil && !x.request.Get("_meta", revision.MetaProgressToken).Exists() {
+	if (x.progress != nil || x.cancel != nil && x.cancel.onProgress) && !x.request.Get("_meta", revision.MetaProgressToken).Exists() {
 		x.request = x.request.WithAt([]string{"_meta", revision.MetaProgressToken}, ljson.NewString(fmt.Sprintf("line-%d", x.line)))
 	}
 	var filter ljson.Value
@@ -91,7 +116,7 @@ func (t *testRun) askForLog(ctx context.Context, x *exchange) (err error) {
 // listen opens a modern subscription that lasts as long as the test.
 func (t *testRun) listen(ctx context.Context, x *exchange, filter ljson.Value) (jsonrpc.Message, error) {
 	response, stop, err := x.client.Listen(ctx, filter)
-	t.undo = append(t.undo, stop)
+	t.session.undo = append(t.session.undo, stop)
 	return response, err
 }
 
@@ -158,6 +183,6 @@ func (t *testRun) subscribe(ctx context.Context, x *exchange) (jsonrpc.Message, 
 	if x.client.Modern() {
 		return t.listen(ctx, x, ljson.NewObject(ljson.M("resourceSubscriptions", ljson.NewArray(x.request.Get("uri")))))
 	}
-	t.undo = append(t.undo, func() { x.client.Send(ctx, revision.Unsubscribe, x.request) })
+	t.session.undo = append(t.session.undo, func() { x.client.Send(ctx, revision.Unsubscribe, x.request) })
 	return x.client.Send(ctx, revision.Subscribe, x.request)
 }

@@ -92,6 +92,7 @@ func errorReply(n *yamlfile.Node) ljson.Value {
 	fields := n.Fields("code", "message", "data")
 	if fields["code"] == nil {
 		n.Fail(`an error needs a "code"`)
+		return nil
 	}
-	return jsonrpc.Failure(fields["code"].Int(), fields["message"].Text(), fields["data"].JSON())
+	return jsonrpc.Failure(matcher.ErrorCode(fields["code"], `"code" takes`), fields["message"].Text(), fields["data"].JSON())
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
@@ -20,7 +21,10 @@ import (
 
 // Options say what a suite runs against, and how.
 type Options struct {
-	Dial link.Dialer
+	// Dial leads to the suite's own server, and Servers to those under its "servers". Each
+	// of Suite.Servers must be there.
+	Dial    link.Dialer
+	Servers map[string]link.Dialer
 	// Offline says that Dial leads to a recording, whose speed means nothing.
 	Offline bool
 	// Normalizer scrubs findings and snapshots.
@@ -37,25 +41,31 @@ type Options struct {
 	Reproduce func(pattern string) string
 }
 
-// runner runs the tests of one suite in order, on one connection for as long as
-// that lasts.
+// runner runs the tests of one suite in order, on one connection to each server for as
+// long as that lasts.
 type runner struct {
 	Options
-	suite   *Suite
-	session *session // nil between connections
-	reached bool     // whether any connection has been made
-	report  *report.Report
+	suite    *Suite
+	sessions map[string]*session
+	reached  map[string]bool // the servers to which a connection has been made
+	report   *report.Report
 }
 
 // Run runs the suite, and adds what came of each test to rep. An error means
 // that the suite could not run to its end.
-func (s *Suite) Run(ctx context.Context, options Options, rep *report.Report) error {
-	r := &runner{Options: options, suite: s, report: rep}
-	defer r.disconnect()
-	for _, t := range s.tests {
-		if options.Select != nil && !options.Select.MatchString(t.name) {
-			continue
+func (s *Suite) Run(ctx context.Context, options Options, rep *report.Report) (err error) {
+	r := &runner{Options: options, suite: s, report: rep, sessions: map[string]*session{}, reached: map[string]bool{}}
+	tests := slices.DeleteFunc(slices.Clone(s.tests), func(t *test) bool { return options.Select != nil && !options.Select.MatchString(t.name) })
+	if slices.ContainsFunc(tests, func(t *test) bool { return t.skip == "" }) {
+		defer func() {
+			r.disconnect(every)
+			err = errors.Join(err, r.runSuiteHooks(context.WithoutCancel(ctx), s.teardown))
+		}()
+		if err := r.runSuiteHooks(ctx, s.setup); err != nil {
+			return err
 		}
+	}
+	for _, t := range tests {
 		if err := r.run(ctx, t); err != nil {
 			return fmt.Errorf("%s: %s", s.path, r.scrub(err.Error()))
 		}
@@ -66,60 +76,51 @@ func (s *Suite) Run(ctx context.Context, options Options, rep *report.Report) er
 	return nil
 }
 
-func (r *runner) disconnect() {
-	if r.session != nil {
-		r.session.client.Close()
-		r.session = nil
+func (r *runner) runSuiteHooks(ctx context.Context, list []hook) error {
+	if f := r.runHooks(ctx, list, r.suite.vars); f != nil {
+		return fmt.Errorf("%s:%d: %s", r.suite.path, f.Line, r.scrub(f.Message))
 	}
-}
-
-func (r *runner) connect(ctx context.Context) error {
-	if r.session != nil {
-		return nil
-	}
-	in := newInbox(r.suite.replies.fill(r.suite.vars))
-	c, err := client.Connect(ctx, r.Dial, client.Options{
-		Protocol:     cmp.Or(r.Protocol, r.suite.protocol),
-		Capabilities: r.suite.capabilities,
-		Timeout:      r.Timeout,
-		Offline:      r.Offline,
-		Answer:       in.answer,
-		Notify:       in.notify,
-	})
-	if err == nil {
-		r.session, r.reached = &session{client: c, inbox: in}, true
-	}
-	return err
+	return nil
 }
 
 // testRun is the state of one test as it runs.
 type testRun struct {
 	*runner
 	matcher.Evaluator
-	test       *test
-	stepNumber int
-	taken      ljson.Value // its snapshots, under --update
+	test *test
+	// skip is the reason that no step ran, if none did.
+	skip    string
+	retries int
+	taken   ljson.Value // its snapshots, under --update
 	// saving holds the values that it has saved, and that the step at hand will.
 	saving []ljson.Value
-	asked  ljson.Value // the tool call of the step at hand, if it is one
-	wrote  bool        // whether it called a tool that says it writes
-	// undo takes back its subscriptions.
-	undo []func()
+
+	// Of the step at hand:
+	stepNumber, itemNumber int
+	server                 string
+	session                *session    // nil if the server could not be reached
+	asked                  ljson.Value // its tool call, if it is one
 }
 
 func (r *runner) run(ctx context.Context, test *test) error {
 	outcome := report.Test{Name: test.name, Status: report.Skipped, Reason: test.skip, File: r.suite.path, Line: test.line}
-	if r.session != nil && (test.fresh || r.session.client.Ended()) {
-		r.disconnect()
-	}
+	r.disconnect(func(s *session) bool { return test.fresh || s.client.Ended() })
 	if test.skip == "" {
-		findings, err := r.attempt(ctx, test)
+		began, t := time.Now(), &testRun{runner: r, test: test}
+		t.Evaluator = matcher.Evaluator{Vars: maps.Clone(test.vars), Snapshot: t.snapshot,
+			Run: func(words []string, input string) (matcher.Ending, error) { return r.runProgram(ctx, words, input) }}
+		findings, err := t.attempt(ctx)
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
 		}
-		outcome.Status = report.Passed
+		outcome.Retries, outcome.Seconds = t.retries, max(time.Since(began).Round(time.Millisecond), time.Millisecond).Seconds()
+		if outcome.Reason = t.skip; t.skip == "" {
+			outcome.Status = report.Passed
+		}
+		outcome.Inconclusive = len(findings) > 0
 		for _, f := range findings {
-			outcome.Status, outcome.Findings = report.Failed, append(outcome.Findings, f.Fingerprint)
+			outcome.Status, outcome.Reason, outcome.Findings = report.Failed, "", append(outcome.Findings, f.Fingerprint)
+			outcome.Inconclusive = outcome.Inconclusive && f.Rule == matcher.RuleInconclusive
 		}
 		r.report.Findings = append(r.report.Findings, findings...)
 	}
@@ -127,46 +128,67 @@ func (r *runner) run(ctx context.Context, test *test) error {
 	return nil
 }
 
-// attempt runs a test's steps until one fails. A server that could never be
-// reached is an error, and one that cannot be reached again fails the test.
-func (r *runner) attempt(ctx context.Context, test *test) ([]finding.Finding, error) {
-	t := &testRun{runner: r, test: test}
-	t.Evaluator = matcher.Evaluator{Vars: maps.Clone(r.suite.vars), Snapshot: t.snapshot}
-	if err := r.connect(ctx); err != nil && !r.reached {
-		return nil, err
-	} else if err != nil {
-		return t.findings(test.steps[0], noAnswer(test.steps[0], err)), nil
+// attempt runs the test if its condition holds: its setup, its steps, and come what may
+// its teardown.
+func (t *testRun) attempt(ctx context.Context) (findings []finding.Finding, err error) {
+	first := t.test.steps[0]
+	if holds, failures, err := t.holds(ctx, t.test.when, first.server); !holds {
+		t.skip = "needs " + t.test.when.text
+		return t.conclude(first, failures, err)
 	}
-	findings, err := t.steps(ctx)
-	if errors.Is(err, client.ErrTimeout) || errors.Is(err, client.ErrEnded) || errors.Is(err, client.ErrUnreachable) {
-		r.disconnect()
-		return findings, nil
+	if t.test.fresh { // the condition may have connected, and the setup must come first
+		t.disconnect(every)
 	}
-	for _, undo := range t.undo {
-		undo()
+	if f := t.runHooks(ctx, t.test.setup, t.Vars); f != nil {
+		f.Rule = matcher.RuleInconclusive
+		findings = t.findings(first, []matcher.Failure{*f})
+	} else {
+		findings, err = t.steps(ctx)
 	}
-	if t.wrote {
-		r.session.writers = append(r.session.writers, test.name)
+	for _, s := range t.sessions {
+		s.endTest(t.test.name)
 	}
-	return findings, nil
+	if f := t.runHooks(context.WithoutCancel(ctx), t.test.teardown, t.test.vars); f != nil {
+		f.Rule, t.stepNumber, t.itemNumber = ruleTeardown, 0, 0
+		findings = append(findings, t.findings(first, []matcher.Failure{*f})...)
+	}
+	return findings, err
 }
 
-// steps also returns the error of a request that got no answer.
+// steps runs the test's steps until one fails.
 func (t *testRun) steps(ctx context.Context) ([]finding.Finding, error) {
+	t.skip = `every step is left out by its "when"`
 	for i, s := range t.test.steps {
 		t.stepNumber = i + 1
-		failures, err := t.step(ctx, s)
-		if err != nil {
-			failures = noAnswer(s, err)
+		holds, failures, err := t.holds(ctx, s.when, s.server)
+		if holds {
+			t.skip = ""
+			failures, err = t.each(ctx, s)
 		}
-		if len(failures) > 0 {
-			return t.findings(s, failures), err
+		if len(failures) > 0 || err != nil {
+			return t.conclude(s, failures, err)
 		}
 	}
-	if t.Update && t.suite.snapshots != nil {
+	if t.Update && t.suite.snapshots != nil && t.skip == "" {
 		t.suite.snapshots.set(t.test.name, t.taken)
 	}
 	return nil, nil
+}
+
+// conclude returns the findings of a step that failed, or whose request got no answer. A
+// server that could never be reached is an error, and one that cannot be reached again
+// fails the test.
+func (t *testRun) conclude(s *step, failures []matcher.Failure, err error) ([]finding.Finding, error) {
+	if err == nil {
+		return t.findings(s, failures), nil
+	} else if !t.reached[t.server] {
+		return nil, err
+	}
+	findings := t.findings(s, noAnswer(s, err))
+	if errors.Is(err, client.ErrTimeout) || errors.Is(err, client.ErrEnded) || errors.Is(err, client.ErrUnreachable) {
+		t.disconnect(func(s *session) bool { return s == t.session })
+	}
+	return findings, nil
 }
 
 func noAnswer(s *step, err error) []matcher.Failure {

@@ -86,8 +86,8 @@ func (t *testRun) snapshot(s matcher.Subject) []matcher.Failure {
 	// A snapshot may also hold the very handles and places of this run.
 	value, asIs := locate(t.mask(scrubbed)), locate(t.Normalizer.Mask(scrubbed))
 	place := s.Name
-	if len(t.test.steps) > 1 {
-		place = fmt.Sprintf("step %d: %s", t.stepNumber, place)
+	if at := t.position(); at != "" {
+		place = at + ": " + place
 	}
 	f := matcher.Failure{Rule: ruleSnapshot, Key: s.Name, Expected: t.suite.snapshots.tests[t.test.name].Get(place)}
 	f.Actual = matcher.SubjectOf(s.Name, ljson.NewObject(ljson.M("result", value)), "result")

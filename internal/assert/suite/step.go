@@ -2,7 +2,6 @@ package suite
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +35,7 @@ var (
 	stepKeys = slices.Concat(actions, []string{
 		"args", "params", "task", "replies", "timeout", "save",
 		"expect", "expect-error", "expect-progress", "expect-notifications", "within",
+		"server", "when", "for-each", "as", "retry", "cancel", "relations",
 	})
 	// lists names the lists, in the order of revision.Listings.
 	lists = []string{"tools", "prompts", "resources", "templates"}
@@ -44,6 +44,11 @@ var (
 // step is one request, and what is expected of it.
 type step struct {
 	line   int
+	server string // a key of "servers", or ""
+	flow
+	// needs and listNeeds are the references to saved values, in the step and in its for-each.
+	needs, listNeeds []string
+
 	action string
 	// target is the action's value: a name, a URI, a list or a method.
 	target  string
@@ -51,6 +56,7 @@ type step struct {
 	task    string
 	replies replies
 	timeout time.Duration
+	cancel  *cancellation
 
 	expect        []*matcher.Check
 	failure       expectedError
@@ -58,6 +64,7 @@ type step struct {
 	notifications []expectedNotification
 	within        time.Duration
 	withinLine    int
+	relations     []relation
 	save          []matcher.Capture
 }
 
@@ -66,6 +73,8 @@ type expectedError struct {
 	line int
 	tool bool
 	code int64
+	// byEra is set if the code is that of a missing resource, which the modern era changed.
+	byEra bool
 }
 
 type expectedNotification struct {
@@ -103,7 +112,23 @@ func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step 
 		n.Fail("this step makes no request; add one of %s", strings.Join(actions, ", "))
 		return s
 	}
+	if server := fields["server"]; server != nil && l.servers == nil {
+		server.Fail(`a step's "server" is a key of the suite's "servers", and the suite has none`)
+	}
+	s.server, l.Needed = fields["server"].OneOf("server", l.servers...), nil
+	s.flow = l.flow(fields)
+	s.listNeeds, l.Needed = l.Needed, nil
+	saved := l.Saved
+	if s.item != "" {
+		l.Saved = append(slices.Clip(saved), s.item)
+	}
 	l.request(s, fields)
+	s.cancel = readCancellation(fields)
+	for _, item := range fields["relations"].OneOrMore() {
+		if s.relations = append(s.relations, l.relation(item)); fields["task"] != nil && fields["task"].Text() != taskFollow {
+			item.Fail(`a relation compares results, so it goes only with "task: follow"`)
+		}
+	}
 	s.task = fields["task"].OneOf("thing to do with a task", taskFollow, taskCancel, taskStart)
 	s.replies, s.timeout = l.replies(fields["replies"]), duration(fields["timeout"])
 	if within := fields["within"]; within != nil {
@@ -119,6 +144,7 @@ func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step 
 	for _, e := range fields["save"].Entries() {
 		s.save = append(s.save, l.Capture(e))
 	}
+	s.needs, l.Saved = l.Needed, saved
 	for _, c := range s.save {
 		l.Saved = append(l.Saved, c.Name)
 	}
@@ -135,6 +161,8 @@ func (l *loader) request(s *step, fields map[string]*yamlfile.Node) {
 	onlyWith("args", actCall, actPrompt, actComplete)
 	onlyWith("params", actMethod)
 	onlyWith("task", actCall)
+	onlyWith("cancel", actCall)
+	onlyWith("relations", actCall)
 	own, args := fields[s.action], l.Mapping(fields["args"]).JSON
 	if s.action == actComplete {
 		s.params.JSON, s.target = l.completion(own, args)
@@ -182,11 +210,10 @@ func readExpectedError(n *yamlfile.Node) expectedError {
 	if n == nil {
 		return expectedError{}
 	}
-	code, err := strconv.ParseInt(n.Text(), 10, 64)
-	if err != nil && n.Text() != "tool" {
-		n.Fail(`"expect-error" takes "tool" or a JSON-RPC code such as -32602`)
+	if n.Text() == "tool" {
+		return expectedError{line: n.Line, tool: true}
 	}
-	return expectedError{line: n.Line, tool: err != nil, code: code}
+	return expectedError{line: n.Line, code: matcher.ErrorCode(n, `"expect-error" takes "tool" or`), byEra: n.Text() == matcher.ResourceNotFound}
 }
 
 // progress reads expect-progress: true for any, a count, or checks.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/check/matcher"
@@ -14,12 +15,17 @@ import (
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 var (
-	suiteKeys = []string{"tests", "server", "cassette", "protocol", "capabilities", "timeout", "vars", "replies"}
-	testKeys  = []string{"name", "steps", "skip", "fresh"}
+	suiteKeys = []string{"tests", "server", "servers", "cassette", "protocol", "capabilities", "timeout", "vars", "replies", "setup", "teardown"}
+	testKeys  = []string{"name", "steps", "skip", "fresh", "cases", "setup", "teardown"}
+	// sharedKeys are the keys of a step that a test with steps may have too.
+	sharedKeys = []string{"server", "when"}
 )
+
+func allTestKeys() []string { return slices.Concat(testKeys, stepKeys) }
 
 // File is a suite of which only the head has been read. What it runs against
 // decides which settings apply, and those hold variables that its tests use.
@@ -55,10 +61,16 @@ func FromYAML(path string, root *yamlfile.Node) (*File, error) {
 	return f, root.Err()
 }
 
-// Server returns the server that the suite describes, or else the name that it
-// gives for one. Both are zero if it has no server.
-func (f *File) Server() (server config.Server, name string, err error) {
-	switch n := f.fields["server"]; n.Kind() {
+// Server returns the server under that key of "servers", or for "" the suite's own: as
+// the suite describes it, or else the name that it gives. Both are zero if there is none.
+func (f *File) Server(key string) (server config.Server, name string, err error) {
+	n := f.fields["server"]
+	for _, e := range f.fields["servers"].Entries() {
+		if e.Key == key {
+			n = e.Value
+		}
+	}
+	switch n.Kind() {
 	case ljson.Missing, ljson.Null:
 	case ljson.String:
 		name = n.Text()
@@ -78,6 +90,8 @@ type Suite struct {
 	replies      replies
 	tests        []*test
 	snapshots    *snapshots // nil if no test has one
+	hooks
+	firstCommand *yamlfile.Node // the first command matcher, or nil
 }
 
 type test struct {
@@ -86,15 +100,28 @@ type test struct {
 	skip  string // the reason
 	fresh bool
 	steps []*step
+	vars  matcher.Variables
+	when  *condition
+	hooks
 }
 
 // loader reads the parts of one suite.
-type loader struct{ matcher.Loader }
+type loader struct {
+	matcher.Loader
+	servers []string // the keys of "servers"
+}
 
 // Load reads and checks the tests. vars win over the suite's own.
 func (f *File) Load(vars map[string]string) (*Suite, error) {
-	f.Server() // for the faults in its keys, even if it is not used
+	f.Server("") // for the faults in its keys, even if it is not used
 	l := &loader{}
+	for _, e := range f.fields["servers"].Entries() {
+		if e.Key == "" || strings.ContainsFunc(e.Key, term.Outside("_-")) { // it goes into a file's name
+			e.Value.Fail("%q cannot be a server's name; use letters, digits, _ and -", e.Key)
+		}
+		f.Server(e.Key)
+		l.servers = append(l.servers, e.Key)
+	}
 	l.Define(f.fields["vars"], vars)
 	s := &Suite{
 		path:         f.Path,
@@ -103,14 +130,17 @@ func (f *File) Load(vars map[string]string) (*Suite, error) {
 		timeout:      duration(f.fields["timeout"]),
 		vars:         l.Vars,
 		replies:      l.replies(f.fields["replies"]),
+		hooks:        l.hooks(f.fields),
 	}
 	named := map[string]int{}
 	for _, n := range f.fields["tests"].Items() {
-		t := l.test(n)
+		s.tests = append(s.tests, l.tests(n)...)
+	}
+	s.firstCommand = l.FirstCommand
+	for _, t := range s.tests {
 		for named[t.name]++; named[t.name] > 1; named[t.name]++ {
 			t.name = fmt.Sprintf("%s #%d", t.name, named[t.name])
 		}
-		s.tests = append(s.tests, t)
 	}
 	if len(s.tests) == 0 {
 		cmp.Or(f.fields["tests"], f.root).Fail(`the suite has no tests; list them under "tests", or write a first suite with ` + "`mcpreel init`")
@@ -134,10 +164,20 @@ func (s *Suite) Names() []string {
 // Skip returns the reason to skip the test at an index of Names, or "".
 func (s *Suite) Skip(i int) string { return s.tests[i].skip }
 
-func (l *loader) test(n *yamlfile.Node) *test {
+// Servers returns the keys of the servers that the tests use, with "" for the suite's own.
+func (s *Suite) Servers() (keys []string) {
+	for _, t := range s.tests {
+		for _, step := range t.steps {
+			keys = append(keys, step.server)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func (l *loader) test(n *yamlfile.Node, fields map[string]*yamlfile.Node) *test {
 	l.ForgetSaved()
-	fields := n.Fields(slices.Concat(testKeys, stepKeys)...)
-	t := &test{name: fields["name"].Text(), line: n.Line, fresh: fields["fresh"].Bool()}
+	t := &test{name: fields["name"].Text(), line: n.Line, fresh: fields["fresh"].Bool(), vars: l.Vars, hooks: l.hooks(fields), when: l.condition(fields["when"])}
 	if skip := fields["skip"]; skip.Kind() != ljson.Bool {
 		t.skip = skip.Text()
 	} else if skip.Bool() {
@@ -145,23 +185,26 @@ func (l *loader) test(n *yamlfile.Node) *test {
 	}
 	if fields["steps"] == nil {
 		t.steps = []*step{l.step(n, fields)}
+		t.steps[0].when = nil // it is the test's
 	} else {
 		t.steps = l.steps(fields)
 	}
-	if t.name == "" && len(t.steps) > 0 {
-		t.name = t.steps[0].String()
+	if len(t.steps) > 0 {
+		t.name = cmp.Or(t.name, t.steps[0].String())
 	}
 	return t
 }
 
 func (l *loader) steps(test map[string]*yamlfile.Node) (steps []*step) {
 	for _, key := range stepKeys {
-		if test[key] != nil {
+		if test[key] != nil && !slices.Contains(sharedKeys, key) {
 			test[key].Fail(`%q belongs to a step, and this test has "steps"; move it into one of them`, key)
 		}
 	}
 	for _, n := range test["steps"].Items() {
-		steps = append(steps, l.step(n, n.Fields(append([]string{"name"}, stepKeys...)...)))
+		fields := n.Fields(append([]string{"name"}, stepKeys...)...)
+		fields["server"] = cmp.Or(fields["server"], test["server"])
+		steps = append(steps, l.step(n, fields))
 	}
 	if len(steps) == 0 {
 		test["steps"].Fail(`"steps" is empty; list at least one`)

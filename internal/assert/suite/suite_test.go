@@ -63,6 +63,25 @@ var mistakes = map[string]string{
 	"tests:\n- read: ${id}\n  save: {id: $.id}":                          `2: undefined variable "id"`,
 	"tests:\n- call: a\n  save: {id: $.id}\n- read: ${id}":               `4: undefined variable "id"; a saved value lasts for one test`,
 	"tests:\n- call: a\n  skip: true\n  expect: {equals: '${x}'}":        `4: undefined variable "x"`,
+	"tests:\n- call: a\n  expect-error: invalid-param":                   `3: "expect-error" takes "tool" or a JSON-RPC code such as -32602, or its name such as invalid-params; did you mean "invalid-params"?`,
+	"tests:\n- call: a\n  cases: []":                                     `3: "cases" has 0 cases`,
+	"tests:\n- read: ${b}\n  cases: [{b: 1}, {c: 2}]":                    `2: undefined variable "b"`,
+	"tests:\n- call: a\n  for-each: ids":                                 `3: "for-each" takes a list`,
+	"tests:\n- call: a\n  as: id":                                        `3: "as" names the variable of "for-each"`,
+	"tests:\n- steps:\n  - {call: a, for-each: [1]}\n  - read: ${item}":  `4: undefined variable "item"`,
+	"tests:\n- call: a\n  retry: 0":                                      `3: "retry" takes a number from 1`,
+	"tests:\n- call: a\n  retry: {every: 1s}":                            `3: "retry" takes a number from 1`,
+	"tests:\n- call: a\n  when: ${given} == 1":                           `3: when: write a variable as vars.NAME`,
+	"tests:\n- call: a\n  expect: {expr: value ==}":                      `3: expr: it ends too early`,
+	"tests:\n- call: a\n  expect: {command: grep x}":                     `3: a command is a list of words`,
+	"setup: make reset\ntests: [{call: a}]":                              `1: a command is a list of words`,
+	"tests:\n- call: a\n  server: b":                                     `3: a step's "server" is a key of the suite's "servers"`,
+	"servers: {a/b: c}\ntests: [{call: a}]":                              `1: "a/b" cannot be a server's name`,
+	"tests:\n- call: a\n  cancel: 1s\n  save: {a: $.a}":                  `4: "save" does not go with "cancel"`,
+	"tests:\n- read: a\n  cancel: 1s":                                    `3: "cancel" does not go with "read"`,
+	"tests:\n- call: a\n  relations: {same: repat}":                      `3: unknown way to ask again "repat"; did you mean "repeat"?`,
+	"tests:\n- call: a\n  relations: {path: $.a}":                        `3: a relation has exactly one of`,
+	"tests:\n- call: a\n  relations: {subset: {b: 1}}":                   `3: this relation needs a "path"`,
 	"protocol: 2025-11-24\ntests: [{call: a}]":                           `1: unknown revision "2025-11-24"; did you mean "2025-11-25"?`,
 	"server: {comand: x}\ntests: [{call: a}]":                            `1: unknown key "comand"; did you mean "command"?`,
 }
@@ -149,11 +168,16 @@ func TestPublishedSchemaAgrees(t *testing.T) {
 		}
 		return compiled.Validate(root.JSON())
 	}
-	page, _ := os.ReadFile(testkit.Root("docs", "suites.md"))
 	valid := []string{string(formatOneSample(t))}
-	for _, block := range strings.Split(string(page), "```yaml\n")[1:] {
-		block, _, _ = strings.Cut(block, "```")
-		valid = append(valid, block)
+	for _, name := range []string{"suites.md", "suite-flow.md", "matchers.md", "relations.md"} {
+		page, err := os.ReadFile(testkit.Root("docs", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, block := range strings.Split(string(page), "```yaml\n")[1:] {
+			block, _, _ = strings.Cut(block, "```")
+			valid = append(valid, block)
+		}
 	}
 	t.Setenv("API_KEY", "x")
 	for _, text := range valid {

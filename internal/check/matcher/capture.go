@@ -1,6 +1,7 @@
 package matcher
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -8,30 +9,71 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
+// Place is a path, and perhaps another into the JSON that the text there spells. The
+// zero Place is the value at hand.
+type Place struct {
+	path   path
+	inJSON *path
+	// Lists makes a list of what a path such as $.rows[*] selects, even if that is one value.
+	Lists bool
+}
+
+// Place reads the keys "path" and "json".
+func (l *Loader) Place(fields map[string]*yamlfile.Node) Place {
+	p := Place{path: l.path(fields["path"])}
+	if fields["json"] != nil {
+		p.inJSON = new(l.path(fields["json"]))
+	}
+	return p
+}
+
+// Find returns the one value at a place, or the list of the several. If there is none,
+// the error says so, and the subject is the one that was searched.
+func (e *Evaluator) Find(place Place, s Subject) (Subject, error) {
+	for _, p := range []*path{&place.path, place.inJSON} {
+		if p == nil || *p == (path{}) {
+			continue
+		}
+		within := s
+		if p == place.inJSON {
+			within = s.decoded()
+		}
+		each, list, err := e.choose(*p, within)
+		if err != nil {
+			return s, err
+		}
+		chosen, _ := e.selectorOf(*p)
+		switch last := place.inJSON == nil || p == place.inJSON; {
+		case len(each) == 0:
+			return s, errors.New(list.Name + " selects nothing")
+		case len(each) > 1 || place.Lists && last && !chosen.Singular():
+			s = list
+		default:
+			s = each[0]
+		}
+	}
+	return s, nil
+}
+
 // Capture is one entry of save.
 type Capture struct {
 	line    int
 	Name    string
-	path    path
-	inJSON  *path
+	place   Place
 	pattern *regexp.Regexp
 }
 
 // Capture reads one entry of save.
 func (l *Loader) Capture(e yamlfile.Entry) Capture {
-	checkName(e)
+	CheckName(e)
 	c := Capture{line: e.Line, Name: e.Key}
 	if e.Value.Kind() != ljson.Object {
-		c.path = l.path(e.Value)
+		c.place.path = l.path(e.Value)
 		return c
 	}
 	fields := e.Value.Fields("path", "json", "regex")
-	c.path = l.path(fields["path"])
-	if fields["path"] == nil {
+	if c.place = l.Place(fields); fields["path"] == nil {
 		e.Value.Fail(`a saved value needs a "path"`)
-	}
-	if fields["json"] != nil {
-		c.inJSON = new(l.path(fields["json"]))
 	}
 	if n := fields["regex"]; n != nil {
 		var err error
@@ -47,25 +89,9 @@ func (e *Evaluator) Capture(c Capture, s Subject) []Failure {
 	fail := func(problem string) []Failure {
 		return []Failure{{Rule: Rule, Line: c.line, Message: fmt.Sprintf("cannot save %s: %s", c.Name, problem), Key: "save " + c.Name, Wanted: "a value to save", Actual: s}}
 	}
-	for _, p := range []*path{&c.path, c.inJSON} {
-		if p == nil {
-			break
-		}
-		within := s
-		if p == c.inJSON {
-			within = s.decoded()
-		}
-		each, list, err := e.choose(*p, within)
-		switch {
-		case err != nil:
-			return fail(err.Error())
-		case len(each) == 0:
-			return fail(list.Name + " selects nothing")
-		case len(each) == 1:
-			s = each[0]
-		default:
-			s = list
-		}
+	s, err := e.Find(c.place, s)
+	if err != nil {
+		return fail(err.Error())
 	}
 	value := s.Value
 	if c.pattern != nil {

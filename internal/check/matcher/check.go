@@ -1,8 +1,9 @@
 // Package matcher reads checks from YAML and applies them to JSON. A check is a path and
-// some matchers, as under a suite's expect or a stub's when. docs/suites.md lists them.
+// some matchers, as under a suite's expect or a stub's when. docs/matchers.md lists them.
 package matcher
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,8 +14,11 @@ import (
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
-// Rule is the rule of a failed check.
-const Rule = "test-expectation"
+// The rules of a check that failed, and of one that could not be decided.
+const (
+	Rule             = "test-expectation"
+	RuleInconclusive = "test-inconclusive"
+)
 
 // Loader holds what the checks of one file are read under. The zero value has no variables.
 type Loader struct {
@@ -22,11 +26,15 @@ type Loader struct {
 	// Saved names the values that only a run knows, as the earlier steps of a test save them.
 	Saved         []string
 	UsesSnapshots bool
+	// FirstCommand is the first command matcher, or nil.
+	FirstCommand *yamlfile.Node
+	// Needed gathers the references that only a run can fill.
+	Needed []string
 
 	// elsewhere holds the names that earlier tests saved.
 	elsewhere []string
-	// undecided is set within not, any-of and one-of, where a check may fail.
-	undecided bool
+	// choosing is set within not, any-of and one-of, where a check may fail.
+	choosing bool
 }
 
 // ForgetSaved starts another test, which has no saved value.
@@ -63,11 +71,12 @@ type matcher struct {
 	operand Template
 	test    predicate // nil if the operand uses a saved value
 	checks  []*Check
+	expr    Expr
 }
 
 // structural are the matchers that evaluation itself knows; the rest are in
 // predicates.
-var structural = []string{"exists", "length", "is-json", "snapshot", "not", "all-of", "any-of", "one-of"}
+var structural = []string{"exists", "length", "is-json", "snapshot", "expr", "command", "not", "all-of", "any-of", "one-of"}
 
 // Keys returns the keys that a check may have.
 func Keys() []string {
@@ -98,8 +107,8 @@ func (l *Loader) Length(n *yamlfile.Node, relation string, bound int64) []*Check
 // choices reads the checks of not, any-of or one-of, where a plain value stands
 // for equals.
 func (l *Loader) choices(n *yamlfile.Node, key string) (checks []*Check) {
-	defer func(was bool) { l.undecided = was }(l.undecided)
-	l.undecided = true
+	defer func(was bool) { l.choosing = was }(l.choosing)
+	l.choosing = true
 	for _, item := range n.OneOrMore() {
 		if item.Kind() == ljson.Object {
 			checks = append(checks, l.check(item))
@@ -171,9 +180,13 @@ func (l *Loader) matcher(e yamlfile.Entry) *matcher {
 		}
 	case "exists":
 		m.operand.JSON = flag(e)
+	case "expr":
+		m.operand.JSON, m.expr = ljson.NewString(n.Text()), l.Expr(n, e.Key, "value")
+	case "command":
+		m.operand, l.FirstCommand = l.Command(n), cmp.Or(l.FirstCommand, n)
 	case "snapshot":
-		l.UsesSnapshots = true
-		if !flag(e).True() || l.undecided {
+		m.operand.JSON, l.UsesSnapshots = flag(e), true
+		if !m.operand.JSON.True() || l.choosing {
 			n.Fail(`write "snapshot: true", and not within not, any-of or one-of`)
 		}
 	default:

@@ -57,11 +57,19 @@ type Failure struct {
 	inapplicable bool
 }
 
+// Inconclusive reports whether a check neither passed nor failed: there are failures, and
+// each is one of being unable to decide.
+func Inconclusive(failures []Failure) bool {
+	return len(failures) > 0 && !slices.ContainsFunc(failures, func(f Failure) bool { return f.Rule != RuleInconclusive })
+}
+
 // Evaluator applies checks.
 type Evaluator struct {
 	Vars Variables
 	// Snapshot compares a value with its stored form.
 	Snapshot func(Subject) []Failure
+	// Run runs the program of a command matcher, with input on its stdin.
+	Run func(words []string, input string) (Ending, error)
 }
 
 // All returns the ways in which s fails the checks.
@@ -72,13 +80,18 @@ func (e *Evaluator) All(checks []*Check, s Subject) (failures []Failure) {
 	return failures
 }
 
+func (e *Evaluator) selectorOf(p path) (*selector.Selector, error) {
+	if p.selector != nil {
+		return p.selector, nil
+	}
+	return selector.Parse(e.Vars.fillText(p.text, plain))
+}
+
 // choose returns what p selects in s, one by one and as one list.
 func (e *Evaluator) choose(p path, s Subject) (each []Subject, list Subject, err error) {
-	chosen := p.selector
-	if chosen == nil {
-		if chosen, err = selector.Parse(e.Vars.fillText(p.text, plain)); err != nil {
-			return nil, list, err
-		}
+	chosen, err := e.selectorOf(p)
+	if err != nil {
+		return nil, list, err
 	}
 	var values []ljson.Value
 	for _, node := range chosen.Select(s.Value) {
@@ -97,6 +110,7 @@ func (e *Evaluator) check(c *Check, s Subject) []Failure {
 	fail := func(message string, actual Subject, inapplicable bool) []Failure {
 		return []Failure{{Rule: Rule, Line: c.line, Message: message, Key: list.Name, Wanted: e.spell(c), Actual: actual, inapplicable: inapplicable}}
 	}
+	var open []Failure // of the first value that is inconclusive
 	switch {
 	case err != nil:
 		return fail(err.Error(), Subject{}, true)
@@ -115,20 +129,29 @@ func (e *Evaluator) check(c *Check, s Subject) []Failure {
 			failures := e.matchAll(c, one)
 			if len(failures) == 0 {
 				return nil
+			} else if open == nil && Inconclusive(failures) {
+				open = failures
 			}
 			inapplicable = inapplicable && slices.ContainsFunc(failures, isInapplicable)
+		}
+		if open != nil {
+			return open
 		}
 		return fail(fmt.Sprintf("none of the %d values of %s passes %s", len(each), list.Name, e.spell(c)), list, inapplicable)
 	}
 	for _, one := range each {
-		if failures := e.matchAll(c, one); len(failures) > 0 {
+		if failures := e.matchAll(c, one); Inconclusive(failures) {
+			if open == nil {
+				open = failures
+			}
+		} else if len(failures) > 0 {
 			if len(each) > 1 && c.mode == "" {
 				failures[0].Message += fmt.Sprintf(` (each of the %d values of %s must pass; see "select")`, len(each), list.Name)
 			}
 			return failures
 		}
 	}
-	return nil
+	return open
 }
 
 func isInapplicable(f Failure) bool { return f.inapplicable }
@@ -149,7 +172,11 @@ func (m *matcher) fail(s Subject, v verdict) []Failure {
 	if v.problem == "" {
 		return nil
 	}
-	return []Failure{{Rule: Rule, Line: m.line, Message: s.Name + " " + v.problem, Key: s.Name + " " + m.name, Actual: s, inapplicable: v.inapplicable}}
+	rule := Rule
+	if v.undecided {
+		rule = RuleInconclusive
+	}
+	return []Failure{{Rule: rule, Line: m.line, Message: s.Name + " " + v.problem, Key: s.Name + " " + m.name, Actual: s, inapplicable: v.inapplicable}}
 }
 
 func (e *Evaluator) match(m *matcher, s Subject) []Failure {
@@ -167,7 +194,7 @@ func (e *Evaluator) match(m *matcher, s Subject) []Failure {
 		return e.count(m, s)
 	}
 	if !s.Value.Exists() {
-		return m.fail(s, verdict{"does not exist", true})
+		return m.fail(s, verdict{problem: "does not exist", inapplicable: true})
 	}
 	switch m.name {
 	case "length":
@@ -176,6 +203,10 @@ func (e *Evaluator) match(m *matcher, s Subject) []Failure {
 		}
 		length := lengthOf(s.Value)
 		return e.All(m.checks, s.derive("the length of "+s.Name, length, func(ljson.Value) ljson.Value { return length }))
+	case "expr":
+		return m.fail(s, e.decide(m.expr, s.Value))
+	case "command":
+		return m.fail(s, e.ask(m.operand, s.Value))
 	case "is-json":
 		return e.asJSON(m, s)
 	case "snapshot":
@@ -204,7 +235,7 @@ func (e *Evaluator) asJSON(m *matcher, s Subject) []Failure {
 	case !m.operand.JSON.True():
 		return m.fail(s, unless(!inner.Value.Exists(), "is JSON"))
 	case !inner.Value.Exists():
-		return m.fail(s, verdict{"is not JSON", m.checks != nil})
+		return m.fail(s, verdict{problem: "is not JSON", inapplicable: m.checks != nil})
 	}
 	return e.All(m.checks, inner)
 }
@@ -214,7 +245,7 @@ func (e *Evaluator) apply(m *matcher, s Subject) []Failure {
 	if test == nil {
 		var err error
 		if test, err = builderOf(m.name)(want); err != nil {
-			return m.fail(s, verdict{fmt.Sprintf("cannot be checked with the saved value: %s: %v", m.name, err), true})
+			return m.fail(s, undecided("cannot be checked with the saved value: %s: %v", m.name, err))
 		}
 	}
 	failures := m.fail(s, test(s.Value))
@@ -229,7 +260,7 @@ func (e *Evaluator) apply(m *matcher, s Subject) []Failure {
 
 // negate passes if every check of m fails. One that does not apply to the value
 // has not thereby failed, or a mistyped path would pass.
-func (e *Evaluator) negate(m *matcher, s Subject) []Failure {
+func (e *Evaluator) negate(m *matcher, s Subject) (open []Failure) {
 	for _, c := range m.checks {
 		failures := e.check(c, s)
 		if i := slices.IndexFunc(failures, isInapplicable); i >= 0 {
@@ -237,23 +268,30 @@ func (e *Evaluator) negate(m *matcher, s Subject) []Failure {
 		}
 		if len(failures) == 0 {
 			return m.fail(s, unless(false, "must not pass %s", e.spell(c)))
+		} else if Inconclusive(failures) {
+			open = append(open, failures...)
 		}
 	}
-	return nil
+	return open
 }
 
 func (e *Evaluator) count(m *matcher, s Subject) []Failure {
 	passed, inapplicable := 0, true
+	var open []Failure
 	for _, c := range m.checks {
 		failures := e.check(c, s)
 		inapplicable = inapplicable && slices.ContainsFunc(failures, isInapplicable)
 		if len(failures) == 0 {
 			passed++
+		} else if Inconclusive(failures) {
+			open = append(open, failures...)
 		}
 	}
 	switch {
+	case open != nil && (passed == 0 || passed == 1 && m.name == "one-of"):
+		return open
 	case passed == 0:
-		return m.fail(s, verdict{"passes none of " + e.spell(m.checks...), inapplicable})
+		return m.fail(s, verdict{problem: "passes none of " + e.spell(m.checks...), inapplicable: inapplicable})
 	case passed > 1 && m.name == "one-of":
 		return m.fail(s, unless(false, "passes %d of %s, and must pass just one", passed, e.spell(m.checks...)))
 	}

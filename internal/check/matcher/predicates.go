@@ -27,6 +27,12 @@ type verdict struct {
 	// inapplicable is set if the question does not apply to the value, as with a regex
 	// on a number. That fails under not as well.
 	inapplicable bool
+	// undecided is set if the question applies, and could not be answered.
+	undecided bool
+}
+
+func undecided(format string, args ...any) verdict {
+	return verdict{problem: fmt.Sprintf(format, args...), undecided: true}
 }
 
 func unless(ok bool, format string, args ...any) verdict {
@@ -37,7 +43,7 @@ func unless(ok bool, format string, args ...any) verdict {
 }
 
 func wrongKind(got ljson.Value, wanted string) verdict {
-	return verdict{fmt.Sprintf("is of type %s, not %s", got.Kind(), wanted), true}
+	return verdict{problem: fmt.Sprintf("is of type %s, not %s", got.Kind(), wanted), inapplicable: true}
 }
 
 type predicate func(got ljson.Value) verdict
@@ -137,7 +143,7 @@ func (c containing) one(want ljson.Value) (predicate, error) {
 			comparable = comparable || element.Kind() < ljson.Array || element.Kind() == want.Kind()
 		}
 		if !comparable {
-			return verdict{fmt.Sprintf("holds no %s to compare with; select one with a longer path", want.Kind()), true}
+			return verdict{problem: fmt.Sprintf("holds no %s to compare with; select one with a longer path", want.Kind()), inapplicable: true}
 		}
 		return unless(false, "does not have the expected element")
 	}, nil
@@ -253,7 +259,7 @@ func satisfiesSchema(want ljson.Value) (predicate, error) {
 	return func(got ljson.Value) verdict {
 		err := compiled.Validate(got)
 		if _, invalid := errors.AsType[schema.Invalid](err); err != nil && !invalid {
-			return verdict{"cannot be checked against the schema: " + err.Error(), true}
+			return undecided("cannot be checked against the schema: %v", err)
 		}
 		return unless(err == nil, "breaks the schema: %v", err)
 	}, err
@@ -291,7 +297,7 @@ func comparison(relation string, signs ...int) builder {
 		return func(got ljson.Value) verdict {
 			n := number(got)
 			if n == nil {
-				return verdict{"is not a number", true}
+				return verdict{problem: "is not a number", inapplicable: true}
 			}
 			return unless(slices.Contains(signs, n.Cmp(bound)), "is not %s %s", relation, TextOf(want))
 		}, nil
@@ -359,7 +365,7 @@ func withinEdits(want ljson.Value) (predicate, error) {
 		case max(a-b, b-a) > most:
 			return unless(false, "is more than %d edits from the expected text", most)
 		case a*b > MaxEditWork:
-			return verdict{"is too long to measure its edit distance", true}
+			return undecided("is too long to measure its edit distance")
 		}
 		distance := int64(suggest.Distance(got, text))
 		return unless(distance <= most, "is %d edits from the expected text, and at most %d are allowed", distance, most)

@@ -25,8 +25,15 @@ func (vars Variables) lookup(name string) ljson.Value {
 		}
 		return nil
 	}
-	return vars[name]
+	if value, defined := vars[name]; defined {
+		return value
+	}
+	steps := strings.Split(name, ".") // item.id is a member of item
+	return vars[steps[0]].Get(steps[1:]...)
 }
+
+// Has reports whether ${name} has a value.
+func (vars Variables) Has(name string) bool { return vars.lookup(name).Exists() }
 
 // Template is JSON whose strings and keys may refer to variables.
 type Template struct {
@@ -98,13 +105,14 @@ func (l *Loader) Define(n *yamlfile.Node, given map[string]string) {
 	}
 	for _, e := range n.Entries() {
 		if _, overridden := given[e.Key]; !overridden {
-			checkName(e)
+			CheckName(e)
 			l.Vars[e.Key] = l.Template(e.Value).Fill(l.Vars)
 		}
 	}
 }
 
-func checkName(e yamlfile.Entry) {
+// CheckName fails if an entry's key cannot be a variable's name.
+func CheckName(e yamlfile.Entry) {
 	if e.Key == "" || strings.HasPrefix(e.Key, envPrefix) || strings.ContainsAny(e.Key, "${} ") {
 		e.Value.Fail("%q cannot be a variable's name; use letters, digits, _ and -", e.Key)
 	}
@@ -138,8 +146,8 @@ func (l *Loader) Mapping(n *yamlfile.Node) Template {
 
 func (l *Loader) checkReferences(n *yamlfile.Node, t *Template) {
 	check := func(name string) string {
-		if slices.Contains(l.Saved, name) {
-			t.late = true
+		if head, _, _ := strings.Cut(name, "."); slices.Contains(l.Saved, name) || slices.Contains(l.Saved, head) && head+"." != envPrefix {
+			t.late, l.Needed = true, append(l.Needed, name)
 		} else if !l.Vars.lookup(name).Exists() {
 			l.undefined(n, name)
 		}

@@ -18,6 +18,7 @@ import (
 type Selector struct {
 	text     string
 	segments []*spec.Segment
+	singular bool
 }
 
 // Node is a selected value and the way to it.
@@ -32,8 +33,11 @@ func Parse(text string) (*Selector, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a JSONPath: %s; %s", text, strings.TrimPrefix(err.Error(), "jsonpath: "), advice(text))
 	}
-	return &Selector{text: text, segments: path.Query().Segments()}, nil
+	return &Selector{text: text, segments: path.Query().Segments(), singular: path.Query().Singular() != nil}, nil
 }
+
+// Singular reports whether s has only names and indexes, and so selects at most one value.
+func (s *Selector) Singular() bool { return s.singular }
 
 // advice mends the common slips: no "$", a JSON Pointer, a name that needs
 // brackets, an index after a dot, and an end that is missing.

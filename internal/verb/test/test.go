@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/assert/suite"
+	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/text/term"
@@ -49,7 +51,16 @@ type Options struct {
 type planned struct {
 	*suite.Suite
 	options suite.Options
-	target  *target.Target // nil offline
+	targets map[string]*target.Target // by their keys in the suite; empty offline
+}
+
+// connect sets the way to one of the suite's servers.
+func (p *planned) connect(key string, dial link.Dialer) {
+	if key == "" {
+		p.options.Dial = dial
+	} else {
+		p.options.Servers[key] = dial
+	}
 }
 
 // Run checks every suite, and then runs them. With an error, the report has the
@@ -61,18 +72,26 @@ func Run(ctx context.Context, o Options) (rep report.Report, err error) {
 	}
 	ctx, stop := o.Interruptible(ctx)
 	defer stop()
-	var recorder *proxy.Recorder
-	if o.RecordTo != "" {
-		o.Record.Warn = o.Notes
-		if recorder, err = proxy.NewRecorder(o.RecordTo, o.Record); err != nil {
-			return rep, err
+	recorders := map[string]*proxy.Recorder{}
+	defer func() {
+		for _, recorder := range recorders {
+			err = cmp.Or(err, recorder.Close())
 		}
-		defer func() { err = cmp.Or(err, recorder.Close()) }()
+	}()
+	o.Record.Warn = o.Notes
+	for i := 0; i < len(plans) && o.RecordTo != ""; i++ {
+		for key, t := range plans[i].targets {
+			if recorders[key] == nil {
+				recorder, err := proxy.NewRecorder(cassetteOf(o.RecordTo, key), o.Record)
+				if err != nil {
+					return rep, err
+				}
+				recorders[key] = recorder
+			}
+			plans[i].connect(key, record.Tap(recorders[key], t))
+		}
 	}
 	for _, p := range plans {
-		if recorder != nil {
-			p.options.Dial = record.Tap(recorder, p.target)
-		}
 		if err := p.Run(ctx, p.options, &rep); err != nil {
 			return rep, err
 		}
@@ -147,29 +166,62 @@ func (o *Options) planOne(path string) (p planned, err error) {
 	if p.Suite, err = file.Load(settings.Vars); err != nil {
 		return p, err
 	}
-	p.options = suite.Options{Offline: recording != "", Normalizer: n, Protocol: o.Protocol, Timeout: o.Timeout, Update: o.Update}
+	p.options = suite.Options{Offline: recording != "", Normalizer: n, Protocol: o.Protocol, Timeout: o.Timeout, Update: o.Update,
+		Servers: map[string]link.Dialer{}}
 	if o.Reproduce != nil {
 		p.options.Reproduce = func(pattern string) string { return o.Reproduce(path, pattern) }
 	}
-	if recording != "" {
-		p.options.Dial, err = verb.DialRecording(recording, o.Record.Session, n)
-	} else if p.target, err = o.target(file, n); err == nil {
-		p.options.Dial = verb.Dialer(p.target)
+	if o.Server.Given() && !slices.Contains(p.Servers(), "") {
+		o.Warn(path + ` names a server for every step, so the one that is given to the run is not used there`)
 	}
-	return p, err
+	p.targets = map[string]*target.Target{}
+	for _, key := range p.Servers() {
+		var dial link.Dialer
+		if recording != "" {
+			dial, err = verb.DialRecording(cassetteOf(recording, key), o.Record.Session, n)
+		} else if p.targets[key], err = o.target(file, key, n); err == nil {
+			dial = verb.Dialer(p.targets[key])
+		}
+		if err != nil {
+			return p, err
+		}
+		p.connect(key, dial)
+	}
+	return p, nil
 }
 
-// target returns the server that is named, or else that of the suite.
-func (o *Options) target(file *suite.File, n *normalize.Normalizer) (*target.Target, error) {
-	if o.Server.Given() {
+// cassetteOf returns the cassette of one of a suite's servers. A cassette holds one
+// server, so beside run.json the server "files" has run.files.json.
+func cassetteOf(path, key string) string {
+	if key == "" {
+		return path
+	}
+	path = filepath.Clean(path)
+	stem := path
+	if ending := filepath.Ext(stem); ending == ".gz" || ending == ".zst" {
+		stem = strings.TrimSuffix(stem, ending)
+	}
+	stem = strings.TrimSuffix(stem, filepath.Ext(stem))
+	return stem + "." + key + path[len(stem):]
+}
+
+// target returns one of the suite's servers. One that is given to the run stands for the
+// suite's own, and so do the headers that are given: no other server gets them.
+func (o *Options) target(file *suite.File, key string, n *normalize.Normalizer) (*target.Target, error) {
+	if key != "" {
+		defer func(given verb.Server) { o.Server = given }(o.Server)
+		o.Server = verb.Server{}
+	} else if o.Server.Given() {
 		return o.Resolve(n)
 	}
 	var spec target.Spec
-	profile, name, err := file.Server()
+	profile, name, err := file.Server(key)
 	switch {
 	case err != nil:
 	case name != "":
 		spec, err = o.Find(name, file.Path)
+	case profile.Command == nil && profile.URL == "" && key != "":
+		spec, err = o.Find(key, file.Path)
 	case profile.Command == nil && profile.URL == "":
 		err = fmt.Errorf("%s names no server; add -- COMMAND [ARG...], --url URL, --server NAME or --cassette FILE", file.Path)
 	default:

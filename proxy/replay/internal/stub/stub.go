@@ -88,6 +88,8 @@ func readStub(n *yamlfile.Node, l *matcher.Loader) *Stub {
 	if when := fields["when"]; when.Kind() > ljson.Null && (when.Kind() != ljson.Array || len(when.Items()) > 0) {
 		if s.when = l.Checks(when, "when"); l.UsesSnapshots {
 			when.Fail(`"snapshot" is only for suites; use "equals"`)
+		} else if l.FirstCommand != nil {
+			l.FirstCommand.Fail(`"command" is only for suites, since a replay starts no process; use "expr"`)
 		}
 	}
 	for _, item := range fields["returns"].OneOrMore() {
@@ -116,8 +118,9 @@ func readAnswer(n *yamlfile.Node) ljson.Value {
 		failure := fields["error"].Fields("code", "message", "data")
 		if failure["code"] == nil {
 			fields["error"].Fail(`an error needs a "code", such as -32603`)
+			return nil
 		}
-		return jsonrpc.Failure(failure["code"].Int(), failure["message"].Text(), failure["data"].JSON())
+		return jsonrpc.Failure(matcher.ErrorCode(failure["code"], `"code" takes`), failure["message"].Text(), failure["data"].JSON())
 	case fields["result"] != nil:
 		if fields["result"].JSON().Get("content").Kind() != ljson.Array {
 			fields["result"].Fail(`a result needs "content", a list of blocks such as {type: text, text: hello}`)

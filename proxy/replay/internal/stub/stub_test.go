@@ -37,7 +37,7 @@ func TestMistakesAndThePublishedSchema(t *testing.T) {
 		"":              fileKeys,
 		"/$defs/stub":   stubKeys,
 		"/$defs/answer": answerKeys,
-		"/$defs/check":  slices.DeleteFunc(matcher.Keys(), func(key string) bool { return key == "snapshot" }),
+		"/$defs/check":  slices.DeleteFunc(matcher.Keys(), func(key string) bool { return key == "snapshot" || key == "command" }),
 	} {
 		got := slices.Sorted(maps.Keys(maps.Collect(ljson.AtPointer(published, place).Get("properties").Members())))
 		if want = slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
