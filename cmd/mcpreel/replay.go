@@ -69,6 +69,11 @@ func setReplayRun(cmd *cobra.Command, f *replayFlags, serve func(ctx context.Con
 			if f.Calls.Path == "" || f.Calls.Server == "" {
 				return errors.New("--supervisor follows the test by its call log; add --calls FILE and --server-name NAME")
 			}
+			if !cmd.Flags().Changed("listen") {
+				if ran, status, err := replay.Shield(); ran || err != nil {
+					return exitWith(status, err)
+				}
+			}
 			if f.Supervisor, ctx, err = replay.Supervise(ctx, *supervisor, f.Calls.Server); err != nil {
 				return err
 			}

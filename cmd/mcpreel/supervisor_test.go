@@ -65,7 +65,12 @@ func TestSupervisedProcessesGoOnWhereTheLastStopped(t *testing.T) {
 	}
 }
 
-func TestASupervisorEndsAProcessThatItsClientKeeps(t *testing.T) {
+func TestASupervisedProcessEndsCleanly(t *testing.T) {
+	t.Run("kept by its client", func(t *testing.T) { endsCleanly(t, func(_ *os.Process, conn *net.TCPConn) { conn.CloseWrite() }) })
+	t.Run("killed by its client", func(t *testing.T) { endsCleanly(t, func(p *os.Process, _ *net.TCPConn) { p.Kill() }) })
+}
+
+func endsCleanly(t *testing.T, end func(*os.Process, *net.TCPConn)) {
 	supervisor, calls := listenAsSupervisor(t), filepath.Join(t.TempDir(), "calls")
 	cmd := exec.Command("mcpreel", "run", filepath.Join(t.TempDir(), "c.reel"), "--server-name=c", "--calls="+calls,
 		"--supervisor="+supervisor.Addr().String(), "--", "mcpreel", "sample-server")
@@ -77,7 +82,7 @@ func TestASupervisorEndsAProcessThatItsClientKeeps(t *testing.T) {
 	defer cmd.Wait()
 	defer stdin.Close()
 	conn := acceptProcess(t, supervisor)
-	conn.CloseWrite()
+	end(cmd.Process, conn)
 	said, _ := io.ReadAll(conn)
 	if log, _ := os.ReadFile(calls); string(said) != "{\"server\":\"c\"}\n{}\n" || !strings.Contains(string(log), `"end":true`) {
 		t.Errorf("the supervisor got %q, and the log has %q", said, log)
