@@ -81,6 +81,19 @@ func TestManualHostEntryRecords(t *testing.T) {
 	}
 }
 
+// .ci/sdk runs the examples.
+func TestManualQuotesTheAgentExamples(t *testing.T) {
+	for language, file := range map[string]string{"ts": "vercel-ai/agent.test.ts", "python": "langchain/test_agent.py"} {
+		rest := manualPage(t, "sdk/examples/"+file)
+		for line := range strings.Lines(manualBlocks(manualPage(t, "README.md"), language)[0]) {
+			var found bool
+			if _, rest, found = strings.Cut(rest, line); !found {
+				t.Fatalf("%s lacks the README's line %q", file, line)
+			}
+		}
+	}
+}
+
 func TestManualLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(testkit.Root("docs", "*.md"))
 	notInAnchor := regexp.MustCompile(`[^\w\n -]`)

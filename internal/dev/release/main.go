@@ -1,9 +1,9 @@
-// Release builds mcpreel's archives and their checksums. From the top of the
-// checkout:
+// Release builds mcpreel's archives, npm packages and wheels, and their checksums. From
+// the top of the checkout:
 //
 //	go run ./internal/dev/release -version v1.2.3
 //
-// The binaries are static, and the same source and Go version give the same bytes
+// The binaries are static, and the same source and Go version give the same archives
 // on any machine.
 package main
 
@@ -30,15 +30,27 @@ const (
 func main() {
 	log.SetFlags(0)
 	version := flag.String("version", "", "the release's `VERSION`, such as v1.2.3")
-	out := flag.String("o", ".dist", "write the archives to `DIR`")
+	out := flag.String("o", ".dist", "write the files to `DIR`")
 	platforms := flag.String("platforms", allPlatforms, "build for this `LIST` of OS/ARCH")
+	packages := flag.Bool("packages", true, "also build the npm packages and the wheels, which needs npm and pip")
 	flag.Parse()
-	if err := release(*version, *out, strings.Split(*platforms, ",")); err != nil {
+	if err := release(*version, *out, strings.Split(*platforms, ","), *packages); err != nil {
 		log.Fatal("release: ", err)
 	}
 }
 
-func release(version, out string, platforms []string) error {
+type platform struct{ goos, goarch string }
+
+// artifact is a file of the release.
+type artifact struct {
+	name string
+	data []byte
+}
+
+// packer makes an artifact of one platform's files. The version has no "v".
+type packer func(version string, p platform, files fstest.MapFS) (artifact, error)
+
+func release(version, out string, names []string, packages bool) error {
 	if !strings.HasPrefix(version, "v") || strings.ContainsAny(version, ` /\`) {
 		return errors.New("name the release with -version, as in -version v1.2.3")
 	}
@@ -46,28 +58,47 @@ func release(version, out string, platforms []string) error {
 		return err
 	}
 	var checksums []byte
-	for _, platform := range platforms {
-		goos, goarch, _ := strings.Cut(platform, "/")
-		files, err := contents(version, goos, goarch)
-		if err != nil {
-			return fmt.Errorf("%s: %w", platform, err)
-		}
-		pack, suffix := packTar, ".tar.gz"
-		if goos == "windows" {
-			pack, suffix = packZip, ".zip"
-		}
-		name := fmt.Sprintf("mcpreel_%s_%s_%s%s", version[1:], goos, goarch, suffix)
-		archive, err := pack(files)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(out, name), archive, 0o666)
-		}
+	write := func(a artifact, err error) error {
 		if err != nil {
 			return err
 		}
-		checksums = fmt.Appendf(checksums, "%x  %s\n", sha256.Sum256(archive), name)
-		fmt.Println(filepath.Join(out, name))
+		checksums = fmt.Appendf(checksums, "%x  %s\n", sha256.Sum256(a.data), a.name)
+		fmt.Println(filepath.Join(out, a.name))
+		return os.WriteFile(filepath.Join(out, a.name), a.data, 0o666)
+	}
+	var platforms []platform
+	for _, name := range names {
+		goos, goarch, _ := strings.Cut(name, "/")
+		platforms = append(platforms, platform{goos, goarch})
+	}
+	packers := []packer{archive}
+	if packages {
+		packers = append(packers, npmBinary, wheel)
+		if err := write(npmPackage(version[1:], platforms)); err != nil {
+			return err
+		}
+	}
+	for i, p := range platforms {
+		files, err := contents(version, p.goos, p.goarch)
+		for _, pack := range packers {
+			if err == nil {
+				err = write(pack(version[1:], p, files))
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", names[i], err)
+		}
 	}
 	return os.WriteFile(filepath.Join(out, "checksums.txt"), checksums, 0o666)
+}
+
+func archive(version string, p platform, files fstest.MapFS) (artifact, error) {
+	pack, suffix := packTar, ".tar.gz"
+	if p.goos == "windows" {
+		pack, suffix = packZip, ".zip"
+	}
+	data, err := pack(files)
+	return artifact{fmt.Sprintf("mcpreel_%s_%s_%s%s", version, p.goos, p.goarch, suffix), data}, err
 }
 
 // contents returns the files of one platform's archive.
@@ -85,12 +116,8 @@ func contents(version, goos, goarch string) (fstest.MapFS, error) {
 		return nil, err
 	}
 	files := fstest.MapFS{}
-	for _, path := range []string{binary, "README.md", "LICENSE"} {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		files[filepath.Base(path)] = &fstest.MapFile{Data: data, Mode: 0o644, ModTime: stamp}
+	if err := add(files, "", binary, "README.md", "LICENSE"); err != nil {
+		return nil, err
 	}
 	files[filepath.Base(binary)].Mode = 0o755
 	notices, err := licences(goos, goarch)
@@ -98,14 +125,33 @@ func contents(version, goos, goarch string) (fstest.MapFS, error) {
 	return files, err
 }
 
+// add reads the files at paths into files, each under prefix and its own name.
+func add(files fstest.MapFS, prefix string, paths ...string) error {
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		files[prefix+filepath.Base(path)] = &fstest.MapFile{Data: data, Mode: 0o644, ModTime: stamp}
+	}
+	return nil
+}
+
 // goFor runs the go command for a platform, with nothing of this machine's own
 // settings that could change a binary.
 func goFor(goos, goarch string, args ...string) (string, error) {
-	cmd := exec.Command("go", args...)
-	cmd.Env = append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOFLAGS=-mod=readonly", "GOAMD64=v1", "GOARM64=v8.0", "GOEXPERIMENT=", "GOWORK=off")
-	cmd.Stderr = os.Stderr
+	return output([]string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0", "GOFLAGS=-mod=readonly", "GOAMD64=v1", "GOARM64=v8.0", "GOEXPERIMENT=", "GOWORK=off"}, "go", args...)
+}
+
+// output runs a program with more variables, and returns what it printed.
+func output(env []string, name string, args ...string) (string, error) {
+	cmd := exec.Command(name, args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
 	out, err := cmd.Output()
-	return string(out), err
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", name, err, out)
+	}
+	return string(out), nil
 }
 
 // licences gathers the licences of the modules in a binary, which ask to go with it.
