@@ -25,20 +25,21 @@ const maxChangeText = 2000
 // text holds, with * for every item of an array. They have no file or line.
 // Volatile values don't count; n may be nil for the default rules.
 func Answers(before, after *cassette.Exchange, n *normalize.Normalizer) []finding.Finding {
-	return AnswersUnder(catalog.List{}, before, after, n)
+	return AnswersUnder(catalog.List{}, before, after, n, cmp.Or(n, &normalize.Normalizer{}).NewAligner(normalize.Recordings{}))
 }
 
-// AnswersUnder is Answers for a server whose tools are known. Their schemas tell
-// which values belong to an enum.
-func AnswersUnder(tools catalog.List, before, after *cassette.Exchange, n *normalize.Normalizer) []finding.Finding {
-	return compareAnswers(before, after, n, sync.OnceValue(func() map[string]bool { return enumValues(tools) }))
+// AnswersUnder is Answers for a server whose tools are known, and for an answer that
+// aligner has put in the terms of the one before. The tools' schemas tell which values
+// belong to an enum, and the aligner which ids and times have really changed.
+func AnswersUnder(tools catalog.List, before, after *cassette.Exchange, n *normalize.Normalizer, aligner *normalize.Aligner) []finding.Finding {
+	return compareAnswers(before, after, n, aligner, sync.OnceValue(func() map[string]bool { return enumValues(tools) }))
 }
 
-func compareAnswers(before, after *cassette.Exchange, n *normalize.Normalizer, enums func() map[string]bool) []finding.Finding {
+func compareAnswers(before, after *cassette.Exchange, n *normalize.Normalizer, aligner *normalize.Aligner, enums func() map[string]bool) []finding.Finding {
 	if !before.Answered() || same(before.Response, after.Response) {
 		return nil
 	}
-	a := answers{target: subjectOf(before), n: cmp.Or(n, &normalize.Normalizer{}), request: spellRequest(before), arguments: argumentsIn(before), enumValues: enums}
+	a := answers{target: subjectOf(before), n: cmp.Or(n, &normalize.Normalizer{}), aligner: aligner, request: spellRequest(before), arguments: argumentsIn(before), enumValues: enums}
 	switch {
 	case !after.Answered():
 		if after.Outcome == cassette.Unanswered {
@@ -65,6 +66,7 @@ func compareAnswers(before, after *cassette.Exchange, n *normalize.Normalizer, e
 type answers struct {
 	target
 	n          *normalize.Normalizer
+	aligner    *normalize.Aligner
 	request    string
 	arguments  ljson.Value
 	enumValues func() map[string]bool
@@ -91,7 +93,7 @@ func (a *answers) report(rule, path, predicate string) *finding.Finding {
 }
 
 func (a *answers) masked(e *cassette.Exchange) *cassette.Exchange {
-	return &cassette.Exchange{Response: a.n.Mask(e.Response)}
+	return &cassette.Exchange{Response: a.aligner.MaskAligned(e.Response)}
 }
 
 func replies(e *cassette.Exchange) (list []ljson.Value) {

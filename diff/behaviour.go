@@ -20,6 +20,7 @@ type repeats struct {
 	exchanges []*cassette.Exchange
 	// earlier is set on the new side, to the same request on the old side.
 	earlier *repeats
+	aligner *normalize.Aligner // likewise, to the one that has seen its answers
 }
 
 // requestKey names a request, within the sessions of a name or within all.
@@ -115,7 +116,7 @@ func (c *comparison) compareBehaviour() {
 			e := entry{subjectOf(after), before.Response, after.Response}
 			inOldTerms := *after
 			inOldTerms.Response = aligned[after]
-			for _, f := range compareAnswers(before, &inOldTerms, c.Normalizer, enums) {
+			for _, f := range compareAnswers(before, &inOldTerms, c.Normalizer, g.aligner, enums) {
 				f = c.blameClient(f, before, after)
 				c.seen[f.Fingerprint]++
 				if i, ok := index[f.Fingerprint]; !ok {
@@ -158,7 +159,7 @@ func (c *comparison) matchRequests(olds map[requestKey]*repeats) (matched []*rep
 		}
 		known := news[key] != nil
 		g := addRepeat(news, key, s, e)
-		g.earlier = earlier
+		g.earlier, g.aligner = earlier, aligner
 		if !known {
 			matched = append(matched, g)
 		}

@@ -1,6 +1,7 @@
 package diff_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -67,6 +68,28 @@ func TestAnswers(t *testing.T) {
 		}
 		expect(t, compare(t, recording(call(`{}`, c.before)), recording(call(`{}`, c.after))), want...)
 	}
+}
+
+func TestTimesAndIDsThatReallyChanged(t *testing.T) {
+	for _, c := range []struct{ arguments, before, after string }{
+		{`{'due':'2026-03-01'}`, `{'due':'2026-03-01'}`, `{'due':'2026-02-28'}`},
+		{`{}`, `{'born':'2019-03-01T10:00:00Z'}`, `{'born':'2041-03-01T10:00:00Z'}`},
+		{`{}`, `{'at':1768469400}`, `{'at':0}`},
+		{`{}`, `{'at':1768469400123}`, `{'at':1768469407}`},
+		{`{}`, `{'at':'2026-01-15T09:30:00Z'}`, `{'at':'Thu, 15 Jan 2026 09:30:07 GMT'}`},
+	} {
+		expect(t, compare(t, recording(call(c.arguments, structured(c.before))), recording(call(c.arguments, structured(c.after)))), "info answer-changed")
+	}
+
+	// Two things are made, and the newest is asked for.
+	newest := func(prefix string, which int) string {
+		id := func(i int) string {
+			return structured(fmt.Sprintf(`{'id':'%s2b8c1e-7a4d-4e9b-8c6f-1d2e3f4a5b6%d'}`, prefix, i))
+		}
+		return recording(call(`{'make':1}`, id(1)), call(`{'make':2}`, id(2)), call(`{'newest':true}`, id(which)))
+	}
+	expect(t, compare(t, newest("3f", 2), newest("9a", 2)))
+	expect(t, compare(t, newest("3f", 2), newest("9a", 1)), "info answer-changed")
 }
 
 func TestAChangedValueShowsItsText(t *testing.T) {

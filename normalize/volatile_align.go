@@ -19,7 +19,8 @@ import (
 // it more exact, and may be left out.
 type Recordings struct {
 	// From and Till are when the fresh run was made. Only times close to that are
-	// volatile; without them, every time is.
+	// volatile; without them, any that a clock can have shown and no client sent.
+	// Leave Till out while that run goes on.
 	From, Till time.Time
 	// Stored and Fresh yield all messages of each run, in their order. They show which
 	// values are handles, and which ids are stable. Leave Fresh out while that run is
@@ -56,7 +57,11 @@ type Aligner struct {
 	handles *handlePair
 	places  *placePair
 
+	// changed holds the ids and times that the evidence says did not differ by chance.
+	changed map[string]bool
+
 	chosen, inStored, inFresh vocabulary
+	sentTimes                 map[string]bool // those in the fresh run's requests
 	bound                     int             // counts the ids
 	sameSerials               map[string]bool // by a placeholder's name: both runs have as many
 }
@@ -184,6 +189,24 @@ func (a *Aligner) bind(stored, fresh string) bool {
 	}
 	a.tie(stored, fresh)
 	return true
+}
+
+// bindOrNote is bind for a fresh id that Rename turns into renamed. It notes a change if
+// that is an id which the stored run has for something else.
+func (a *Aligner) bindOrNote(stored, fresh, renamed string) bool {
+	if a.bind(stored, fresh) {
+		return true
+	}
+	if a.readRecordings(); a.inStored.has(renamed) {
+		a.noteChange(stored, renamed)
+	}
+	return false
+}
+
+func (a *Aligner) noteChange(values ...string) {
+	for _, v := range values {
+		put(&a.changed, v, true)
+	}
 }
 
 // renumbers reports whether two placeholders can be one secret that came in

@@ -18,11 +18,13 @@ import (
 //
 // Mask sees one value, so it takes every id and time for volatile. An Aligner,
 // which sees two, can tell more.
-func (n *Normalizer) Mask(v JSON) JSON { return masker{n, volatileID}.message(v, n.varying.For(v)) }
+func (n *Normalizer) Mask(v JSON) JSON {
+	return masker{n, volatileID, nil}.message(v, n.varying.For(v))
+}
 
 // MaskTimes is Mask that leaves ids as they are.
 func (n *Normalizer) MaskTimes(v JSON) JSON {
-	return masker{n, volatileTime}.message(v, n.varying.For(v))
+	return masker{n, volatileTime, nil}.message(v, n.varying.For(v))
 }
 
 // MaskNamed is Mask for only what the rules name.
@@ -30,7 +32,7 @@ func (n *Normalizer) MaskNamed(v JSON) JSON {
 	if len(n.varying.Volatile)+len(n.varying.Patterns) == 0 {
 		return v
 	}
-	return masker{n, volatileNamed}.message(v, n.varying.For(v))
+	return masker{n, volatileNamed, nil}.message(v, n.varying.For(v))
 }
 
 // Mask is Normalizer.Mask for a stored answer to a request, or for a notification if
@@ -45,12 +47,19 @@ func (a *Aligner) Mask(request, answer JSON) JSON {
 			return known.Replace(text, func(string) (string, bool) { return "<volatile>", true })
 		})
 	}
-	return masker{a.n, volatileID}.message(answer, a.rules.For(request))
+	return masker{a.n, volatileID, nil}.message(answer, a.rules.For(request))
+}
+
+// MaskAligned is Normalizer.Mask for a stored message, or one that Align returned. It
+// leaves the ids and times in which Align has seen a real change.
+func (a *Aligner) MaskAligned(v JSON) JSON {
+	return masker{a.n, volatileID, a.changed}.message(v, a.n.varying.For(v))
 }
 
 type masker struct {
 	*Normalizer
 	least volatility // the first kind that is masked
+	left  map[string]bool
 }
 
 func (m masker) message(v JSON, set rules.Set) JSON {
@@ -69,7 +78,7 @@ func (m masker) value(v JSON, r ruled) JSON {
 		case holdsSchema(path.Key()):
 			return v
 		case v.Kind() == ljson.Number:
-			if _, ok := epoch(string(v)); ok && m.least <= volatileTime {
+			if _, ok := epoch(string(v)); ok && m.least <= volatileTime && !m.left[string(v)] {
 				return ljson.NewInt(0)
 			}
 		case v.Kind() == ljson.String:
@@ -115,7 +124,7 @@ func (r ruled) covers(stored, v JSON) bool {
 }
 
 func (m masker) text(text, key string, r ruled) string {
-	if m.least == volatileID && isHandleKey(key) && looksRandom(text) {
+	if m.least == volatileID && isHandleKey(key) && looksRandom(text) && !m.left[text] {
 		return "<id>"
 	}
 	if inner := ljson.Embedded(text); inner.Exists() {
@@ -130,7 +139,7 @@ func (m masker) text(text, key string, r ruled) string {
 		if span.kind == volatileSerial || span.kind == volatileHandle && !looksRandom(text[span.start:span.end]) {
 			continue
 		}
-		if span.kind >= m.least {
+		if span.kind == volatileNamed || span.kind >= m.least && !m.left[text[span.start:span.end]] {
 			b.WriteString(text[end:span.start])
 			b.WriteString([...]string{volatileID: "<id>", volatileHandle: "<id>", volatileTime: "<time>", volatileNamed: "<volatile>"}[span.kind])
 			end = span.end

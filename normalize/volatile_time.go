@@ -1,12 +1,14 @@
 package normalize
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 )
 
 const (
@@ -20,13 +22,13 @@ const (
 	compactPattern = `(\d{4})-?(\d\d)-?(\d\d)[T~_-](\d\d)(?:-|%3A)?(\d\d)(?:-|%3A)?(\d\d)(?:\.\d+|-\d{3}Z)?(?:Z|%2B(\d\d)%3A(\d\d))?`
 
 	// timePattern matches the usual spellings of a time, longest first.
-	timePattern = `\b(?:` + compactPattern + `|` +
+	timePattern = `(?:[上下]午|午[前後])` + clockPattern + `|\b(?:` + compactPattern + `|` +
 		// ISO 8601, and logs in its manner, to Go's monotonic reading
 		`\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?` + offsetShape + `)?(?: [A-Z]{3,5} m=[+-][\d.]+)?)?` +
 		// HTTP and mail
 		`|` + dayPattern + `, \d\d? ` + monthPattern + ` \d{4} ` + clockPattern + `(?: ` + offsetShape + `)?` +
 		// JavaScript's Date.toString and toDateString
-		`|` + dayPattern + ` ` + monthPattern + ` \d\d \d{4}(?: ` + clockPattern + ` GMT` + offsetShape + `)?` +
+		`|` + dayPattern + ` ` + monthPattern + ` \d\d \d{4}(?: ` + clockPattern + ` GMT` + offsetShape + `(?: \([^()]{3,60}\))?)?` +
 		// date(1) and ctime
 		`|` + dayPattern + ` ` + monthPattern + ` [ \d]?\d ` + clockPattern + `(?: [A-Z]{3,5})? \d{4}` +
 		// toLocaleString
@@ -40,7 +42,7 @@ const (
 var dateLayouts = []string{"2006-01-02", "2006/01/02", "Mon 2 Jan 2006", "Mon Jan 2 2006", "1/2/2006", "2/1/2006", "2.1.2006"}
 
 var clockParts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`T?(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)?(` + halfPattern + `)?(?: ?(?:GMT)?([+-]\d\d):?(\d\d)|Z)?(?: [A-Z]{3,5}\b)?(?: m=.*)?`)
+	return regexp.MustCompile(`(?:T|\p{Han}+)?(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)?(` + halfPattern + `)?(?: ?(?:GMT)?([+-]\d\d):?(\d\d)|Z)?(?: [A-Z]{3,5}\b)?(?: m=.*| \(.*\))?`)
 })
 
 var compactParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(compactPattern) })
@@ -128,4 +130,61 @@ func (p period) inStep(t time.Time) bool {
 		return false
 	}
 	return (ahead+slack+26*time.Hour)%step <= p.till.Sub(p.from)+2*slack
+}
+
+// byClock reports whether two times can differ only because the clock has moved on.
+func (a *Aligner) byClock(stored, fresh string) bool {
+	if timeShape(stored) != timeShape(fresh) {
+		return false
+	}
+	if !a.recordings.From.IsZero() {
+		return period{a.recordings.From, cmp.Or(a.recordings.Till, time.Now())}.explains(fresh)
+	}
+	day, _, _ := strings.Cut(stored, "T00:00:00")
+	return inOurYears(stored) && inOurYears(fresh) && !a.wasSent(stored) && !a.wasSent(day)
+}
+
+// wasSent reports whether a request of the fresh run holds a time.
+func (a *Aligner) wasSent(text string) bool {
+	if a.sentTimes == nil && a.recordings.Fresh != nil {
+		a.sentTimes = map[string]bool{}
+		for message := range a.recordings.Fresh {
+			params := string(message.Get("params"))
+			for _, m := range findTimes(params) {
+				a.sentTimes[params[m[0]:m[1]]] = true
+			}
+		}
+	}
+	return a.sentTimes[text]
+}
+
+var yearOf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{4}[-/]|[ /.]\d{4}(?:$|[ ,])`) })
+
+// inOurYears reports whether a time names no year, or one of those that count for an epoch.
+func inOurYears(text string) bool {
+	if _, ok := epoch(text); ok {
+		return true
+	}
+	date := clockParts().ReplaceAllString(text, "")
+	year := strings.Trim(yearOf().FindString(date), "-/., ")
+	return year == "" || year >= "2020" && year < "2040"
+}
+
+// timeShape tells the spellings of a time apart, since a change from one to
+// another is real. Zones and the length of a fraction don't count.
+func timeShape(text string) string {
+	if _, ok := epoch(text); ok {
+		whole, _, _ := strings.Cut(text, ".")
+		return strings.Repeat("0", len(whole))
+	}
+	var shape []byte
+	for i := 0; i < len(text) && text[i] != ':'; i++ {
+		if c := text[i]; !isWordByte(c) && c < utf8.RuneSelf && (c != ' ' || len(shape) == 0 || shape[len(shape)-1] != ' ') {
+			shape = append(shape, c)
+		}
+	}
+	if strings.Contains(text, ":") {
+		shape = append(shape, ':')
+	}
+	return string(shape)
 }

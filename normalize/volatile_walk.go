@@ -168,7 +168,7 @@ func (w *alignment) text(stored, fresh, key string, r ruled) string {
 	}
 	switch {
 	case renamed == stored:
-	case !w.client && isHandleKey(key) && areHandles(stored, fresh) && w.bind(stored, fresh):
+	case !w.client && isHandleKey(key) && areHandles(stored, fresh) && w.bindOrNote(stored, fresh, renamed):
 	default:
 		aligned := w.spans(stored, renamed, r.here())
 		if !slices.ContainsFunc(r.here(), isUnordered) || rules.Sorted(aligned) != rules.Sorted(stored) {
@@ -188,6 +188,9 @@ func areHandles(a, b string) bool {
 // spans pairs the volatile parts of two texts by their order.
 func (w *alignment) spans(stored, fresh string, here []rules.Rule) string {
 	olds, news := w.n.volatileSpans(stored, here), w.n.volatileSpans(fresh, here)
+	if len(olds) == 1 && news == nil && fresh == "0" {
+		w.noteChange(stored) // or its mask would hide it
+	}
 	if len(olds) != len(news) {
 		return fresh
 	}
@@ -210,35 +213,17 @@ func (w *alignment) replaces(stored, fresh string, kind volatility) bool {
 	case w.client:
 		return false
 	case kind == volatileID:
-		return w.bind(stored, fresh)
+		return w.bindOrNote(stored, fresh, fresh)
 	case kind == volatileHandle:
-		return areHandles(stored, fresh) && w.bind(stored, fresh)
+		return areHandles(stored, fresh) && w.bindOrNote(stored, fresh, fresh)
 	case kind == volatileSerial:
 		if !w.renumbers(stored, fresh) {
 			return false
 		}
-	case !(period{w.recordings.From, w.recordings.Till}).explains(fresh) || timeShape(stored) != timeShape(fresh):
+	case !w.byClock(stored, fresh):
+		w.noteChange(stored, fresh)
 		return false
 	}
 	w.take(stored, fresh, kind == volatileNamed)
 	return true
-}
-
-// timeShape tells the spellings of a time apart, since a change from one to
-// another is real. Zones and the length of a fraction don't count.
-func timeShape(text string) string {
-	if _, ok := epoch(text); ok {
-		whole, _, _ := strings.Cut(text, ".")
-		return strings.Repeat("0", len(whole))
-	}
-	var shape []byte
-	for i := 0; i < len(text) && text[i] != ':'; i++ {
-		if c := text[i]; !isWordByte(c) && (c != ' ' || len(shape) == 0 || shape[len(shape)-1] != ' ') {
-			shape = append(shape, c)
-		}
-	}
-	if strings.Contains(text, ":") {
-		shape = append(shape, ':')
-	}
-	return string(shape)
 }

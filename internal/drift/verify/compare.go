@@ -28,7 +28,7 @@ func (s *session) compare(st *step, params ljson.Value, response jsonrpc.Message
 		fresh.Response = jsonrpc.Failure(jsonrpc.CodeUnanswered, n.ScrubText(failure.Error()), nil)
 	}
 	stored.Response, _ = n.Scrub(stored.Response) // the cassette may be older than today's rules
-	for _, f := range append(diff.AnswersUnder(s.recordedTools(), stored, fresh, n), s.unstructured(st, fresh)...) {
+	for _, f := range append(diff.AnswersUnder(s.recordedTools(), stored, fresh, n, s.aligner), s.unstructured(st, fresh)...) {
 		f.File, f.Line = s.placeOf(st, f.Path)
 		if skipped := s.gaps.neighbour(st); skipped != "" && f.Level == finding.Error && failure == nil && fresh.Failed() && s.wellFormed(st, params) {
 			f.Level, f.Hint = finding.Warning, afterSkipped(skipped)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpreel/mcpreel/internal/check/subject"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -18,6 +19,7 @@ import (
 
 func (r *run) newAligner(steps []*step, places map[string]string) *normalize.Aligner {
 	return r.Normalizer.NewAligner(normalize.Recordings{
+		From: time.Now(),
 		Stored: func(yield func(ljson.Value) bool) {
 			for _, st := range steps {
 				if !yield(st.first.Request) || !yield(st.answer()) {

@@ -72,11 +72,14 @@ func runAgainst(t *testing.T, recorded, live *cassette.Cassette, options verify.
 func TestRunReportsHowAnAnswerChanged(t *testing.T) {
 	const asks = `"resultType":"input_required","inputRequests":{"q":{"method":"elicitation/create","params":{"message":"Sure?","requestedSchema":{"type":"object","properties":{}}}}}`
 	recorded := sessionWith("get", toolCall("get", "", saying("ok at 2026-01-02T03:04:05Z")))
+	now := time.Now().UTC()
 	for live, want := range map[string]string{
-		saying("ok at 2027-06-07T08:09:10Z"):   "",
-		saying("late at 2026-01-02T03:04:05Z"): "answer-changed",
-		saying("no") + `,"isError":true`:       "answer-became-error",
-		asks:                                   "answer-asks-input",
+		saying("ok at " + now.Format(time.RFC3339)):  "",
+		saying("ok at " + now.Format(time.DateOnly)): "answer-changed",
+		saying("ok at 2025-06-07T08:09:10Z"):         "answer-changed",
+		saying("late at 2026-01-02T03:04:05Z"):       "answer-changed",
+		saying("no") + `,"isError":true`:             "answer-became-error",
+		asks:                                         "answer-asks-input",
 	} {
 		result, _, err := runAgainst(t, recorded, sessionWith("get", toolCall("get", "", live)), verify.Options{})
 		var rules []string
