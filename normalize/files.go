@@ -24,8 +24,8 @@ func isBinary(data []byte) bool {
 
 // isFile reports whether a text may be the base64 of a whole file.
 func isFile(text []byte) bool {
-	const longestToken = 64
-	return len(text)%4 == 0 && madeOf(text, alnum|plusOrSlash|equalsSign) && (len(text) > longestToken || bytes.ContainsAny(text, "+/="))
+	const longestToken, ed25519Key = 64, "MC4CAQAw" // the shortest file that is a secret
+	return len(text)%4 == 0 && madeOf(text, alnum|plusOrSlash|equalsSign) && (len(text) > longestToken || bytes.ContainsAny(text, "+/=") || hasAt(text, 0, ed25519Key))
 }
 
 // outsideFiles drops the finds that lie in the base64 of a file. whole says that

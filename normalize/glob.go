@@ -142,7 +142,7 @@ func (g *glob) match(live []byte, f *filler) bool {
 func (g *glob) fillFrom(i int, live []byte, f *filler, tries *int) bool {
 	h, before := g.holes[i], len(f.fillings)
 	if i+1 == len(g.holes) {
-		return h.fill(live, f)
+		return !g.spills(h, live) && h.fill(live, f)
 	}
 	between := g.text[h.end:g.holes[i+1].start]
 	for end := 0; end <= len(live) && *tries > 0; end++ {
@@ -151,13 +151,29 @@ func (g *glob) fillFrom(i int, live []byte, f *filler, tries *int) bool {
 			break
 		}
 		end += at
-		if h.fill(live[:end], f) && g.fillFrom(i+1, live[end+len(between):], f, tries) {
+		if !g.spills(h, live[:end]) && h.fill(live[:end], f) && g.fillFrom(i+1, live[end+len(between):], f, tries) {
 			return true
 		}
 		f.fillings = f.fillings[:before]
 		*tries--
 	}
 	return false
+}
+
+// spills reports whether live has more lines than a hole can take. The value of an
+// assignment ends with its line or its quote, unless it is a key in PEM form, or JSON.
+func (g *glob) spills(h hole, live []byte) bool {
+	if h.inner != nil || !bytes.ContainsRune(live, '\n') {
+		return false
+	}
+	before := bytes.TrimRight(g.text[:h.start], " \t")
+	if len(before) == 0 || bytes.HasPrefix(live, []byte("-----BEGIN")) || !bytes.ContainsAny(before[len(before)-1:], ":=\"'`") {
+		return false
+	}
+	if quote := before[len(before)-1]; quote != ':' && quote != '=' && bytes.IndexByte(live, quote) < 0 {
+		return false
+	}
+	return !ljson.Embedded(string(live)).Exists()
 }
 
 func (h hole) fill(live []byte, f *filler) bool {

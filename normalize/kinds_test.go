@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/cryptotest"
 
 	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -59,6 +60,18 @@ func TestAValueGoesWhole(t *testing.T) {
 		`requests.get(url, auth=("bob", "«hunter22»"))`, `user, password = "bob", "«letmein»"`, "Your password is «Summer2024!».", `psk="«SBEhowziSimscx»"`,
 		"DB_PASSWORD=«"+strings.Repeat(madeUp, 1000)+"»",
 	)
+}
+
+func TestPasswordsInNotes(t *testing.T) {
+	for _, password := range []string{"«»", "«HarborMoon1874!»", "«Rw8kLt&zQ92pVnb4»"} {
+		for _, note := range []string{"user:: bob\npassword:: X\n", "[password:: X]", "Password for the NAS: X\nhost: nas", "Password (admin): X", "**Admin password** (old): `X`",
+			"<b>Password:</b> X<br>", "Password:\nX\n", "Password:\r\n```\r\nX\r\n```\r\n", "## Password\n\nX\n", "passwords:\n  - X\n", "aws configure set aws_secret_access_key X",
+			"Password - X", "password -> X", "Passwort: X", "password：X", "Password\u00a0: X", "user/password: bob / X", "username bob password 0 X", "_Password:_ X"} {
+			marked(t, textResult, strings.Replace(note, "X", password, 1))
+		}
+	}
+	marked(t, textResult, "passwd: files systemd\ngroup: files", "api_key: TODO", "Password: see 1Password", "## Password\n\nUse PBKDF2WithHmacSHA256\n",
+		"Reset the password in commit "+madeUp, "The password is hashed. Ask for "+madeUp, "Password help: https://example.com/"+madeUp, "Password icon: "+madeUp+".png")
 }
 
 func TestColumnsOfTables(t *testing.T) {
@@ -207,9 +220,10 @@ func TestJSONInATextIsAsStructuredContent(t *testing.T) {
 }
 
 func TestPrivateKeysInTheirFormats(t *testing.T) {
+	cryptotest.SetGlobalRandom(t, 1)
 	rsaKey, _ := rsa.GenerateKey(nil, 1024)
 	ecKey, _ := ecdsa.GenerateKey(elliptic.P256(), nil)
-	_, edKey, _ := ed25519.GenerateKey(nil)
+	edKey := ed25519.NewKeyFromSeed([]byte(madeUp + madeUp)) // its base64 has only letters and digits
 	der := func(data []byte, _ error) string { return string(data) }
 	for _, key := range []string{string(x509.MarshalPKCS1PrivateKey(rsaKey)), der(x509.MarshalECPrivateKey(ecKey)), der(x509.MarshalPKCS8PrivateKey(rsaKey)),
 		der(x509.MarshalPKCS8PrivateKey(ecKey)), der(x509.MarshalPKCS8PrivateKey(edKey)), "openssh-key-v1\x00" + strings.Repeat(filler, 4)} {
@@ -279,6 +293,39 @@ func TestADigestAndASizeFollowTheirFile(t *testing.T) {
 	got := scrubbed(new(normalize.Normalizer), structured(string(ljson.Value(entry(text)).With("content", ljson.NewString(text))))).Get("result", "structuredContent")
 	if content := got.Get("content").Str(); content == text || string(got.Without("content")) != entry(content) {
 		t.Errorf("a file with its digest beside it became %s", got)
+	}
+}
+
+func TestAShortPasswordInATextIsASuspect(t *testing.T) {
+	for text, want := range map[string]int{"The NAS takes " + madeUp + " now.": 1, "id: " + madeUp: 0, "Use PBKDF2WithHmac and getElementsByTagNS2.": 0} {
+		if got := new(normalize.Normalizer).Suspects(textResult(text)); len(got) != want {
+			t.Errorf("%s: %v", text, got)
+		}
+	}
+}
+
+func TestAPlaceholderEndsWhereItsValueDoes(t *testing.T) {
+	write := func(text string) normalize.JSON {
+		return normalize.JSON(`{"method":"tools/call","params":{"name":"write","arguments":{"content":` + quote(text) + `}}}`)
+	}
+	const mark = "<redacted:password>"
+	for _, tt := range []struct {
+		stored, live string
+		want         bool
+	}{
+		{"password: " + mark, "password: two words", true},
+		{"password: " + mark, "password: x\nadmin: true", false},
+		{"password=" + mark + "\nport=1", "password=x\nadmin=true\nport=1", false},
+		{`password: "` + mark + `"`, "password: \"x\"\nadmin: \"true\"", false},
+		{`password: "` + mark + `"`, "password: \"two\nlines\"", true},
+		{"password: |\n  " + mark, "password: |\n  two\n  lines", true},
+		{"KEY=" + mark, "KEY=-----BEGIN KEY-----\nAAAA\n-----END KEY-----", true},
+		{"KEY=" + mark, "KEY={\n\"a\": 1\n}", true},
+		{mark, "two\nlines", true},
+	} {
+		if _, got := new(normalize.Normalizer).Match(write(tt.stored), write(tt.live)); got != tt.want {
+			t.Errorf("%q matches %q: %t", tt.live, tt.stored, got)
+		}
 	}
 }
 

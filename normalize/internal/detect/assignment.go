@@ -51,6 +51,7 @@ func (r *Reader) name(i int) {
 	if n.from == n.start && chars.HasAt(text, n.from-1, ".") {
 		n.from = max(n.from-maxName, 0) + chars.Backward(text[max(n.from-maxName, 0):], min(n.from, maxName), chars.Word|chars.Dot)
 	}
+	found := len(r.Finds)
 	switch {
 	case n.grade == Innocent:
 		if !r.parameter(n) && !r.identified(n) && label {
@@ -60,6 +61,9 @@ func (r *Reader) name(i int) {
 	case r.parameter(n), n.grade >= Likely && r.field(n), r.assigned(n), r.element(n), r.paired(n), r.called(n), r.declared(n):
 	default:
 		r.spaced(n)
+	}
+	if len(r.Finds) == found && (n.grade == Certain || oneOf(lower(n.word), "passwords", "passwort")) {
+		r.noted(n)
 	}
 }
 
@@ -95,7 +99,7 @@ func (r *Reader) assigned(n name) bool {
 		i = chars.Forward(text, i+1, chars.Digit) + 1
 	}
 	s.start = chars.Forward(text, min(i, len(text)), chars.Blank)
-	s.end = s.start + prefixAt(text, s.start, "=== ", "!== ", `==="`, "==='", "== ", "!= ", `=="`, "=='", ":= ", `:="`, "=> ", "=>'", `=>"`, "?= ", "||= ", "<- ", "::", "://", ":** ", ":", "=")
+	s.end = s.start + prefixAt(text, s.start, "=== ", "!== ", `==="`, "==='", "== ", "!= ", `=="`, "=='", ":= ", `:="`, "=> ", "=>'", `=>"`, "?= ", "||= ", "<- ", "::", "://", ":** ", ":* ", ":_ ", ":", "=")
 	separator := strings.TrimRight(string(text[s.start:s.end]), ` "'`)
 	s.end = s.start + len(separator)
 	s.tight = separator == "=" && s.start == n.end && !chars.IsAt(text, s.end, chars.Blank)

@@ -23,7 +23,8 @@
 //
 // The other places are markup and the fields of forms (markup.go), calls and
 // statements (statements.go), addresses and cookies (web.go), command lines
-// (commands.go), tables (tables.go), and positions in a list (positions.go).
+// (commands.go), tables (tables.go), positions in a list (positions.go), and
+// people's notes (notes.go).
 //
 // Nothing here passes over the whole text. The caller looks for the four bytes
 // that each rule starts from, the Anchors, in the one pass in which it also looks

@@ -238,7 +238,8 @@ func (r *Reader) takeBare(n name, v span, whole bool) {
 	if !r.knows(n, value) {
 		prose := !n.set && bytes.ContainsAny(value, " \t") && (!whole || !chars.MadeOf(value, chars.Value|chars.Blank) || hasWord(value, isProseWord) || hasWord(value, isCredentialWord) || chars.EndsIn(value, "."))
 		off := len(value) < AnchorSize && !chars.IsAt(value, 0, chars.Alnum) || len(value) <= 3 && oneOf(lower(value), "yes", "no", "on", "off", "0", "1")
-		if prose || off || isExpression(value) || bytes.Equal(value, n.word) || anyAt(value, 0, "{[(`") && !Generated(value) || !IsSecret(n.grade, n.word, value) {
+		sources := string(n.word) == "passwd" && oneOf(string(value[:chars.Forward(value, 0, chars.Value)]), "files", "compat") // of nsswitch.conf
+		if prose || off || sources || isExpression(value) || bytes.Equal(value, n.word) || anyAt(value, 0, "{[(`") && !Generated(value) || !IsSecret(n.grade, n.word, value) {
 			return
 		}
 	}

@@ -133,18 +133,28 @@ func Unexplained(label, text []byte) bool {
 		oddness(text) >= len(text)*3/2 && Generated(text) && hasEveryKind(text) {
 		return !isPublicLabel(label)
 	}
-	for start, end := range runs(text, chars.Base64, LeastToken) {
-		value, near := text[start:end], label
-		if start > 0 {
-			near = chars.LastWord(text, start)
+	for start, end := range runs(text, chars.Value, leastWhole) {
+		if word := text[start:end]; len(word) < LeastToken && isNotedPassword(word) && oddness(word) >= len(word)*7/4 && Generated(word) && !isPublicLabel(labelAt(label, text, start)) {
+			return true
 		}
+	}
+	for start, end := range runs(text, chars.Base64, LeastToken) {
+		value := text[start:end]
 		digest := isHex(value) && (len(value) == 40 || len(value) == 64) || prefixAt(value, 0, "sha1-", "sha256-", "sha384-", "sha512-") > 0
 		file := chars.HasAt(text, end, ".") && chars.IsAt(text, end+1, chars.Letter) || anyAt(text, start-1, ".:") && bytes.IndexByte(value, '/') >= 0 || isPath(value)
-		if len(value) <= longest && !digest && !file && !isWrapped(text, start, end) && LooksLikeKey(value) && !isPublicLabel(near) {
+		if len(value) <= longest && !digest && !file && !isWrapped(text, start, end) && LooksLikeKey(value) && !isPublicLabel(labelAt(label, text, start)) {
 			return true
 		}
 	}
 	return false
+}
+
+// labelAt returns the word before offset i or, at the start of a text, the text's own label.
+func labelAt(label, text []byte, i int) []byte {
+	if i > 0 {
+		return chars.LastWord(text, i)
+	}
+	return label
 }
 
 func hasEveryKind(value []byte) bool {

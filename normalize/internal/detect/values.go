@@ -171,7 +171,7 @@ func IsStandIn(value []byte) bool {
 		return true
 	}
 	return isVersion(value) || prefixAt(value, 0, "your-", "your_", "YOUR_", "YOUR-") > 0 && !Generated(value) ||
-		len(value) <= 10 && oneOf(lower(value), "true", "false", "null", "nil", "none", "undefined", "string", "redacted", "n/a")
+		len(value) <= 10 && oneOf(lower(value), "true", "false", "null", "nil", "none", "undefined", "string", "redacted", "n/a", "todo", "tbd", "fixme")
 }
 
 // isReference reports whether what stands between brackets is words, and not the
