@@ -135,7 +135,7 @@ func (r *request) synthesizeResource(c *catalog.Catalog) bool {
 	uri := r.Params.Get("uri")
 	resource, ok := c.Resources.Find(uri.Str())
 	for _, template := range c.Templates.Entries {
-		if !ok && expandsTo(template.Name, uri.Str()) {
+		if !ok && revision.ExpandsTo(template.Name, uri.Str()) {
 			resource, ok = template, true
 		}
 	}
@@ -149,21 +149,4 @@ func (r *request) synthesizeResource(c *catalog.Catalog) bool {
 	content := ljson.NewObject(ljson.M("uri", uri), ljson.M("mimeType", mimeType), ljson.M("text", ljson.NewString(text)))
 	r.makeUp(ljson.NewObject(ljson.M("contents", ljson.NewArray(content))))
 	return true
-}
-
-// expandsTo reports whether uri has the literal parts of a URI template, in order.
-func expandsTo(template, uri string) bool {
-	literal, template, open := strings.Cut(template, "{")
-	uri, ok := strings.CutPrefix(uri, literal)
-	if !open {
-		return ok && uri == ""
-	}
-	for ok {
-		_, template, _ = strings.Cut(template, "}")
-		if literal, template, open = strings.Cut(template, "{"); !open {
-			return strings.HasSuffix(uri, literal)
-		}
-		_, uri, ok = strings.Cut(uri, literal)
-	}
-	return false
 }
