@@ -20,13 +20,16 @@ import (
 	"github.com/mcpreel/mcpreel/internal/report"
 )
 
+// ownOutput is the annotation of a verb whose -o FILE gets something other than its stdout.
+const ownOutput = "output"
+
 // withOutput gives -o FILE to cmd and each verb below it that has --format. What
 // the verb prints to cmd.OutOrStdout then goes to the file.
 func withOutput(cmd *cobra.Command) *cobra.Command {
 	for _, sub := range cmd.Commands() {
 		withOutput(sub)
 	}
-	if cmd.Flags().Lookup("format") == nil {
+	if cmd.Flags().Lookup("format") == nil || cmd.Annotations[ownOutput] != "" {
 		return cmd
 	}
 	if cmd.Flags().Lookup("output") == nil {

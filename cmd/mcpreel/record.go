@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/spf13/cobra"
 
@@ -51,6 +53,16 @@ func addRecordFlags(cmd *cobra.Command, options *proxy.RecordOptions) {
 	flags.StringVar(&options.Session, "session", "", "give the session a `NAME`; --replace then replaces only that name")
 	flags.BoolVar(&options.Timing, "timing", false, "store clock times and durations")
 	flags.BoolVar(&options.Stderr, "stderr", false, "store the tail of the server's stderr")
+}
+
+// checkRecordFlags refuses those of the named flags that are given with no --record FILE.
+func checkRecordFlags(cmd *cobra.Command, recordTo string, names ...string) error {
+	for _, name := range names {
+		if recordTo == "" && cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s goes with --record FILE; add that, or leave it out", name)
+		}
+	}
+	return nil
 }
 
 // addCallsFlags gives a verb the call log.

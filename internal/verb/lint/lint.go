@@ -88,8 +88,8 @@ func (o Options) live(ctx context.Context) (subject lint.Subject, err error) {
 }
 
 // otherRules start the ids of the rules that have no summary: those of suites, of
-// replays, of logins, and of files in git.
-var otherRules = []string{"test", "replay", "auth", "cassette"}
+// replays, of logins, of files in git, and of fuzz.
+var otherRules = []string{"test", "replay", "auth", "cassette", "fuzz"}
 
 // CheckRuleID returns an error unless id is a rule whose level may be set.
 func CheckRuleID(id string) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/drift/verify"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/report"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 	"github.com/mcpreel/mcpreel/internal/verb"
 )
 
@@ -50,7 +51,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	defer stop()
 	erase := func() {}
 	if o.Terminal != nil {
-		o.Verify.Progress, erase = verify.ProgressLine(o.Terminal)
+		o.Verify.Progress, erase = term.ProgressLine(o.Terminal, "verifying")
 	}
 	o.Verify.Timeout, o.Verify.Normalizer = cmp.Or(o.Timeout, client.DefaultTimeout), settings.Normalizer
 	result.Sides = []report.Side{o.Side("old", o.Verify.File, c), o.Side("new", "", nil)}

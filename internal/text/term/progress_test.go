@@ -1,4 +1,4 @@
-package verify
+package term
 
 import (
 	"strings"
@@ -7,7 +7,7 @@ import (
 
 func TestProgressStaysOnOneLineAndIsErased(t *testing.T) {
 	var out strings.Builder
-	progress, erase := ProgressLine(&out)
+	progress, erase := ProgressLine(&out, "verifying")
 	progress(1, 12, "evil\x1b[2J\n"+strings.Repeat("x", 200))
 	erase()
 	line, rest, _ := strings.Cut(out.String()[1:], "\r")
