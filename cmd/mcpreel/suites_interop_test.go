@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,6 +41,7 @@ func TestSuitesFromInitOnReferenceServers(t *testing.T) {
 		traffic  string // a suite that makes calls to record
 		from, to string // a change to an answer
 		state    string // the file in which a live server has that answer
+		says     string // how the change is reported, if the answer is not checked exactly
 	}{
 		"everything": {traffic: suitesEverything, from: "The sum of", to: "The total of"},
 		"memory": {from: "Ada", to: "Bob", state: "memory.jsonl", traffic: `
@@ -48,7 +50,7 @@ tests:
   - {call: create_entities, args: {entities: [{name: Tea, entityType: drink, observations: [hot]}]}}
   - call: read_graph
   - {call: delete_entities, args: {entityNames: [Tea]}}`},
-		"filesystem": {args: []string{"files"}, from: "files", to: "other", traffic: `
+		"filesystem": {args: []string{"files"}, from: "files", to: "other", says: "list_allowed_directories: $.content[0].text does not match the regular expression", traffic: `
 tests:
   - call: list_allowed_directories
   - {call: write_file, args: {path: a.txt, content: "one\ntwo"}}
@@ -88,7 +90,7 @@ tests:
 			default:
 				server = []string{"--", "sh", "-c", fmt.Sprintf(`"$0" | sed -u 's/%s/%s/'`, tt.from, tt.to), server[1]}
 			}
-			if got := mcpreel(t, 1, slices.Concat([]string{"test", "live.yaml"}, server)...); !strings.Contains(got.stdout, "is not the expected value") {
+			if got := mcpreel(t, 1, slices.Concat([]string{"test", "live.yaml"}, server)...); !strings.Contains(got.stdout, cmp.Or(tt.says, "is not the expected value")) {
 				t.Error(got.stdout)
 			}
 		})
@@ -137,4 +139,46 @@ tests:
         expect-notifications:
           - {method: notifications/resources/updated, expect: {path: $.uri, equals: "${uri}"}}`)
 	mcpreel(t, 0, "test", suite, "--", testkit.NodeProgram(t, "mcp-server-everything"))
+}
+
+func TestSuitesAcrossReferenceServers(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	suitesWrite(t, "files/a.txt", "green tea")
+	suitesWrite(t, "files/b.md", "black tea")
+	suitesWrite(t, "s.yaml", fmt.Sprintf(`
+server: {command: %q}
+servers:
+  files: {command: %q, args: [files]}
+  memory: {command: %q, env: {MEMORY_FILE_PATH: %q}}
+teardown: [rm, memory.jsonl]
+tests:
+  - name: copies files to memory
+    server: memory
+    steps:
+      - {server: files, for-each: [a.txt, b.md], call: read_text_file, args: {path: "${item}"}, save: {teas: "$.content[0].text"}}
+      - for-each: ${teas}
+        call: create_entities
+        args: {entities: [{name: "${item}", entityType: drink, observations: []}]}
+        expect: {path: "$.structuredContent.entities[0].name", command: [grep, -q, tea]}
+      - call: search_nodes
+        args: {query: tea}
+        expect: {path: $.structuredContent, expr: "map(value.entities, .name) == vars.teas"}
+        relations:
+          - same: case
+          - {subset: {query: green}, path: $.structuredContent.entities}
+  - {server: files, call: search_files, args: {path: ., pattern: "*.txt"}, relations: [{same: key-order}, {no-smaller: {pattern: "*"}, path: "$.content[0].text"}]}
+  - call: get-sum
+    args: {a: "${a}", b: 1}
+    expect: {path: "$.content[0].text", ends-with: "${sum}."}
+    cases: [{a: 1, sum: 2}, {a: -1, sum: 0}]
+  - {call: trigger-long-running-operation, args: {duration: 20, steps: 200}, cancel: progress}
+  - {method: no/such, expect-error: method-not-found}`,
+		testkit.NodeProgram(t, "mcp-server-everything"), testkit.NodeProgram(t, "mcp-server-filesystem"),
+		testkit.NodeProgram(t, "mcp-server-memory"), filepath.Join(dir, "memory.jsonl")))
+	for _, flag := range []string{"--record", "--cassette"} {
+		if got := mcpreel(t, 0, "test", "s.yaml", flag, "run.json"); !strings.Contains(got.stdout, "6 tests: 6 passed") {
+			t.Errorf("%s:\n%s", flag, got.stdout)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -14,7 +15,49 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 )
 
-func init() { programs["shop-server"], programs["note"] = shopServer, note }
+func init() {
+	programs["shop-server"], programs["backlog-server"], programs["note"] = shopServer, backlogServer, note
+}
+
+// backlogServer has $ISSUES issues, whose ids and titles are new in each process. With the
+// argument "untitled", its list lacks the titles.
+func backlogServer() {
+	count, _ := strconv.Atoi(os.Getenv("ISSUES"))
+	var issues []map[string]string
+	titles := map[string]string{}
+	for range count {
+		id := "ISS-" + rand.Text() + "7"
+		titles[id] = rand.Text()
+		issue := map[string]string{"id": id, "state": "open", "title": titles[id]}
+		if slices.Contains(os.Args, "untitled") {
+			delete(issue, "title")
+		}
+		issues = append(issues, issue)
+	}
+	s, readOnly := server.NewMCPServer("tracker", "1"), mcp.WithReadOnlyHintAnnotation(true)
+	s.AddTool(mcp.NewTool("get_issue", readOnly, mcp.WithString("issue_id", mcp.Required())), func(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		if title := titles[request.GetString("issue_id", "")]; title != "" {
+			return mcp.NewToolResultStructuredOnly(map[string]string{"title": title}), nil
+		}
+		return mcp.NewToolResultError("no such issue"), nil
+	})
+	s.AddTool(mcp.NewTool("list_issues", readOnly), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return mcp.NewToolResultStructuredOnly(map[string]any{"total": count, "issues": issues}), nil
+	})
+	s.AddPrompt(mcp.NewPrompt("triage", mcp.WithArgument("tone", mcp.RequiredArgument())), func(_ context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+		return mcp.NewGetPromptResult("", []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent("Be "+request.Params.Arguments["tone"]))}), nil
+	})
+	read := func(_ context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+		if id, isIssue := strings.CutPrefix(request.Params.URI, "tracker://issues/"); isIssue && titles[id] == "" {
+			return nil, os.ErrNotExist
+		}
+		return []mcp.ResourceContents{mcp.TextResourceContents{URI: request.Params.URI, Text: "some text"}}, nil
+	}
+	s.AddResource(mcp.NewResource("tracker://rules", "rules"), read)
+	s.AddResourceTemplate(mcp.NewResourceTemplate("tracker://issues/{id}", "issue"), read)
+	s.AddResourceTemplate(mcp.NewResourceTemplate("tracker://mirror/{host}", "mirror"), read)
+	server.ServeStdio(s)
+}
 
 // shopServer searches a few teas. Its arguments are bugs: "case", "spacing",
 // "filter" and "limit".

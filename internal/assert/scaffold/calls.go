@@ -25,9 +25,17 @@ type call struct {
 	fresh   bool // it opens a session that follows a write
 	skip    string
 
+	// template is the resource template from which Explore made its URI.
+	template string
+	// varied is set if Explore needed other arguments on its second run.
+	varied bool
+	// afterWrite is set from the first write on, and live if its answer is data that changes.
+	afterWrite, live bool
+
 	save      ljson.Value
 	uses      []issued
-	neededFor int // how many of the next calls it takes to reach the last that uses its ids
+	linked    ljson.Value // params, with the name of a variable for each handle
+	neededFor int         // how many of the next calls it takes to reach the last that uses its ids
 }
 
 func (c *call) title() string {
@@ -37,10 +45,12 @@ func (c *call) title() string {
 	case revision.GetPrompt:
 		return "prompt " + c.params.Get("name").Str()
 	case revision.ReadResource:
-		return "read " + term.Clip(c.params.Get("uri").Str(), 60)
+		return "read " + term.Clip(c.uri(), 60)
 	}
 	return "complete " + c.params.Get("argument", "name").Str()
 }
+
+func (c *call) uri() string { return cmp.Or(c.template, c.params.Get("uri").Str()) }
 
 func knownRevision(name string) string {
 	if slices.Contains(revision.All, name) {
@@ -62,8 +72,7 @@ func (d *draft) collect(c *cassette.Cassette) (calls []*call) {
 				continue
 			}
 			if len(calls) == MaxCalls {
-				d.notes = append(d.notes, fmt.Sprintf("only the first %d calls became tests; choose others with `mcpreel cut`", MaxCalls))
-				return calls
+				return d.limit(append(calls, next))
 			}
 			if tool, _ := d.catalog.Tools.Find(next.title()); next.method == revision.CallTool && !tool.ReadOnly() {
 				clear(unchanged)
@@ -74,24 +83,57 @@ func (d *draft) collect(c *cassette.Cassette) (calls []*call) {
 			} else {
 				unchanged[key] = next
 			}
-			next.fresh, fresh = fresh, false
+			next.fresh, next.afterWrite, fresh = fresh, wrote, false
 			calls = append(calls, next)
 		}
 	}
 	return calls
 }
 
-// bestGuesses keeps one of the calls that Explore tried on each tool: the last if
-// it succeeded, and else the first.
-func bestGuesses(calls []*call) (best []*call) {
-	for _, c := range calls {
-		if last := len(best) - 1; last < 0 || best[last].title() != c.title() {
-			best = append(best, c)
-		} else if c.skip == "" {
-			best[last] = c
+// bestGuesses keeps one of the calls that Explore tried on each entry: the one that
+// succeeded, with the answer of its second run too, and else the first.
+func (d *draft) bestGuesses(c *cassette.Cassette) []*call {
+	var templates []*guess
+	for _, entry := range d.catalog.Templates.Entries {
+		if g := templateGuess(entry); g != nil {
+			templates = append(templates, g)
 		}
 	}
-	return best
+	var all []*call
+	best := map[string]*call{}
+	keyOf := func(c *call) string { return c.method + " " + c.params.Get("name").Str() + c.uri() }
+	for _, session := range c.Sessions {
+		for _, next := range d.callsOf(session) {
+			if _, listed := d.catalog.Resources.Find(next.uri()); next.method == revision.ReadResource && !listed {
+				if i := slices.IndexFunc(templates, func(g *guess) bool { return g.template.Match(next.uri()) != nil }); i >= 0 {
+					next.template = templates[i].entry.Name
+				}
+			}
+			switch earlier := best[keyOf(next)]; {
+			case next.method == revision.Complete: // it only looked for an argument
+			case earlier == nil || earlier.skip != "" && next.skip == "":
+				best[keyOf(next)], all = next, append(all, next)
+			case earlier.skip == "":
+				earlier.varied = !ljson.Equal(earlier.params, next.params)
+				earlier.answers = append(earlier.answers, next.answers...)
+			}
+		}
+	}
+	for _, entry := range d.catalog.Templates.Entries {
+		if best[keyOf(&call{method: revision.ReadResource, template: entry.Name})] == nil {
+			d.notes = append(d.notes, "no test reads "+term.Clip(entry.Name, 100)+", since no value for its variables was found; add one")
+		}
+	}
+	return d.limit(slices.DeleteFunc(all, func(c *call) bool { return best[keyOf(c)] != c }))
+}
+
+// limit leaves out the calls past MaxCalls.
+func (d *draft) limit(calls []*call) []*call {
+	if len(calls) <= MaxCalls {
+		return calls
+	}
+	d.notes = append(d.notes, fmt.Sprintf("only the first %d calls became tests; choose others with `mcpreel cut`", MaxCalls))
+	return calls[:MaxCalls]
 }
 
 func (d *draft) callsOf(session *cassette.Session) (calls []*call) {

@@ -3,53 +3,66 @@ package scaffold
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
+	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
-	"github.com/mcpreel/mcpreel/internal/schema"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
-// CallWait is how long Explore should wait for a tool, unless the user says. A
-// slower one makes a poor first test.
-const CallWait = 5 * time.Second
+const (
+	// CallWait is how long Explore should wait for a tool, unless the user says. A
+	// slower one makes a poor first test.
+	CallWait = 5 * time.Second
+	// maxResources is how many of the listed resources Explore reads.
+	maxResources = 3
+)
 
-// Explore records a server's lists, and a call to each of its read-only tools
-// with arguments made up from the tool's schema and from paths. It makes the calls
-// that succeed again on a second connection, to show what differs from run to run.
+// Explore records a server's lists, and a request for each read-only tool, prompt and
+// template, and for its first resources. Arguments come from earlier answers, from paths,
+// or are made up. It makes the requests that succeed again on a second connection, to show
+// what differs from run to run.
 func Explore(ctx context.Context, dial link.Dialer, paths Paths, n *normalize.Normalizer, timeout, callWait time.Duration) (*cassette.Cassette, error) {
 	c, err := proxy.Capture(n, func(recorder *proxy.Recorder) error {
-		e := &explorer{dial: recorder.Tap(dial), options: client.Options{Timeout: timeout}, callWait: callWait}
+		e := &explorer{dial: recorder.Tap(dial), options: client.Options{Timeout: timeout}, callWait: callWait, normalizer: n, seen: sightings{}}
 		defer e.disconnect()
-		tools, err := e.list(ctx)
+		guesses, err := e.list(ctx)
 		if err != nil {
 			return err
 		}
-		var guesses []guess
-		for _, tool := range tools {
-			guesses = append(guesses, guess{tool, paths.candidates(guessArguments(tool))})
-		}
-		if guesses, err = e.call(ctx, guesses); err != nil {
+		succeeded, err := e.search(ctx, guesses, paths)
+		if err != nil {
 			return err
 		}
 		e.disconnect()
-		_, err = e.call(ctx, guesses)
-		return err
+		clear(e.seen)
+		for _, a := range succeeded {
+			for name, earlier := range a.takes { // the new process may have other ids
+				a.takes[name] = e.seen.again(earlier)
+			}
+			if _, err := e.send(ctx, a); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return c, client.Scrubbed(n, err)
 }
 
 type explorer struct {
-	dial     link.Dialer
-	options  client.Options
-	callWait time.Duration
-	client   *client.Client
+	dial       link.Dialer
+	options    client.Options
+	callWait   time.Duration
+	normalizer *normalize.Normalizer
+	client     *client.Client
+	seen       sightings
 }
 
 // connect lists the tools too, since a call over HTTP may need their headers.
@@ -68,63 +81,118 @@ func (e *explorer) disconnect() {
 	}
 }
 
-// list asks for every list, and returns the read-only tools.
-func (e *explorer) list(ctx context.Context) (readOnly []catalog.Entry, err error) {
+// list asks for every list, and returns what may be asked for without changing anything.
+func (e *explorer) list(ctx context.Context) (guesses []*guess, err error) {
 	tools, err := e.connect(ctx)
-	for _, l := range revision.Listings[1:] {
-		if err == nil && e.client.Offers(l.Capability) {
-			if _, err = e.client.List(ctx, l); errors.Is(err, client.ErrBadListing) {
-				err = nil
-			}
-		}
+	if err != nil {
+		return nil, err
 	}
 	for _, tool := range tools.Entries {
 		if tool.ReadOnly() {
-			readOnly = append(readOnly, tool)
+			guesses = append(guesses, toolGuess(tool))
 		}
 	}
-	return readOnly, err
-}
-
-// guess is a tool, and the arguments to try in turn.
-type guess struct {
-	tool      catalog.Entry
-	arguments []ljson.Value
-}
-
-// call calls each tool until it succeeds or gives no answer, and returns the calls
-// that succeeded.
-func (e *explorer) call(ctx context.Context, guesses []guess) (succeeded []guess, err error) {
-	for _, g := range guesses {
-		if e.client == nil {
-			if _, err := e.connect(ctx); err != nil {
-				return nil, err
+	for _, l := range revision.Listings[1:] {
+		if !e.client.Offers(l.Capability) {
+			continue
+		}
+		response, err := e.client.List(ctx, l)
+		if err != nil && !errors.Is(err, client.ErrBadListing) {
+			return nil, err
+		}
+		for _, prompt := range response.Result.Get("prompts").Elements() {
+			guesses = append(guesses, promptGuess(catalog.Entry{Name: prompt.Get("name").Str(), Definition: prompt}))
+		}
+		for i, resource := range response.Result.Get("resources").Elements() {
+			if i < maxResources {
+				guesses = append(guesses, &guess{method: revision.ReadResource, entry: catalog.Entry{Name: resource.Get("uri").Str()}, madeUp: ljson.NewObject()})
 			}
 		}
-		for _, arguments := range g.arguments {
-			params := ljson.NewObject(ljson.M("name", ljson.NewString(g.tool.Name)), ljson.M("arguments", arguments))
-			response, err := e.client.WithTimeout(e.callWait).CallTool(ctx, g.tool.Definition, params)
-			if ctx.Err() != nil {
-				return nil, context.Cause(ctx)
+		for _, template := range response.Result.Get("resourceTemplates").Elements() {
+			if g := templateGuess(catalog.Entry{Name: template.Get("uriTemplate").Str()}); g != nil {
+				guesses = append(guesses, g)
 			}
-			if err != nil {
-				e.disconnect()
-				break
+		}
+	}
+	for _, g := range guesses {
+		e.complete(ctx, g)
+	}
+	return guesses, nil
+}
+
+// complete takes the server's first suggestion for each argument of a prompt or template.
+func (e *explorer) complete(ctx context.Context, g *guess) {
+	if g.method == revision.CallTool || !e.client.Offers("completions") {
+		return
+	}
+	ref := ljson.NewObject(ljson.M("type", ljson.NewString("ref/prompt")), ljson.M("name", ljson.NewString(g.entry.Name)))
+	if g.template != nil {
+		ref = ljson.NewObject(ljson.M("type", ljson.NewString("ref/resource")), ljson.M("uri", ljson.NewString(g.entry.Name)))
+	}
+	var chosen ljson.Value
+	for name := range g.madeUp.Members() {
+		params := ljson.NewObject(ljson.M("ref", ref), ljson.M("argument", ljson.NewObject(ljson.M("name", ljson.NewString(name)), ljson.M("value", ljson.NewString("")))))
+		if chosen.Exists() {
+			params = params.WithAt([]string{"context", "arguments"}, chosen)
+		}
+		response, _ := e.client.WithTimeout(e.callWait).Send(ctx, revision.Complete, params) // with no suggestion, the made-up value stays
+		if first := response.Result.Get("completion", "values").Index(0); first.Str() != "" {
+			g.madeUp, chosen = g.madeUp.With(name, first), chosen.With(name, first)
+		}
+	}
+}
+
+// search tries each guess until it succeeds or gives no answer, and returns the attempts
+// that succeeded. Those that need an id wait for the answers of the others, and it goes
+// round again as long as that brings new answers.
+func (e *explorer) search(ctx context.Context, guesses []*guess, paths Paths) (succeeded []attempt, err error) {
+	for round, before := 0, 0; round < 2 || len(succeeded) > before; round++ {
+		before = len(succeeded)
+		for _, g := range guesses {
+			if g.over || round == 0 && g.needsID() {
+				continue
 			}
-			if !response.Error.Exists() && !response.Result.Get("isError").True() {
-				succeeded = append(succeeded, guess{g.tool, []ljson.Value{arguments}})
-				break
+			for _, a := range g.attempts(e.seen, paths) {
+				params := a.params()
+				if g.over || slices.ContainsFunc(g.tried, func(tried ljson.Value) bool { return ljson.Equal(tried, params) }) {
+					continue
+				}
+				g.tried = append(g.tried, params)
+				if ok, err := e.send(ctx, a); err != nil {
+					return nil, err
+				} else if ok {
+					succeeded = append(succeeded, a)
+				}
 			}
 		}
 	}
 	return succeeded, nil
 }
 
-func guessArguments(tool catalog.Entry) ljson.Value {
-	if input, err := schema.Compile(tool.Definition.Get("inputSchema"), schema.Options{}); err == nil {
-		if example, err := input.Example(); err == nil && example.Kind() == ljson.Object {
-			return example
+// send makes one request, and reports whether it succeeded. An error ends the exploring.
+func (e *explorer) send(ctx context.Context, a attempt) (ok bool, err error) {
+	if e.client == nil || e.client.Ended() {
+		e.disconnect()
+		if _, err := e.connect(ctx); err != nil {
+			return false, err
 		}
 	}
-	return ljson.NewObject()
+	var response jsonrpc.Message
+	if c := e.client.WithTimeout(e.callWait); a.method == revision.CallTool {
+		response, err = c.CallTool(ctx, a.entry.Definition, a.params())
+	} else {
+		response, err = c.Call(ctx, a.method, a.params())
+	}
+	switch {
+	case ctx.Err() != nil:
+		return false, context.Cause(ctx)
+	case err != nil:
+		a.over = true
+		e.disconnect()
+	case !response.Error.Exists() && !response.Result.Get("isError").True():
+		scrubbed, _ := e.normalizer.Scrub(jsonrpc.Success(response.Result))
+		e.seen.note(a.entry.Name, scrubbed.Get("result"))
+		a.over, ok = true, true
+	}
+	return ok, nil
 }

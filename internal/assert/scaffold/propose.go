@@ -29,12 +29,14 @@ type observed struct {
 	// masked is the place in each answer to the request, with marks for the
 	// values that differ from run to run.
 	masked []ljson.Value
+	runs   []ljson.Value // the same with no marks
+	call   *call
 }
 
 func (o observed) through(path ljson.Path, step func(ljson.Value) ljson.Value) observed {
-	inner := observed{path: path, value: step(o.value)}
-	for _, v := range o.masked {
-		inner.masked = append(inner.masked, step(v))
+	inner := observed{path: path, value: step(o.value), call: o.call}
+	for i, v := range o.masked {
+		inner.masked, inner.runs = append(inner.masked, step(v)), append(inner.runs, step(o.runs[i]))
 	}
 	return inner
 }
@@ -72,12 +74,44 @@ func (d *draft) propose(c *call) []ljson.Value {
 		}
 		return revision.Payload(body.Get("result")).Without("isError")
 	}
-	root := observed{value: part(c.answers[0])}
+	root := observed{value: part(c.answers[0]), call: c}
 	for _, answer := range c.answers {
-		root.masked = append(root.masked, part(d.mask(c, answer)))
+		root.masked, root.runs = append(root.masked, part(d.mask(c, answer))), append(root.runs, part(answer))
 	}
 	checks := d.inside(root)
+	if c.live = c.live || c.followsLive(); c.live && !slices.Contains(d.shaped, c.title()) {
+		d.shaped = append(d.shaped, c.title())
+	}
 	return checks[:min(len(checks), maxChecks)]
+}
+
+// followsLive reports whether the call asks for an item of live data, which may be
+// another one tomorrow.
+func (c *call) followsLive() bool {
+	return slices.ContainsFunc(c.uses, func(id issued) bool { return id.issuer.live })
+}
+
+// shapeChecks returns the check of live data, or nil if o is none. Some servers give a
+// page as one text block for each item.
+func (d *draft) shapeChecks(o observed) []ljson.Value {
+	schemaOf := func(samples []ljson.Value, outer bool) ljson.Member {
+		o.call.live = true
+		return ljson.M("schema", d.literal(shapeOf(samples, 0, outer)))
+	}
+	if !o.isBlocks() {
+		if holdsPage(o.runs) || o.call.followsLive() {
+			return o.check(schemaOf(o.runs, true))
+		}
+		return nil
+	}
+	var items []ljson.Value
+	for _, block := range o.value.Elements() {
+		items = append(items, nestedJSON(block.Get("text")))
+	}
+	if len(items) < 2 || slices.ContainsFunc(items, func(v ljson.Value) bool { return !v.Exists() }) || !isPage([]ljson.Value{ljson.NewArray(items...)}) {
+		return nil
+	}
+	return []ljson.Value{checkOf(o.path.String()+"[*].text", ljson.M("is-json", ljson.NewObject(schemaOf(items, false))))}
 }
 
 func checkOf(path string, matchers ...ljson.Member) ljson.Value {
@@ -108,13 +142,20 @@ func (d *draft) checks(o observed) []ljson.Value {
 		return nil
 	case kind == ljson.String:
 		return d.textChecks(o)
+	case o.value.Get("PATH").Exists():
+		return o.checkType()
 	case !o.always(func(v ljson.Value) bool { return v.Kind() == kind }):
 		return o.check(ljson.M("exists", ljson.NewBool(true)))
+	}
+	if checks := d.shapeChecks(o); checks != nil {
+		return checks
+	}
+	switch {
 	case o.steady() && len(o.value.Compact()) <= maxQuoted && !o.isBlocks():
 		return o.check(ljson.M("equals", d.literal(o.value)))
 	case kind == ljson.Array && o.always(func(v ljson.Value) bool { return v.Len() == o.value.Len() }):
 		return append(o.check(ljson.M("length", ljson.NewInt(int64(o.value.Len())))), d.inside(o)...)
-	case kind == ljson.Object && !o.value.Get("PATH").Exists():
+	case kind == ljson.Object:
 		return d.inside(o)
 	}
 	return o.checkType()
@@ -145,7 +186,7 @@ func (d *draft) textChecks(o observed) []ljson.Value {
 		}
 	}
 	switch {
-	case environment().Match(o.value):
+	case environment().Match(o.value), o.call.followsLive():
 		return o.checkType()
 	case o.steady() && len(text) <= maxQuoted:
 		return o.check(ljson.M("equals", d.literal(o.value)))

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
@@ -53,6 +54,7 @@ type draft struct {
 	tests  []*test
 	vars   ljson.Value // stand-ins for the marks in the cassette
 	roots  ljson.Value
+	shaped []string // the titles of the calls that are live
 	notes  []string
 }
 
@@ -68,12 +70,17 @@ type test struct {
 func Write(ctx context.Context, c *cassette.Cassette, options Options) (Result, error) {
 	d := &draft{Options: options, catalog: catalog.Of(c)}
 	d.addLists()
-	calls := d.collect(c)
-	d.values = d.newAligner(c, calls)
+	gather, add := d.collect, d.addCalls
 	if d.Guessed {
-		calls = bestGuesses(calls)
+		gather, add = d.bestGuesses, d.addGuesses
 	}
-	d.addCalls(calls)
+	calls := gather(c)
+	d.values = d.newAligner(c, calls)
+	d.link(calls)
+	add(calls)
+	if d.shaped != nil {
+		d.notes = append(d.notes, "these answers look like live data, so only their shape is checked: "+term.Clip(strings.Join(d.shaped, ", "), 300))
+	}
 	if len(d.tests) == 0 {
 		return Result{}, errors.New("there is no call and no listing to make a test from; record some traffic first")
 	}
@@ -134,12 +141,16 @@ func (d *draft) addLists() {
 			d.tests = append(d.tests, &test{name: "lists its " + l.name, steps: []ljson.Value{step}})
 		}
 	}
+	if len(d.catalog.Resources.Entries) > 0 { // resources come and go, so none is named
+		check := checkOf("$.resources[*].uri", ljson.M("type", ljson.NewString("string")))
+		step := ljson.NewObject(ljson.M("list", ljson.NewString("resources")), ljson.M("expect", ljson.NewArray(check)))
+		d.tests = append(d.tests, &test{name: "lists its resources", steps: []ljson.Value{step}})
+	}
 }
 
 // addCalls adds a test for each call. Calls from one that issues an id to one
 // that uses it become the steps of one test.
 func (d *draft) addCalls(calls []*call) {
-	d.link(calls)
 	named := map[string]int{}
 	for len(calls) > 0 {
 		first, count := calls[0], 1
@@ -157,6 +168,30 @@ func (d *draft) addCalls(calls []*call) {
 			t.skip, t.steps = cmp.Or(t.skip, c.skip), append(t.steps, d.step(c))
 		}
 		d.tests, calls = append(d.tests, t), calls[count:]
+	}
+}
+
+// addGuesses adds a test for each call. None writes, so each test stands alone: it starts
+// with the calls that issue its ids.
+func (d *draft) addGuesses(calls []*call) {
+	for i, c := range calls {
+		needed := map[int]bool{i: true}
+		t := &test{name: c.title(), skip: c.skip, steps: []ljson.Value{d.step(c).Without("save")}}
+		if c.varied && c.uses == nil {
+			t.skip = "needs a value that differs from run to run; save it from an earlier step"
+		}
+		for j, other := range slices.Backward(calls[:i+1]) {
+			if !needed[j] {
+				continue
+			}
+			for _, id := range other.uses {
+				needed[id.by] = true
+			}
+			if j < i {
+				t.steps = slices.Insert(t.steps, 0, d.step(other).Without("expect"))
+			}
+		}
+		d.tests = append(d.tests, t)
 	}
 }
 

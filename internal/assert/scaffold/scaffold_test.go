@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,64 @@ func text(text string) ljson.Value {
 	return ljson.Value(`{"content":[{"type":"text","text":` + string(ljson.NewString(text)) + `}]}`)
 }
 
+// page returns a result with a list of items, each spelled by a format from its number.
+func page(size int, format string) ljson.Value {
+	var items []ljson.Value
+	for i := range size {
+		items = append(items, ljson.Value(fmt.Sprintf(format, i)))
+	}
+	data := ljson.NewObject(ljson.M("total", ljson.NewInt(int64(size))), ljson.M("items", ljson.NewArray(items...)))
+	return text(data.String()).With("structuredContent", data)
+}
+
+// blocks is like page, with a text block for each item.
+func blocks(size int, format string) ljson.Value {
+	var content []ljson.Value
+	for i := range size {
+		content = append(content, text(fmt.Sprintf(format, i)).Get("content").Index(0))
+	}
+	return ljson.NewObject(ljson.M("content", ljson.NewArray(content...)))
+}
+
+// conversation returns a cassette of calls, each given as its params and its result.
+func conversation(turns ...ljson.Value) *cassette.Cassette {
+	c := recording(nil, text(""))
+	s := c.Sessions[0]
+	s.Exchanges = s.Exchanges[:1]
+	for turn := range slices.Chunk(turns, 2) {
+		s.Exchanges = append(s.Exchanges, &cassette.Exchange{Request: jsonrpc.Call("tools/call", turn[0]), Response: jsonrpc.Success(turn[1])})
+	}
+	return c
+}
+
+func TestHandlesKeepTheTypeThatEachCallSent(t *testing.T) {
+	for _, issue := range []string{"Created issue %d.", `{"id":%d}`, `{"id":"%d"}`} {
+		run := func(id int) *cassette.Cassette {
+			turns := []ljson.Value{ljson.Value(`{"name":"create_issue"}`), text(fmt.Sprintf(issue, id))}
+			for _, use := range []string{`{"issue_id":%d}`, `{"id":"%d"}`, `{"query":"issue_id = %d"}`, `{"filter":"{\"id\":\"%d\"}"}`} {
+				turns = append(turns, ljson.Value(`{"name":"get_issue"}`).With("arguments", ljson.Value(fmt.Sprintf(use, id))), text("found"))
+			}
+			return conversation(turns...)
+		}
+		result, err := Write(t.Context(), run(42), defaultOptions())
+		if err != nil || result.Skipped > 0 {
+			t.Fatalf("%v\n%s", err, result.Text)
+		}
+		if got, err := try(t.Context(), result.Text, run(57), defaultOptions()); err != nil || got[1].Status != report.Passed {
+			t.Errorf("got %+v, %v\n%s", got, err, result.Text)
+		}
+	}
+}
+
+func TestASumIsNoHandle(t *testing.T) {
+	c := conversation(ljson.Value(`{"name":"t","arguments":{"a":1,"b":2}}`), text("The sum of 1 and 2 is 3."),
+		ljson.Value(`{"name":"t","arguments":{"resourceId":3}}`), text("found"))
+	result, err := Write(t.Context(), c, defaultOptions())
+	if err != nil || result.Tests != 3 || result.Skipped > 0 || !strings.Contains(string(result.Text), "equals: The sum of 1 and 2 is 3.") {
+		t.Errorf("%v\n%s", err, result.Text)
+	}
+}
+
 func TestChecksAllowWhatVariesAndNothingElse(t *testing.T) {
 	const id1, id2 = "3f2b8c1e-9d4a-4e6f-8b7c-1a2d3e4f5a6b", "7c9e6679-7425-40de-944b-e07fc1f90ae7"
 	long := strings.Repeat("word ", 2000)
@@ -44,14 +103,19 @@ func TestChecksAllowWhatVariesAndNothingElse(t *testing.T) {
 		seen          []ljson.Value
 		same, changed ljson.Value
 	}{
-		"steady":      {[]ljson.Value{text("a.b")}, text("a.b").With("_meta", ljson.Value(`{"x":1}`)), text("a.b ")},
-		"time":        {[]ljson.Value{text("(1) at 2026-01-02T03:04:05Z.")}, text("(1) at 2027-05-06T07:08:09Z."), text("(2) at 2026-01-02T03:04:05Z.")},
-		"id in JSON":  {[]ljson.Value{text(`{"id":"` + id1 + `","n":1}`)}, text(`{"id":"` + id2 + `","n":1}`), text(`{"id":"` + id1 + `","n":2}`)},
-		"random":      {[]ljson.Value{text("you rolled 14"), text("you rolled 17")}, text("you rolled 3"), text("no dice")},
-		"number":      {[]ljson.Value{ljson.Value(`{"a":1,"b":[1]}`), ljson.Value(`{"a":2,"b":[1]}`)}, ljson.Value(`{"a":3,"b":[1]}`), ljson.Value(`{"a":1,"b":[]}`)},
-		"environment": {[]ljson.Value{text("HOME=/a\nPATH=/b")}, text("PATH=/c"), ljson.Value(`{"content":[]}`)},
-		"secret":      {[]ljson.Value{text("key <redacted:KEY> set")}, text("key 1234 set"), text("key 1234 unset")},
-		"long":        {[]ljson.Value{text(long)}, text(long), text(long + "word ")},
+		"steady":         {[]ljson.Value{text("a.b")}, text("a.b").With("_meta", ljson.Value(`{"x":1}`)), text("a.b ")},
+		"time":           {[]ljson.Value{text("(1) at 2026-01-02T03:04:05Z.")}, text("(1) at 2027-05-06T07:08:09Z."), text("(2) at 2026-01-02T03:04:05Z.")},
+		"id in JSON":     {[]ljson.Value{text(`{"id":"` + id1 + `","n":1}`)}, text(`{"id":"` + id2 + `","n":1}`), text(`{"id":"` + id1 + `","n":2}`)},
+		"random":         {[]ljson.Value{text("you rolled 14"), text("you rolled 17")}, text("you rolled 3"), text("no dice")},
+		"number":         {[]ljson.Value{ljson.Value(`{"a":1,"b":[1]}`), ljson.Value(`{"a":2,"b":[1]}`)}, ljson.Value(`{"a":3,"b":[1]}`), ljson.Value(`{"a":1,"b":[]}`)},
+		"environment":    {[]ljson.Value{text("HOME=/a\nPATH=/b")}, text("PATH=/c"), ljson.Value(`{"content":[]}`)},
+		"secret":         {[]ljson.Value{text("key <redacted:KEY> set")}, text("key 1234 set"), text("key 1234 unset")},
+		"page":           {[]ljson.Value{page(20, `{"id":%d,"title":"a","tags":[],"due":null}`)}, page(3, `{"id":9%d,"title":"b","tags":["x"],"due":"May"}`), page(20, `{"id":"%d","title":"a","tags":[],"due":null}`)},
+		"emptied page":   {[]ljson.Value{page(20, `{"id":%d,"title":"a"}`)}, page(1, `{"id":%d,"title":"b","new":1}`), page(0, "")},
+		"growing list":   {[]ljson.Value{page(1, `{"id":%d}`), page(2, `{"id":%d}`)}, page(5, `{"id":%d}`), page(2, `{"key":%d}`)},
+		"small list":     {[]ljson.Value{page(3, `{"id":%d}`)}, page(3, `{"id":%d}`), page(3, `{"id":1%d}`)},
+		"page of blocks": {[]ljson.Value{blocks(20, `{"id":%d,"title":"a"}`)}, blocks(2, `{"id":%d,"title":"b"}`), blocks(20, `{"id":%d}`)},
+		"long":           {[]ljson.Value{text(long)}, text(long), text(long + "word ")},
 	} {
 		options := defaultOptions()
 		result, err := Write(t.Context(), recording(ljson.NewObject(), tt.seen...), options)

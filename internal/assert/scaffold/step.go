@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -12,14 +11,7 @@ import (
 
 // step spells a call as a step of a suite.
 func (d *draft) step(c *call) ljson.Value {
-	const open, shut = "\x00(", "\x00)" // literal would escape a reference
-	params := d.literal(d.values.ReplaceHandles(c.request(), c.request(), func(value string) string {
-		if i := slices.IndexFunc(c.uses, func(id issued) bool { return id.value == value }); i >= 0 {
-			return open + c.uses[i].name + shut
-		}
-		return ""
-	}).Get("params"))
-	params = rewriteText(params, strings.NewReplacer(open, "${", shut, "}").Replace)
+	params := rewriteText(d.literal(c.linked), strings.NewReplacer(openName, "${", shutName, "}").Replace)
 	step, args := action(c.method, params)
 	if args.Len() > 0 {
 		step = step.With("args", args)

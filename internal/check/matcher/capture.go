@@ -61,6 +61,7 @@ type Capture struct {
 	Name    string
 	place   Place
 	pattern *regexp.Regexp
+	convert string // "number", "string" or ""
 }
 
 // Capture reads one entry of save.
@@ -71,7 +72,8 @@ func (l *Loader) Capture(e yamlfile.Entry) Capture {
 		c.place.path = l.path(e.Value)
 		return c
 	}
-	fields := e.Value.Fields("path", "json", "regex")
+	fields := e.Value.Fields("path", "json", "regex", "type")
+	c.convert = fields["type"].OneOf("type to save as", "number", "string")
 	if c.place = l.Place(fields); fields["path"] == nil {
 		e.Value.Fail(`a saved value needs a "path"`)
 	}
@@ -100,6 +102,14 @@ func (e *Evaluator) Capture(c Capture, s Subject) []Failure {
 			return fail(s.Name + " does not match the regular expression")
 		}
 		value = ljson.NewString(groups[min(1, len(groups)-1)])
+	}
+	switch c.convert {
+	case "string":
+		value = ljson.NewString(TextOf(value))
+	case "number":
+		if value, _ = ljson.Parse([]byte(TextOf(value))); value.Kind() != ljson.Number {
+			return fail(s.Name + " gives no number")
+		}
 	}
 	e.Vars[c.Name] = value
 	return nil
