@@ -24,8 +24,9 @@ func newInit() *cobra.Command {
 		Short:   "Write a first test suite that passes",
 		Long: `Init writes a suite for "mcpreel test", with checks proposed from real answers.
 From a cassette it takes the recorded calls. With a SERVER it calls each tool that
-is marked read-only, with arguments made up from its schema. With neither, it uses
-the built-in sample server. It overwrites nothing.`,
+is marked read-only, and asks for prompts and resources, with arguments from earlier
+answers or made up. With neither, it uses the built-in sample server. It overwrites
+nothing.`,
 		Example: `  mcpreel init
   mcpreel init memory.json -o tests/memory.test.yaml
   mcpreel init -- npx -y @modelcontextprotocol/server-everything`,

@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpreel/mcpreel/internal/assert/suite"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
@@ -78,7 +80,12 @@ func Run(ctx context.Context, o Options) (rep report.Report, err error) {
 			err = cmp.Or(err, recorder.Close())
 		}
 	}()
-	o.Record.Warn = o.Notes
+	var said sync.Map // the recorders share one count of secrets, and each reports it
+	o.Record.Warn = func(message string) {
+		if _, again := said.LoadOrStore(message, true); !again && o.Notes != nil {
+			o.Notes(message)
+		}
+	}
 	for i := 0; i < len(plans) && o.RecordTo != ""; i++ {
 		for key, t := range plans[i].targets {
 			if recorders[key] == nil {
@@ -179,6 +186,10 @@ func (o *Options) planOne(path string) (p planned, err error) {
 		var dial link.Dialer
 		if recording != "" {
 			dial, err = verb.DialRecording(cassetteOf(recording, key), o.Record.Session, n)
+			if missing := err; errors.Is(missing, fs.ErrNotExist) && len(p.Servers()) > 1 {
+				// A server that only skipped tests use has left no cassette.
+				dial, err = func(context.Context, link.Receiver) (link.Conn, error) { return nil, missing }, nil
+			}
 		} else if p.targets[key], err = o.target(file, key, n); err == nil {
 			dial = verb.Dialer(p.targets[key])
 		}
