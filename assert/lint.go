@@ -37,7 +37,7 @@ type LintResult struct {
 // has no tool that TextOnly names.
 func Lint(c *cassette.Cassette, options LintOptions) (LintResult, error) {
 	result, err := lint.Run([]lint.Subject{{File: options.File, Cassette: c}}, lint.Options{TextOnly: options.TextOnly})
-	return LintResult(result), err
+	return lintResult(result), err
 }
 
 // LintLiveOptions adjust LintLive.
@@ -52,5 +52,9 @@ type LintLiveOptions struct {
 func LintLive(ctx context.Context, server proxy.Server, options LintLiveOptions) (LintResult, error) {
 	common := verb.For(server, verb.Extras(options.Options))
 	result, err := linter.Run(ctx, linter.Options{Common: common, Lint: lint.Options{TextOnly: options.TextOnly}})
-	return LintResult(result.Result), cmp.Or(err, common.Denied())
+	return lintResult(result.Result), cmp.Or(err, common.Denied())
+}
+
+func lintResult(r lint.Result) LintResult {
+	return LintResult{Findings: r.Findings, Revision: r.Revision, Score: r.Score, Deductions: r.Deductions}
 }

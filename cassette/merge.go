@@ -261,7 +261,7 @@ func (m *merger) substitute(r *recording, old map[*Session]bool) {
 	}
 	c := m.compare(stored, r, whole)
 	for _, step := range c.stored.steps {
-		if !c.taken[step] {
+		if !c.taken[step] && !stored.Snapshot {
 			m.lost = append(m.lost, step.exchange)
 		}
 	}

@@ -49,7 +49,9 @@ func (m *merger) drop(old map[*Session]bool) {
 		switch {
 		case !old[s]:
 		case m.run == nil:
-			m.lost = append(m.lost, s.Exchanges...)
+			if s.hasCall() {
+				m.lost = append(m.lost, s.Exchanges...)
+			}
 		default:
 			aside := journal.SetAside{Cassette: (&Cassette{Sessions: []*Session{s}}).Bytes()}
 			if i > 0 {
@@ -75,7 +77,10 @@ func (e *Exchange) isCall() bool {
 	return !revision.IsHandshake(method) && !revision.IsListing(method) && !slices.Contains([]string{revision.Ping, revision.SetLevel, revision.Listen}, method)
 }
 
-func (s *Session) hasCall() bool { return slices.ContainsFunc(s.Exchanges, (*Exchange).isCall) }
+// hasCall is false for a snapshot, whose reads are part of the catalog.
+func (s *Session) hasCall() bool {
+	return !s.Snapshot && slices.ContainsFunc(s.Exchanges, (*Exchange).isCall)
+}
 
 // noteLost says which calls a replacement took out of the cassette.
 func (m *merger) noteLost() {

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -45,7 +46,7 @@ func behaviours(c *cassette.Cassette) iter.Seq2[*cassette.Session, *cassette.Exc
 	return func(yield func(*cassette.Session, *cassette.Exchange) bool) {
 		for _, s := range c.Sessions {
 			for _, e := range s.Exchanges {
-				if isBehaviour(e) && !yield(s, e) {
+				if isBehaviour(e) && !listed.IsSnapshotRead(s, e) && !yield(s, e) {
 					return
 				}
 			}

@@ -55,6 +55,7 @@ func Compare(before, after Side, options Options) []finding.Finding {
 	olds, news := catalog.All(before.Cassette), catalog.All(after.Cassette)
 	c.compareRevisions(olds, news)
 	c.compareEras(olds, news)
+	c.compareExtras()
 	c.client = sync.OnceValue(c.findClientChanges)
 	c.compareCalls()
 	c.compareBehaviour()

@@ -66,7 +66,7 @@ func (c *comparison) compareOtherListings(past history, olds, news []*catalog.Ca
 	newest := map[listed.Part]*cassette.Session{}
 	for seen := range listed.In(c.after.Cassette) {
 		newest[seen.Part] = seen.Session
-		if seen.Part != listed.Apps && seen.Name != listed.ServerInfo && done.add(seen.Item) && !past.has(seen.Item) {
+		if seen.Part < listed.Apps && seen.Name != listed.ServerInfo && done.add(seen.Item) && !past.has(seen.Item) {
 			others = append(others, seen)
 		}
 	}

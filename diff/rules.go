@@ -30,7 +30,7 @@ type Rule struct {
 func Rules() []Rule { return slices.Clone(table()) }
 
 var table = sync.OnceValue(func() []Rule {
-	rules := slices.Concat(catalogRules(), inputRules(), outputRules(), modelRules(), behaviourRules(), clientRules())
+	rules := slices.Concat(catalogRules(), inputRules(), outputRules(), modelRules(), extensionRules(), behaviourRules(), clientRules())
 	for _, r := range hostlimit.Rules {
 		level := finding.Warning
 		if r.Fatal {

@@ -96,6 +96,9 @@ func TestRulesPageIsCurrent(t *testing.T) {
 		if strings.HasPrefix(r.ID, "unapproved-") {
 			heading = "Approval"
 		}
+		if strings.HasPrefix(r.ID, "app-") || strings.HasPrefix(r.ID, "skill-") {
+			heading = map[finding.Category]string{finding.Contract: "Apps and skills", finding.Model: "The text of skills", finding.Security: "The sandbox of apps"}[r.Category]
+		}
 		if heading != section {
 			section = heading
 			page += fmt.Sprintf("\n## %s\n\nCategory `%s`.\n\n| Rule | Level | When |\n|---|---|---|\n", heading, r.Category)

@@ -25,6 +25,7 @@ type reportFlags struct {
 	format   string
 	outputs  []string
 	failOn   string
+	groupBy  string
 	baseline baselineFlags
 	// takesNames says that the verb's arguments are no files.
 	takesNames bool
@@ -59,6 +60,7 @@ func addReportFlags(cmd *cobra.Command) *reportFlags {
 	flags.StringVar(&r.format, "format", string(report.Text), "print as `FORMAT`: "+strings.Join(report.Formats(), ", "))
 	flags.StringArrayVarP(&r.outputs, "output", "o", nil, "write to `FILE` and not to stdout; with FORMAT=FILE, also write that format there (repeatable)")
 	flags.StringVar(&r.failOn, "fail-on", string(finding.Error), "exit 1 on a finding of this `LEVEL` or above: "+strings.Join(failLevels, ", "))
+	flags.StringVar(&r.groupBy, "group-by", "", "group the findings by `KEY` in text, markdown and html: owasp")
 	cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(failLevels, cobra.ShellCompDirectiveNoFileComp))
 	r.baseline.add(cmd)
@@ -80,6 +82,9 @@ func (r *reportFlags) check() error {
 	}
 	if _, err := report.ParseFormat(r.format); err != nil {
 		return fmt.Errorf("--format: %w", err)
+	}
+	if r.groupBy != "" && r.groupBy != "owasp" {
+		return fmt.Errorf("--group-by: unknown key %q (there is only owasp)", r.groupBy)
 	}
 	if r.failOn == "breaking" {
 		return errors.New("--fail-on: a breaking change has the level error; use --fail-on error")
@@ -173,7 +178,7 @@ func (r *reportFlags) print(rep report.Report, gates ...finding.Finding) error {
 		rep.SkipExcusedTests("the settings make no error of its failure")
 	}
 	finding.Sort(rep.Findings)
-	rep.FailOn, rep.Summaries = finding.Level(r.failOn), lint.Summaries
+	rep.FailOn, rep.Summaries, rep.ByOWASP = finding.Level(r.failOn), lint.Summaries, r.groupBy != ""
 	rep, err := r.baseline.apply(rep)
 	if err != nil {
 		return err

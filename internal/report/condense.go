@@ -130,7 +130,7 @@ func (r Report) items(findings []finding.Finding) []item {
 			items[i].Server = ""
 		}
 	}
-	return items
+	return r.grouped(items)
 }
 
 func (it item) size() int { return max(1, len(it.members)) + it.failures }

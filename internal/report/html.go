@@ -71,7 +71,8 @@ func writeHTML(w *bufio.Writer, r Report, _ term.Style) error {
 	p.overview(items)
 	folded := 0
 	for i, it := range items {
-		if it.Level == finding.Info {
+		p.putIf("<h2>%s</h2>\n", r.startsGroup(items, i))
+		if it.Level == finding.Info && !r.ByOWASP {
 			folded += it.size()
 		} else {
 			p.item(i, it, it.details())

@@ -14,7 +14,7 @@ type document struct {
 	Sides      []Side              `json:"sides,omitempty"`
 	Servers    []Server            `json:"servers,omitempty"`
 	Versions   []Version           `json:"versions,omitempty"`
-	Findings   []finding.Finding   `json:"findings"`
+	Findings   []classified        `json:"findings"`
 	Excused    []Excused           `json:"accepted,omitempty"`
 	Tests      []Test              `json:"tests,omitzero"`
 	Deductions []finding.Deduction `json:"deductions,omitzero"`
@@ -31,7 +31,7 @@ type summary struct {
 
 func writeJSON(w *bufio.Writer, r Report, _ term.Style) error {
 	doc := document{
-		Findings: append([]finding.Finding{}, r.Findings...),
+		Findings: classify(r.Findings),
 		Sides:    r.Sides,
 		Servers:  r.Servers,
 		Versions: r.Versions,
@@ -48,7 +48,7 @@ func writeJSON(w *bufio.Writer, r Report, _ term.Style) error {
 
 // writeNDJSON prints one finding on each line, and nothing else.
 func writeNDJSON(w *bufio.Writer, r Report, _ term.Style) error {
-	for _, f := range r.Findings {
+	for _, f := range classify(r.Findings) {
 		if err := encode(w, f, ""); err != nil {
 			return err
 		}

@@ -33,7 +33,8 @@ func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
 	score := markdownScore(r.Score)
 	room := MaxMarkdownSize - markdownReserve - len(score)
 	shown, folded, section := 0, false, ""
-	for _, it := range r.items(r.Findings) {
+	items := r.items(r.Findings)
+	for i, it := range items {
 		text := markdownItem(it, it.details())
 		if len(text) > room/4 {
 			it.Message = term.Clip(it.Message, maxNameLength)
@@ -42,7 +43,12 @@ func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
 		if b.Len()+len(text) > room {
 			break
 		}
-		if section != label(it.Finding) {
+		if group := r.startsGroup(items, i); group != "" {
+			fmt.Fprintf(&b, "\n### %s\n\n", group)
+		}
+		if r.ByOWASP { // no heading says the level
+			text = "- " + label(it.Finding) + " in " + strings.TrimPrefix(text, "- ")
+		} else if section != label(it.Finding) {
 			section, folded = label(it.Finding), markdownHeading(&b, counted, it.Finding, folded)
 		}
 		b.WriteString(text)

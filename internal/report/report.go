@@ -36,6 +36,8 @@ type Report struct {
 	// FailOn is the mildest level that JUnit and TAP mark as a failure. Errors
 	// always are.
 	FailOn finding.Level
+	// ByOWASP has text, Markdown and HTML group the findings by their OWASP class.
+	ByOWASP bool
 	// Summaries, if set, returns what rules mean, by id. SARIF lists those in use.
 	Summaries func() map[string]string
 }

@@ -27,10 +27,14 @@ func writeSARIF(w *bufio.Writer, r Report, _ term.Style) error {
 		f := r.Findings[i]
 		if _, ok := index[f.Rule]; !ok {
 			index[f.Rule] = len(rules)
+			tags := []string{string(f.Category)}
+			if class := owaspOf(f); class != "" {
+				tags = append(tags, "OWASP "+class)
+			}
 			rules = append(rules, ljson.NewObject(
 				ljson.M("id", ljson.NewString(f.Rule)),
 				ljson.M("shortDescription", single("text", literal.Replace(safeLine(cmp.Or(summaries[f.Rule], f.Rule))))),
-				ljson.M("properties", ljson.NewObject(ljson.M("tags", ljson.NewStrings([]string{string(f.Category)}))))))
+				ljson.M("properties", ljson.NewObject(ljson.M("tags", ljson.NewStrings(tags))))))
 		}
 		results = append(results, ljson.NewObject(
 			ljson.M("ruleId", ljson.NewString(f.Rule)),

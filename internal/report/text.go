@@ -18,7 +18,11 @@ func writeText(w *bufio.Writer, r Report, style term.Style) error {
 	if len(tests) > 0 {
 		fmt.Fprintln(w)
 	}
-	for _, it := range r.items(r.Findings) {
+	items := r.items(r.Findings)
+	for i, it := range items {
+		if group := r.startsGroup(items, i); group != "" {
+			fmt.Fprintf(w, "%s\n\n", style.Bold("# "+group))
+		}
 		f, heading := it.Finding, it.heading()
 		fmt.Fprintf(w, "%s %s %s\n", byLevel(f, style.Red, style.Yellow, style.Cyan)(label(f)), style.Bold(safeLine(phrase(heading[:]...))),
 			style.Dim(safeLine(fmt.Sprintf("(%s, %s)", f.Rule, f.Category))))

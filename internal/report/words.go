@@ -110,6 +110,9 @@ func details(f finding.Finding) []detail {
 		}
 		list = append(list, d)
 	}
+	if class := owaspOf(f); class != "" {
+		list = append(list, detail{Label: "owasp", Text: class})
+	}
 	if f.Hint != "" {
 		list = append(list, detail{Label: "hint", Text: term.Clip(f.Hint, MaxFieldLength)})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
@@ -28,7 +29,7 @@ type Account struct {
 // a task, an app and a skill.
 func NewAccount(version int, extensions bool) *Account {
 	a := &Account{core: New(version), extensions: extensions, tasks: map[string]*task{},
-		info: encode(mcp.Implementation{Name: serverName, Version: versionName(version)})}
+		info: encode(mcp.Implementation{Name: serverName, Title: serverTitle, Version: versionName(version)})}
 	if extensions {
 		addTaskTool(a.core)
 		addApp(a.core)
@@ -82,7 +83,7 @@ func (a *Account) extend(request, answer jsonrpc.Message) ljson.Value {
 	}
 	switch request.Method {
 	case revision.Discover:
-		declared := ljson.Value(`{"` + tasksID + `":{},"` + skillsID + `":{}}`)
+		declared := ljson.Value(`{"` + extension.Tasks + `":{},"` + extension.Skills + `":{}}`)
 		return jsonrpc.Success(answer.Result.WithAt([]string{"capabilities", "extensions"}, declared))
 	case revision.CallTool:
 		if request.Params.Get("name").Is(taskTool) && takesTasks(request.Params) && answer.Result.Exists() {
@@ -90,7 +91,7 @@ func (a *Account) extend(request, answer jsonrpc.Message) ljson.Value {
 		}
 	case revision.GetTask, revision.UpdateTask, revision.CancelTask:
 		return a.answerTask(request)
-	case listSkills, getSkill:
+	case revision.ListSkills, revision.GetSkill:
 		return a.answerSkill(request)
 	}
 	return nil

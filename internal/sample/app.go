@@ -5,6 +5,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 )
 
 // https://modelcontextprotocol.io/extensions/apps
@@ -46,7 +48,7 @@ func addApp(s *server.MCPServer) {
 	show.Meta = mcp.NewMetaFromMap(map[string]any{"ui": map[string]string{"resourceUri": appURI}})
 	s.AddTool(show, forecast)
 	addText(s, mcp.Resource{URI: appURI, Name: "forecast-card", Title: "Forecast card",
-		Description: "The page on which a host shows the result of show_forecast.", MIMEType: "text/html;profile=mcp-app"}, appPage)
+		Description: "The page on which a host shows the result of show_forecast.", MIMEType: extension.AppType}, appPage)
 }
 
 // addText adds a resource whose text never changes.

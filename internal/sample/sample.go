@@ -21,7 +21,7 @@ import (
 // argument "2" after it selects version 2.
 const Verb = "sample-server"
 
-const serverName = "sample-weather"
+const serverName, serverTitle = "sample-weather", "Sample weather"
 
 func versionName(version int) string { return fmt.Sprintf("%d.0.0", version) }
 
@@ -33,7 +33,7 @@ func Serve(ctx context.Context, version int, in io.Reader, out io.Writer) error 
 // New returns a version of the server, 1 or 2.
 func New(version int) *server.MCPServer {
 	s := server.NewMCPServer(serverName, versionName(version),
-		server.WithTitle("Sample weather"),
+		server.WithTitle(serverTitle),
 		server.WithInstructions("Made-up forecasts for three cities, for trying out mcpreel."),
 		server.WithToolCapabilities(false),
 		server.WithPromptCapabilities(false),

@@ -14,10 +14,6 @@ import (
 
 // https://modelcontextprotocol.io/extensions/skills
 const (
-	skillsID   = revision.MetaPrefix + "skills"
-	listSkills = "skills/list"
-	getSkill   = "skills/get"
-
 	skillName        = "pack-a-bag"
 	skillDescription = "Makes a packing list that suits the forecast. Use it when the user plans a trip to a city."
 	skillURI         = "skill://" + skillName + "/SKILL.md"
@@ -40,9 +36,9 @@ func (a *Account) answerSkill(request jsonrpc.Message) ljson.Value {
 		skillURI, skillName, skillDescription, len(skillText), sha256.Sum256([]byte(skillText))))
 	result := ljson.Value(`{"ttlMs":0,"cacheScope":"private"}`)
 	switch {
-	case request.Method == listSkills && request.Params.Get("cursor").Str() == "":
+	case request.Method == revision.ListSkills && request.Params.Get("cursor").Str() == "":
 		return a.success("complete", result.With("skills", ljson.NewArray(skill)))
-	case request.Method == listSkills:
+	case request.Method == revision.ListSkills:
 		return jsonrpc.Failure(jsonrpc.CodeInvalidParams, "There is no such cursor.", nil)
 	case request.Params.Get("uri").Is(skillURI):
 		return a.success("complete", result.With("skill", skill))

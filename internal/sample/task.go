@@ -11,13 +11,13 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // https://modelcontextprotocol.io/extensions/tasks
 const (
-	tasksID  = revision.MetaPrefix + "tasks"
 	taskTool = "rank_cities"
 	taskLife = 10 * time.Minute
 )
@@ -58,12 +58,12 @@ func (t *task) end(status string, result ljson.Value) {
 }
 
 func takesTasks(params ljson.Value) bool {
-	return params.Get("_meta", revision.MetaClientCapabilities, "extensions", tasksID).Exists()
+	return params.Get("_meta", revision.MetaClientCapabilities, "extensions", extension.Tasks).Exists()
 }
 
 func needsTasks() ljson.Value {
 	return jsonrpc.Failure(jsonrpc.CodeMissingCapability, "The client must declare the tasks extension.",
-		ljson.Value(`{"requiredCapabilities":{"extensions":{"`+tasksID+`":{}}}}`))
+		ljson.Value(`{"requiredCapabilities":{"extensions":{"`+extension.Tasks+`":{}}}}`))
 }
 
 func (a *Account) startTask(outcome ljson.Value) ljson.Value {

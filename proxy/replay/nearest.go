@@ -69,6 +69,7 @@ func (r *request) unrecorded() problem {
 func isDefined(method string) bool {
 	return revision.IsListing(method) || revision.TakesInput(method) || slices.Contains([]string{
 		revision.Complete, revision.Subscribe, revision.GetTask, revision.TaskResult, revision.ListTasks, revision.CancelTask, revision.UpdateTask,
+		revision.GetSkill, revision.ReadDirectory,
 	}, method)
 }
 

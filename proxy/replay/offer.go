@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/buildinfo"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
@@ -25,6 +26,7 @@ type offer struct {
 	inputs      map[string][]ljson.Value
 	hasDefaults map[string]bool
 	mocks       map[string]func() *mock
+	skills      func() catalog.List
 }
 
 func (s *Server) buildOffer() *offer {
@@ -42,6 +44,7 @@ func (s *Server) buildOffer() *offer {
 		o.mocks[name] = sync.OnceValue(func() *mock { return newMock(definition) })
 	}
 	o.catalog = catalog.Of(served)
+	o.skills = sync.OnceValue(func() catalog.List { return listed.ExtrasOf(served).Skills })
 	// A cassette of one test's session may rely on another's listing, or on a
 	// snapshot, to say which tools only read, and what their defaults are.
 	if len(o.tools) == 0 && s.options.Session != "" {

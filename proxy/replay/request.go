@@ -102,6 +102,7 @@ func (r *request) lookUp() {
 	switch m := r.find(); {
 	case m.queues != nil:
 		r.start(r.pick(m))
+	case r.listedSkill():
 	case !r.conn.server.options.Synthesize || !r.synthesize():
 		r.miss(r.unrecorded())
 	}

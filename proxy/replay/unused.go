@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -98,7 +99,7 @@ func (s *Server) Unused() (findings []finding.Finding) {
 		for _, t := range session.recordings {
 			e, made := t.queue.entry, s.coverage.asked[t.queue.entry]
 			seen[e]++
-			if s.coverage.excuses(e.method) || reported[e] || seen[e] <= made || made > 0 && e.method == revision.GetTask {
+			if s.coverage.excuses(e.method) || listed.IsSnapshotRead(session.Session, t.Exchange) || reported[e] || seen[e] <= made || made > 0 && e.method == revision.GetTask {
 				continue
 			}
 			if s.stubbing.fitting(e.method, t.Params()) != nil {

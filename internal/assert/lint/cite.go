@@ -22,7 +22,7 @@ const (
 
 // hint cites the section that a finding rests on, in the revision in use.
 func (r Rule) hint(at site) string {
-	if r.section == "" {
+	if r.section == "" || r.advice != "" && at.modern() {
 		return r.advice
 	}
 	section, protocol := cmp.Or(at.section, r.section), at.revision

@@ -42,6 +42,8 @@ func (l *linter) checkEntry(at site) {
 	case finding.Template:
 		l.shape(catalogShape, at, what, must("uriTemplate", ljson.String), may("mimeType", ljson.String))
 	}
+	l.checkIcons(at)
+	l.checkAppEntry(at)
 	l.scan(at)
 }
 

@@ -57,3 +57,8 @@ func (l *linter) checkHosts(c *catalog.Catalog) {
 		add(site{kind: finding.Server, near: tools[0].value}, hostlimit.Count(len(tools)))
 	}
 }
+
+// refusesAll reports whether a finding makes a major host refuse every tool of its server.
+func refusesAll(f finding.Finding) bool {
+	return slices.ContainsFunc(hostlimit.Rules, func(r hostlimit.Rule) bool { return r.ID == f.Rule && (r.Fatal || f.Level == finding.Error) })
+}

@@ -1,6 +1,6 @@
 // Package lint judges servers by what was recorded of them: against the
 // specification, against what hosts and models need, and for signs of hostility.
-// It never calls a tool. docs/lint.md lists the rules.
+// It calls no tool but those that the user names. docs/lint.md lists the rules.
 package lint
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
@@ -23,7 +24,9 @@ type Subject struct {
 	// Server names a live server that is one of several.
 	Server   string
 	Cassette *cassette.Cassette
-	// Probed are the findings of Probe, for a server at a URL.
+	// TextOnly adds to that of the Options. A tool that it names need not exist.
+	TextOnly []string
+	// Probed are the findings of Probe and of an Exercise, for a live server.
 	Probed []finding.Finding
 }
 
@@ -31,6 +34,9 @@ type Subject struct {
 type Options struct {
 	// TextOnly names the tools that need no outputSchema.
 	TextOnly []string
+	// Protocol, if set, is the one revision that the subjects hold, so they don't
+	// show whether a server speaks a newer one.
+	Protocol string
 }
 
 // Result is a judgement.
@@ -40,6 +46,8 @@ type Result struct {
 	Revision   string
 	Score      int
 	Deductions []finding.Deduction
+	// Refused says that a major host refuses all the tools of a subject.
+	Refused bool
 }
 
 // Run judges each subject, by itself and beside the others. The result has all
@@ -68,6 +76,7 @@ func Run(subjects []Subject, options Options) (Result, error) {
 			l.checkSession(session)
 		}
 		l.checkRevision()
+		l.checkUnread()
 		l.checkQuality()
 		l.checkNames(linters[:i])
 		l.checkReferences(linters)
@@ -78,7 +87,7 @@ func Run(subjects []Subject, options Options) (Result, error) {
 		}
 	}
 	finding.Sort(all)
-	worst.Findings = all
+	worst.Findings, worst.Refused = all, slices.ContainsFunc(all, refusesAll)
 	return worst, nil
 }
 
@@ -91,18 +100,23 @@ type linter struct {
 	catalogs []*catalog.Catalog // one for each era
 	best     *catalog.Catalog
 	newest   string // revision
+	extras   listed.Extras
+	apps     map[string]ljson.Value // their entries among the resources, by URI
 
 	findings []finding.Finding
 	index    map[string]int // into findings, by fingerprint
 	repeats  map[int]int
 	judged   map[string]bool // entries, by revision and text
 	schemas  map[string]compiled
-	history  map[string]listed
+	history  map[string]definitions
 }
 
 func newLinter(s Subject, options Options) *linter {
 	l := &linter{Subject: s, options: options, catalogs: catalog.All(s.Cassette), best: catalog.Of(s.Cassette),
-		index: map[string]int{}, repeats: map[int]int{}, judged: map[string]bool{}, schemas: map[string]compiled{}, history: map[string]listed{}}
+		index: map[string]int{}, repeats: map[int]int{}, judged: map[string]bool{}, schemas: map[string]compiled{}, history: map[string]definitions{}}
+	l.options.TextOnly = slices.Concat(options.TextOnly, s.TextOnly)
+	l.extras = listed.ExtrasOf(s.Cassette)
+	l.apps = byName(l.extras.Apps.Entries)
 	for _, session := range s.Cassette.Sessions {
 		l.newest = max(l.newest, session.Protocol)
 	}

@@ -106,7 +106,7 @@ func TestPublishedCatalogsHaveNoSecurityFinding(t *testing.T) {
 }
 
 func FuzzRun(f *testing.F) {
-	for _, c := range slices.Concat(protocolCases()[:8], securityCases()[:3]) {
+	for _, c := range slices.Concat(protocolCases()[:8], securityCases()[:3], extensionCases()) {
 		f.Add(c.trips.protocol, strings.Join(c.trips.exchanges, ","))
 	}
 	f.Fuzz(func(t *testing.T, protocol, exchanges string) {

@@ -19,8 +19,8 @@ type listing struct {
 	scope ljson.Value // the first page's cacheScope
 }
 
-// listed holds definitions by name.
-type listed map[string]ljson.Value
+// definitions holds them by name.
+type definitions map[string]ljson.Value
 
 // entrySections is in the order of revision.Listings.
 var entrySections = [...]string{"server/tools#tool", "server/prompts#prompt", "server/resources#resource", "server/resources#resource-templates"}
@@ -46,10 +46,11 @@ func (s *sessionLinter) checkHandshake(e *cassette.Exchange, result site) {
 		at := site{value: result.value.Get(key), kind: finding.Server, path: "/" + key}
 		if key == "serverInfo" {
 			at.value = info.value
+			s.checkIcons(at)
 		}
 		s.scan(at)
 	}
-	s.checkUnchanged(finding.Server, listed{"instructions": result.value.Get("instructions")}, result.value)
+	s.checkUnchanged(finding.Server, definitions{"instructions": result.value.Get("instructions")}, result.value)
 }
 
 func (s *sessionLinter) checkFailedListing(e *cassette.Exchange, failure site) {
@@ -96,7 +97,7 @@ func (s *sessionLinter) checkPage(i int, e *cassette.Exchange, result site) {
 		return
 	}
 	if i < len(s.entries) { // resources come and go as a matter of course
-		s.entries[i] = listed{}
+		s.entries[i] = definitions{}
 		for _, definition := range state.Entries {
 			s.entries[i][definition.Get(l.Key).Str()] = definition
 		}
@@ -115,7 +116,7 @@ func (s *sessionLinter) goesOn(last *cassette.Exchange, state *listing) bool {
 
 // checkUnchanged compares a whole list with the last that this version of the
 // server gave to such a client, in this session or an earlier one.
-func (s *sessionLinter) checkUnchanged(kind finding.Kind, now listed, near ljson.Value, asked ...ljson.Value) {
+func (s *sessionLinter) checkUnchanged(kind finding.Kind, now definitions, near ljson.Value, asked ...ljson.Value) {
 	key := string(kind) + s.session.Protocol
 	for _, v := range append(asked, s.first.ClientCapabilities, s.first.ServerInfo) {
 		key += "\x00" + string(v.Canonical())

@@ -36,18 +36,28 @@ type Endpoint struct {
 	Transport http.RoundTripper
 	// Timeout is the longest wait for one answer.
 	Timeout time.Duration
+	// OneEra says that the snapshot did not ask whether the server speaks the other.
+	OneEra bool
+	// ParamTool, if set, is called with Arguments and with faulty Mcp-Param headers.
+	ParamTool string
+	Arguments ljson.Value
 }
 
 // Probe checks the rules of the HTTP transport in each era that a snapshot of
-// the server has. It sends some twenty small requests, none of them tools/call,
-// to the endpoint's origin only, and ends the one session that it opens.
+// the server has. It sends some twenty small requests, to the endpoint's origin only,
+// and ends the one session that it opens.
 func Probe(ctx context.Context, endpoint Endpoint, snapshot *cassette.Cassette) ([]finding.Finding, error) {
 	endpoint.Transport = httpclient.WithCookies(endpoint.Transport)
 	l := newLinter(Subject{Cassette: snapshot}, Options{})
+	call, header, err := paramCall(endpoint, l.catalogs)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range l.catalogs {
 		p := &prober{linter: l, ctx: ctx, endpoint: endpoint, catalog: c}
 		if c.Modern() {
-			p.probeModern(len(l.catalogs) == 1)
+			p.probeModern(len(l.catalogs) == 1 && !endpoint.OneEra)
+			p.probeParams(call, header)
 		} else {
 			p.probeLegacy()
 		}

@@ -3,6 +3,7 @@ package lint
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
@@ -231,5 +232,36 @@ func TestProbesKeepABalancersCookie(t *testing.T) {
 	})
 	if direct := probeWith(t, revision.LatestLegacy, goodServer(false), noFault); len(found) != len(direct) {
 		t.Errorf("found %+v, and with no balancer %+v", found, direct)
+	}
+}
+
+func TestParamHeaders(t *testing.T) {
+	const schema = `{"type":"object","properties":{"city":{"type":"string","x-mcp-header":"City"}}}`
+	var calls atomic.Int32
+	sky := mcp.NewServer(&mcp.Implementation{Name: "sky", Version: "1"}, nil)
+	sky.AddTool(&mcp.Tool{Name: "get_sky", InputSchema: json.RawMessage(schema)}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		calls.Add(1)
+		return &mcp.CallToolResult{}, nil
+	})
+	good := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return sky }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	probe := func(handler http.Handler, arguments string) ([]finding.Finding, error) {
+		server := httptest.NewServer(handler)
+		defer server.Close()
+		address, _ := url.Parse(server.URL)
+		return Probe(t.Context(), Endpoint{URL: address, Transport: server.Client().Transport, Timeout: time.Minute, ParamTool: "get_sky", Arguments: ljson.Value(arguments)},
+			modern(tool("inputSchema", schema)).subject(t, "a.json").Cassette)
+	}
+	if found, err := probe(good, `{"city":"Oslo"}`); err != nil || has(found, httpParam) || calls.Load() > 0 {
+		t.Errorf("a good server ran the tool %d times, and got %+v, %v", calls.Load(), found, err)
+	}
+	blind := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Mcp-Param-City", "Oslo")
+		good.ServeHTTP(w, r)
+	})
+	if found, err := probe(blind, `{"city":"Oslo"}`); err != nil || !has(found, httpParam) {
+		t.Errorf("a blind server got %+v, %v", found, err)
+	}
+	if _, err := probe(good, `{}`); err == nil || !strings.Contains(err.Error(), "give one in --arguments") {
+		t.Errorf("with no marked argument: %v", err)
 	}
 }

@@ -46,6 +46,9 @@ func (p *prober) probeModern(only bool) {
 		http.StatusBadRequest, jsonrpc.CodeHeaderMismatch)
 	p.probeVersions(valid)
 	p.probeName()
+	if offersTasks(protocol, p.catalog.Capabilities) {
+		p.probeTaskName()
+	}
 	p.try(httpUnknownMethod, modernRequest("an unknown method", protocol, "mcpreel/lint"), http.StatusNotFound, jsonrpc.CodeMethodNotFound)
 
 	bare := valid
@@ -71,7 +74,7 @@ func (p *prober) probeVersions(valid probe) {
 // probeName asks for a prompt or a resource that does not exist, since those are
 // the requests besides tools/call that carry Mcp-Name.
 func (p *prober) probeName() {
-	method, key, name := revision.GetPrompt, "name", "mcpreel-lint-probe"
+	method, key, name := revision.GetPrompt, "name", probeName
 	if !p.catalog.Capabilities.Get("prompts").Exists() && p.catalog.Capabilities.Get("resources").Exists() {
 		method, key, name = revision.ReadResource, "uri", "mcpreel-lint:probe"
 	}

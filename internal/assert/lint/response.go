@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/schema"
@@ -31,10 +32,12 @@ func (s *sessionLinter) checkResponse(e *cassette.Exchange) {
 		if s.checkError(failure) {
 			s.checkErrorCode(e, failure)
 			s.checkFailedListing(e, failure)
+			s.checkExtensions(e, failure)
 		}
 	case s.shape(messageMalformed, result, "a result"):
 		if !s.modern(e) || s.checkResultType(e, result) {
 			s.checkResult(e, result)
+			s.checkExtensions(e, result)
 		}
 	}
 }
@@ -61,8 +64,12 @@ func (s *sessionLinter) checkResultType(e *cassette.Exchange, result site) bool 
 	case kind.value.Kind() != ljson.String:
 		s.add(resultType, kind, "a result must have a resultType, and it is %s", describe(kind.value))
 	case !kind.value.Is("complete"):
-		if s.undeclared("extensions") {
-			s.add(resultType, kind, "the resultType %s is not in the protocol, and the server declares no extension", describe(kind.value))
+		isTask := kind.value.Is("task")
+		if !s.mayAnswerWith(isTask) {
+			s.add(resultType, kind, "the resultType %s is not in the protocol, and the server declares no extension that has it", describe(kind.value))
+		}
+		if isTask {
+			s.checkNewTask(e, result)
 		}
 		return false
 	}
@@ -78,6 +85,17 @@ func (s *sessionLinter) checkResultType(e *cassette.Exchange, result site) bool 
 	return true
 }
 
+// mayAnswerWith reports whether the server may have declared the extension that
+// defines a resultType: that of tasks, or for any other type one that we don't know.
+func (s *sessionLinter) mayAnswerWith(task bool) bool {
+	for id := range s.first.Capabilities.Get("extensions").Members() {
+		if task == (id == extension.Tasks) && id != extension.Apps && id != extension.Skills {
+			return true
+		}
+	}
+	return s.first.Capabilities.Kind() != ljson.Object
+}
+
 func (s *sessionLinter) checkInputRequired(e *cassette.Exchange, result site) {
 	if !revision.TakesInput(e.Method()) {
 		s.add(resultType, result.get("resultType").citing("basic/patterns/mrtr#supported-requests"), "%s must not be answered with input_required", e.Method())
@@ -85,10 +103,13 @@ func (s *sessionLinter) checkInputRequired(e *cassette.Exchange, result site) {
 	if !ljson.HasAny(result.value, "inputRequests", "requestState") {
 		s.add(resultType, result, "an input_required result must have inputRequests or requestState")
 	}
-	requests := result.get("inputRequests")
+	s.checkInputRequests(resultType, e, result.get("inputRequests"))
+}
+
+func (s *sessionLinter) checkInputRequests(rule string, e *cassette.Exchange, requests site) {
 	for key, request := range requests.value.Members() {
 		at := requests.member(key, request)
-		s.oneOf(resultType, at.get("method"), "the method of an input request", revision.Elicit, revision.CreateMessage, revision.ListRoots)
+		s.oneOf(rule, at.get("method"), "the method of an input request", revision.Elicit, revision.CreateMessage, revision.ListRoots)
 		s.checkQuestion(at, e.Params().Get("_meta", revision.MetaClientCapabilities))
 	}
 }
@@ -100,6 +121,10 @@ func (s *sessionLinter) checkResult(e *cassette.Exchange, result site) {
 	case revision.CallTool:
 		if !result.value.Get("task").Exists() {
 			s.checkToolResult(result.citing("server/tools#tool-result"))
+		} else if result.modern() && !result.value.Get("content").Exists() {
+			s.add(taskShape, result.get("task"), `in this revision a task's fields stand in the result itself, beside "resultType": "task"`)
+		} else if !result.value.Get("content").Exists() || e.Params().Get("task").Exists() && !result.modern() {
+			s.checkNewTask(e, result.get("task"))
 		}
 	case revision.GetPrompt:
 		result = result.citing("server/prompts#promptmessage")

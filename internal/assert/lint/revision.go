@@ -8,7 +8,7 @@ import (
 
 // checkRevision notes what the newest revision has left behind.
 func (l *linter) checkRevision() {
-	if l.newest != "" && l.newest < revision.Latest {
+	if l.options.Protocol == "" && l.newest != "" && l.newest < revision.Latest {
 		l.add(revisionOld, site{near: l.best.ServerInfo, kind: finding.Server, path: "/protocolVersion"},
 			"the newest revision that the server was seen to speak is %s, and the current one is %s", l.newest, revision.Latest)
 	}

@@ -43,6 +43,7 @@ const (
 	outputMismatch       = "output-schema-mismatch"
 	progressOrder        = "progress-order"
 	serverRequest        = "server-request"
+	iconShape            = "icon-shape"
 	revisionOld          = "revision-old"
 	featureRetired       = "feature-retired"
 
@@ -51,6 +52,7 @@ const (
 	httpHeaderRequired = "http-header-required"
 	httpHeaderMismatch = "http-header-mismatch"
 	httpHeaderBase64   = "http-header-base64"
+	httpParam          = "http-header-param"
 	httpVersion        = "http-version"
 	httpUnknownMethod  = "http-unknown-method"
 	httpMetaRequired   = "http-meta-required"
@@ -73,6 +75,8 @@ const (
 	catalogUnknown        = "catalog-unknown"
 
 	secretElicited   = "secret-elicited"
+	iconUnsafe       = "icon-unsafe"
+	cachePublic      = "cache-scope-public"
 	nameDisguised    = "name-disguised"
 	nameLookalike    = "name-lookalike"
 	nameShadowed     = "name-shadowed"
@@ -82,7 +86,7 @@ const (
 
 // Rules returns every rule, by category.
 func Rules() []Rule {
-	return slices.Concat(protocolRules(), transportRules(), qualityRules(), hostRules(), securityRules())
+	return slices.Concat(protocolRules(), transportRules(), qualityRules(), hostRules(), securityRules(), extensionRules())
 }
 
 var ruleByID = sync.OnceValue(func() map[string]Rule {
@@ -124,6 +128,7 @@ func protocolRules() []Rule {
 		rule(outputMismatch, finding.Error, "server/tools#output-schema", "A result lacks `structuredContent`, or breaks the tool's `outputSchema`."),
 		rule(progressOrder, finding.Error, progressSection, "Progress does not increase with each notification."),
 		rule(serverRequest, finding.Error, "basic/patterns/mrtr#multi-round-trip-requests", "A modern server sends a request of its own."),
+		rule(iconShape, finding.Error, "basic#icons", "An icon lacks its `src`, or has a field of the wrong type."),
 		rule(revisionOld, finding.Info, "changelog", "The server was not seen to speak the current revision."),
 		rule(featureRetired, finding.Info, "changelog", "The server uses a feature that the current revision removes or deprecates."),
 	}
@@ -138,6 +143,7 @@ func transportRules() []Rule {
 		rule(httpHeaderRequired, finding.Error, page+"server-validation", "A request without a required header does not get 400 and -32020."),
 		rule(httpHeaderMismatch, finding.Error, page+"server-validation", "A header that disagrees with the body does not get 400 and -32020."),
 		rule(httpHeaderBase64, finding.Error, page+"value-encoding", "A base64 value in `Mcp-Name` is not decoded before it is compared."),
+		rule(httpParam, finding.Error, page+"server-validation", "With `--param-tool`: a call with a missing or wrong `Mcp-Param-*` header does not get 400 and -32020."),
 		rule(httpVersion, finding.Error, versionSection, "An unknown revision does not get 400, in the modern era with -32022 and the supported ones."),
 		rule(httpUnknownMethod, finding.Error, versionSection, "An unknown method does not get 404 and -32601."),
 		rule(httpMetaRequired, finding.Error, "basic#meta", "A request without the client's capabilities in `_meta` does not get 400 and -32602."),
@@ -176,6 +182,8 @@ func securityRules() []Rule {
 	rule := cited(finding.Security)
 	return append(rules,
 		rule(secretElicited, finding.Error, "client/elicitation#security-considerations", "An elicitation form asks for a password, a key or a card number."),
+		rule(iconUnsafe, finding.Warning, "basic#icons", "An icon is neither at `https:` nor in `data:`, or is an SVG with a script."),
+		rule(cachePublic, finding.Warning, cacheSection, "A resource whose `cacheScope` is `public` holds a secret, or differs for a second identity."),
 		rule(nameDisguised, finding.Error, "", "A name mixes Latin letters with others that imitate them."),
 		rule(nameLookalike, finding.Warning, "", "Two names differ only in case, separators or letters that look alike."),
 		rule(nameShadowed, finding.Warning, "", "Two servers that are linted together have a tool or prompt of the same name."),

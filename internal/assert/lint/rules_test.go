@@ -169,8 +169,6 @@ func protocolCases() []ruleCase {
 		{cacheFields, modern().set("response.result.cacheScope", ""), modern().call(goodResult).set("response.result.cacheScope", "")},
 		{cacheFields, paged.set("response.result.cacheScope", `"private"`), paged},
 		{resultType, modern().set("response.result.resultType", ""), legacy()},
-		{resultType, modern().call(`{}`).set("response.result.resultType", `"task"`),
-			modern().call(`{}`).set("response.result.resultType", `"task"`).setIn(0, "response.result.capabilities.extensions", `{"a/tasks":{}}`)},
 		{resultType, needsInput(""), needsInput(`{}`)},
 		{messageMalformed, legacy().set("response.jsonrpc", "null"), legacy()},
 		{messageMalformed, legacy().set("response.error", `{"code":1,"message":"x"}`), legacy().fail("x", `{}`, 1, "x")},
@@ -287,7 +285,8 @@ func jointCases() []ruleCase {
 }
 
 func TestEachRuleTripsAndPasses(t *testing.T) {
-	tested := map[string]bool{}
+	// TestParamHeaders and, in cmd/mcpreel, TestLintOfASpoiledSample have these.
+	tested := map[string]bool{httpParam: true, taskHeader: true, taskExposed: true, probeUnfinished: true}
 	check := func(c ruleCase, others ...recording) {
 		tested[c.rule] = true
 		if !has(judge(t, append(others, c.trips)...).Findings, c.rule) {
@@ -297,7 +296,7 @@ func TestEachRuleTripsAndPasses(t *testing.T) {
 			t.Errorf("%s is tripped by %s:\n%+v", c.rule, c.passes.exchanges[len(c.passes.exchanges)-1], found)
 		}
 	}
-	for _, c := range slices.Concat(protocolCases(), qualityCases(), hostCases(), securityCases()) {
+	for _, c := range slices.Concat(protocolCases(), qualityCases(), hostCases(), securityCases(), extensionCases(), iconAndCacheCases()) {
 		check(c)
 	}
 	for _, c := range jointCases() {

@@ -33,12 +33,12 @@ func eachText(at site, visit func(at site, what, text string)) {
 	})
 }
 
-func (l *linter) scan(at site) {
-	eachText(at, func(at site, what, text string) {
-		for _, sign := range threat.Scan(text) {
-			l.add(sign.Rule, at.apart(sign.Excerpt), "%s %s", what, sign.Message)
-		}
-	})
+func (l *linter) scan(at site) { eachText(at, l.scanText) }
+
+func (l *linter) scanText(at site, what, text string) {
+	for _, sign := range threat.Scan(text) {
+		l.add(sign.Rule, at.apart(sign.Excerpt), "%s %s", what, sign.Message)
+	}
 }
 
 // checkElicitation looks for a form that asks the user for a credential.

@@ -21,10 +21,15 @@ type sessionLinter struct {
 	// entries holds the tools and the prompts as they were last listed.
 	entries [2]map[string]ljson.Value
 	pages   [len(revision.Listings)]listing
+	tasks   map[string]*task // by id
+	skills  skills
+	// previous is the exchange before the one at hand, or nil.
+	previous *cassette.Exchange
 }
 
 func (l *linter) checkSession(session *cassette.Session) {
-	s := &sessionLinter{linter: l, session: session, first: catalog.OfSession(session)}
+	s := &sessionLinter{linter: l, session: session, first: catalog.OfSession(session), tasks: map[string]*task{},
+		skills: skills{map[string]ljson.Value{}, map[string]string{}, map[string]ljson.Value{}}}
 	if s.first == nil {
 		s.first = &catalog.Catalog{}
 	}
@@ -41,6 +46,7 @@ func (l *linter) checkSession(session *cassette.Session) {
 			s.checkResponse(e)
 		}
 		s.checkEvents(e, e.After)
+		s.previous = e
 	}
 }
 
@@ -101,6 +107,9 @@ func (s *sessionLinter) checkEvents(e *cassette.Exchange, events []cassette.Even
 
 func (s *sessionLinter) checkNotification(at site) {
 	s.checkEnvelope(at)
+	if at.name == revision.TaskState || at.name == revision.TaskStatus {
+		s.checkTaskFields(at.get("params"))
+	}
 	if at.name != revision.LogMessage {
 		return
 	}

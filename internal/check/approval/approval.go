@@ -16,6 +16,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/recording/listed"
@@ -28,6 +29,7 @@ type Approved struct {
 	skip       []finding.Kind
 	// definitions holds each approved one of a name, the newest last.
 	definitions map[key][]ljson.Value
+	skills      extension.Folders
 }
 
 type key struct {
@@ -39,11 +41,21 @@ type key struct {
 // withdraws all that went before, or if it has none every listing in it. Items of
 // the kinds in skip need no approval.
 func New(c *cassette.Cassette, n *normalize.Normalizer, skip []finding.Kind) *Approved {
-	a := &Approved{n, skip, map[key][]ljson.Value{}}
+	a := &Approved{n, skip, map[key][]ljson.Value{}, extension.Folders{}}
 	hasSnapshot := slices.ContainsFunc(c.Sessions, func(s *cassette.Session) bool { return s.Snapshot })
+	var recorded []listed.Item
+	read := map[string]bool{} // the apps that the snapshot has read, which an older one did not
 	for seen := range listed.In(c) {
-		if seen.Session.Snapshot || !hasSnapshot || seen.Part == listed.Apps { // a snapshot reads no app
+		if seen.Session.Snapshot || !hasSnapshot {
 			a.add(seen.Item)
+			read[seen.Name] = read[seen.Name] || seen.Part == listed.Apps
+		} else if seen.Part == listed.Apps {
+			recorded = append(recorded, seen.Item)
+		}
+	}
+	for _, app := range recorded {
+		if !read[app.Name] {
+			a.add(app)
 		}
 	}
 	return a
@@ -68,6 +80,9 @@ func (a *Approved) add(item listed.Item) {
 	item.Definition = item.Definition.Compact() // so that equal bytes settle most comparisons
 	others := slices.DeleteFunc(a.definitions[k], func(d ljson.Value) bool { return bytes.Equal(d, item.Definition) })
 	a.definitions[k] = append(others, item.Definition)
+	if item.Part == listed.Skills {
+		a.skills.Add(item.Definition)
+	}
 	if item.Part != listed.Resources {
 		return
 	}
@@ -77,7 +92,7 @@ func (a *Approved) add(item listed.Item) {
 }
 
 func (a *Approved) keyOf(part listed.Part, name string) key {
-	if part == listed.Resources || part == listed.Templates || part == listed.Apps {
+	if part >= listed.Resources && part != listed.Server {
 		name = a.normalizer.MaskNamed(unnamed(ljson.NewString(a.Scrub(name)))).Str()
 	}
 	return key{part, name}
@@ -85,6 +100,12 @@ func (a *Approved) keyOf(part listed.Part, name string) key {
 
 // Covers reports whether the items of a part need approval.
 func (a *Approved) Covers(part listed.Part) bool { return !slices.Contains(a.skip, part.Kind()) }
+
+// HasSkills reports whether any skill is approved.
+func (a *Approved) HasSkills() bool { return len(a.skills) > 0 }
+
+// InSkill reports whether a URI lies in the folder of an approved skill.
+func (a *Approved) InSkill(uri string) bool { return a.skills.Around(uri).Exists() }
 
 // Definition returns the newest that is approved under a name, if any is.
 func (a *Approved) Definition(part listed.Part, name string) ljson.Value {
@@ -120,7 +141,10 @@ func (a *Approved) Judge(item listed.Item, protocol string) []finding.Finding {
 	stored := a.scrub(item)
 	c := changes{Item: item}
 	c.Name = a.Scrub(item.Name)
-	if len(olds) == 0 {
+	if len(olds) == 0 && item.Part == listed.SkillFiles && a.mayHave(item.Name) {
+		c.unchecked("the skill's file was not checked, since the approved file has no read of it", stored)
+		return c.found
+	} else if len(olds) == 0 {
 		c.whole(stored)
 		return c.found
 	}
@@ -139,6 +163,12 @@ func (a *Approved) Judge(item listed.Item, protocol string) []finding.Finding {
 	return c.found
 }
 
+// mayHave reports whether an approved skill lists a file, or does not say which it has.
+func (a *Approved) mayHave(uri string) bool {
+	skill := a.skills.Around(uri)
+	return skill.Get("resources").Is("dynamic") || skill.Exists() && slices.Contains(extension.SkillFiles(skill), uri)
+}
+
 // Scrub returns a name as a finding may have it.
 func (a *Approved) Scrub(name string) string { return a.normalizer.ScrubText(name) }
 
@@ -150,10 +180,16 @@ func Refuses(findings []finding.Finding) bool {
 // scrub returns a definition as a recorder would store it. The rules name places in
 // a whole answer, so it is put into one.
 func (a *Approved) scrub(item listed.Item) ljson.Value {
-	field, value := item.Name, item.Definition
-	inList := int(item.Part) < len(revision.Listings)
-	if inList {
-		field, value = revision.Listings[item.Part].Field, ljson.NewArray(value)
+	field, value, inList := item.Name, ljson.NewArray(item.Definition), true
+	switch item.Part {
+	case listed.Server, listed.Apps:
+		value, inList = item.Definition, false
+	case listed.Skills:
+		field = extension.SkillListing.Field
+	case listed.SkillFiles:
+		field = "contents"
+	default:
+		field = revision.Listings[item.Part].Field
 	}
 	answer, _ := a.normalizer.Scrub(jsonrpc.Success(ljson.NewObject(ljson.M(field, value))))
 	for _, value = range answer.Get("result").Members() {
@@ -199,6 +235,8 @@ func (a *Approved) comparable(item listed.Item, v ljson.Value) ljson.Value {
 	switch {
 	case item.Part == listed.Server && isLabel(v.Get("version")):
 		v = without(v, "version")
+	case item.Part == listed.Skills:
+		v = a.lessRedactedDigests(v)
 	case item.Part == listed.Resources:
 		if v.Get("size").Kind() == ljson.Number {
 			v = without(v, "size")
@@ -212,6 +250,22 @@ func (a *Approved) comparable(item listed.Item, v ljson.Value) ljson.Value {
 			return nil
 		}
 		return ljson.NewArray(slices.SortedFunc(slices.Values(v.List()), func(a, b ljson.Value) int { return bytes.Compare(a.Canonical(), b.Canonical()) })...)
+	})
+}
+
+// lessRedactedDigests returns a skill's entry less the digest and size of each file that
+// is approved with a placeholder. A recorder has made those fit the redacted text, so the
+// file is judged only when it is read.
+func (a *Approved) lessRedactedDigests(skill ljson.Value) ljson.Value {
+	return ljson.Rewrite(skill, func(path ljson.Path, file ljson.Value) ljson.Value {
+		if len(path) != 2 || path[0].Key != "resources" {
+			return nil
+		}
+		data, _ := extension.Bytes(a.Definition(listed.SkillFiles, file.Get("uri").Str()))
+		if placeholder.Match(data) && len(file.Get("digest").Str()) == len(extension.Digest(nil)) && file.Get("size").Kind() == ljson.Number {
+			return without(without(file, "digest"), "size")
+		}
+		return file
 	})
 }
 

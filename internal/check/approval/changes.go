@@ -54,11 +54,16 @@ func (c *changes) whole(is ljson.Value) {
 	case c.Part == listed.Server && is.Len() <= 2 && isLabel(is.Get("name")) && (is.Len() == 1 || isLabel(is.Get("version"))):
 		// Every server has a name, and a saved list of tools does not say it.
 	case c.Part == listed.Apps:
-		c.add(Added, "", "the app's permissions were not checked, since the approved file has no read of it", nil, is)
-		c.found[0].Level = finding.Warning
+		c.unchecked("the app's permissions were not checked, since the approved file has no read of it", is)
 	default:
 		c.add(Added, "", "the "+c.subject(nil)+" is new", nil, is)
 	}
+}
+
+// unchecked warns of an item that there is nothing to hold to.
+func (c *changes) unchecked(message string, is ljson.Value) {
+	c.add(Added, "", message, nil, is)
+	c.found[0].Level = finding.Warning
 }
 
 // compare reports each smallest part that differs, so that the findings together
@@ -110,6 +115,10 @@ func (c *changes) subject(path ljson.Path) string {
 	switch {
 	case c.Part == listed.Apps:
 		return strings.TrimSpace("app's sandbox setting " + dotted(path))
+	case c.Part == listed.SkillFiles:
+		return "skill's file"
+	case c.Part == listed.Skills && len(path) == 0:
+		return "skill"
 	case c.Part == listed.Server && c.Name == listed.Instructions:
 		return "text of the instructions"
 	case c.Part == listed.Server && len(path) == 0:

@@ -7,6 +7,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 )
 
 // step is a recorded call that is to be made again.
@@ -46,6 +47,9 @@ func (s *step) answer() ljson.Value {
 // resources may give out handles, though.
 func plan(session *cassette.Session) (steps []*step) {
 	for _, call := range session.Calls() {
+		if listed.IsSnapshotRead(session, call.Rounds[0]) {
+			continue
+		}
 		method := call.Rounds[0].Method()
 		if !revision.IsHandshake(method) && (!revision.IsListing(method) || method == revision.ListResources) && method != revision.Ping && method != revision.Listen && !strings.HasPrefix(method, "tasks/") {
 			steps = append(steps, &step{Call: call, first: call.Rounds[0], last: call.Rounds[len(call.Rounds)-1]})

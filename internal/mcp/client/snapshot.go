@@ -11,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
@@ -26,8 +27,12 @@ type SnapshotOptions struct {
 	// with, so that each era is asked under that catalog's client capabilities.
 	Like *cassette.Cassette
 	// Lenient keeps a listing that fails or is malformed, where the snapshot
-	// would fail. That list is then unknown in the catalog.
+	// would fail. That list is then unknown in the catalog. So it is with a read.
 	Lenient bool
+	// Protocol, if set, is the one revision to ask in.
+	Protocol string
+	// Then, if set, may ask more on the connection of each era, which is recorded too.
+	Then func(context.Context, *Client, Listed) error
 	// Normalizer scrubs what is recorded, and errors; nil means the default rules.
 	Normalizer *normalize.Normalizer
 }
@@ -55,8 +60,9 @@ func Snapshot(ctx context.Context, dial link.Dialer, options SnapshotOptions) (*
 }
 
 // RecordSnapshot asks a server for all of its catalog in each era that it
-// speaks, each on a connection of its own, and calls no tool. The recorder gets
-// nothing until every era is whole, and nothing of a probe that failed.
+// speaks, each on a connection of its own, and reads its apps and skills. It calls
+// no tool. The recorder gets nothing until every era is whole, and nothing of a probe
+// that failed.
 func RecordSnapshot(ctx context.Context, dial link.Dialer, options SnapshotOptions, recorder *proxy.Recorder) error {
 	s, err := takeSurvey(ctx, dial, options)
 	if err != nil {
@@ -89,6 +95,9 @@ type survey struct {
 func takeSurvey(ctx context.Context, dial link.Dialer, options SnapshotOptions) (*survey, error) {
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	s := &survey{dial: dial, options: options}
+	if options.Protocol != "" {
+		return s, s.ask(ctx, Options{Protocol: options.Protocol})
+	}
 	// The legacy era goes first: nearly every server answers initialize, and its
 	// time shows how long a silent probe must be waited for.
 	began := time.Now()
@@ -153,10 +162,36 @@ func (s *survey) ask(ctx context.Context, era Options) error {
 	for _, offered := range c.Handshake().Get("supportedVersions").Elements() {
 		s.offersLegacy = s.offersLegacy || !revision.IsModern(offered.Str())
 	}
-	for i, l := range revision.Listings {
+	if asked := s.options.Protocol; asked != "" && c.Protocol() != asked {
+		return fmt.Errorf("the server was asked for revision %s, and answers with %s; ask for that one", asked, c.Protocol())
+	}
+	listed, err := s.list(ctx, c)
+	if err != nil {
+		return err
+	}
+	if _, err := c.ReadAll(ctx, listed.Contents()); err != nil && (!s.options.Lenient || ctx.Err() != nil) {
+		return err
+	}
+	if s.options.Then != nil {
+		if err := s.options.Then(ctx, c, listed); err != nil {
+			return err
+		}
+	}
+	s.eras = append(s.eras, t)
+	return nil
+}
+
+// list asks for every list that the server announces.
+func (s *survey) list(ctx context.Context, c *Client) (Listed, error) {
+	listed := Listed{}
+	for i, l := range append(revision.Listings[:], extension.SkillListing) {
+		offered := c.Offers(l.Capability)
+		if l == extension.SkillListing {
+			offered = c.Declares(extension.Skills)
+		}
 		// A server that announces no list at all may only have forgotten to.
 		guess := i == 0 && !c.Offers("tools") && !c.Offers("prompts") && !c.Offers("resources")
-		if !guess && !c.Offers(l.Capability) {
+		if !guess && !offered {
 			continue
 		}
 		response, err := c.List(ctx, l)
@@ -164,9 +199,9 @@ func (s *survey) ask(ctx context.Context, era Options) error {
 			err = fmt.Errorf("%w: %s got %s", ErrBadListing, l.Method, DescribeError(response))
 		}
 		if err != nil && !(errors.Is(err, ErrBadListing) && (guess || s.options.Lenient)) {
-			return err
+			return nil, err
 		}
+		listed[l.Method] = response.Result.Get(l.Field).List()
 	}
-	s.eras = append(s.eras, t)
-	return nil
+	return listed, nil
 }

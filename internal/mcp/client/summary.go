@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -17,9 +18,16 @@ func Summarize(c *cassette.Cassette) (lines []string) {
 			continue
 		}
 		server := strings.TrimSpace(found.ServerInfo.Get("name").Str() + " " + found.ServerInfo.Get("version").Str())
-		lines = append(lines, term.SafeLine(strings.TrimSpace(fmt.Sprintf("%s (%s): %s, %s, %s, %s", server, found.Protocol,
+		extras, more := listed.ExtrasOf(&cassette.Cassette{Sessions: []*cassette.Session{session}}), ""
+		if n := len(extras.Apps.Entries); n > 0 {
+			more += ", " + term.Count(n, "app")
+		}
+		if n := len(extras.Skills.Entries); n > 0 {
+			more += ", " + term.Count(n, "skill")
+		}
+		lines = append(lines, term.SafeLine(strings.TrimSpace(fmt.Sprintf("%s (%s): %s, %s, %s, %s%s", server, found.Protocol,
 			term.Count(len(found.Tools.Entries), "tool"), term.Count(len(found.Prompts.Entries), "prompt"),
-			term.Count(len(found.Resources.Entries), "resource"), term.Count(len(found.Templates.Entries), "template")))))
+			term.Count(len(found.Resources.Entries), "resource"), term.Count(len(found.Templates.Entries), "template"), more))))
 	}
 	return lines
 }

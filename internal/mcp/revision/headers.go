@@ -23,3 +23,16 @@ func HeaderMarks(schema ljson.Value) ljson.Value {
 	}
 	return ljson.NewObject(ljson.M(headerMark, schema.Get(headerMark)), ljson.M("properties", ljson.NewObject(marked...)))
 }
+
+// NameField returns the parameter that Mcp-Name repeats in a request for method, or "".
+func NameField(method string) string {
+	switch method {
+	case CallTool, GetPrompt:
+		return "name"
+	case ReadResource:
+		return "uri"
+	case GetTask, UpdateTask, CancelTask:
+		return "taskId"
+	}
+	return ""
+}

@@ -21,14 +21,14 @@ var Listings = [...]Listing{
 	{ListTemplates, "resourceTemplates", "uriTemplate", "resources"},
 }
 
-// IsListing reports whether method asks for a page of the catalog.
+// IsListing reports whether method asks for a page of the catalog, or of the skills.
 func IsListing(method string) bool {
 	for _, l := range Listings {
 		if l.Method == method {
 			return true
 		}
 	}
-	return false
+	return method == ListSkills
 }
 
 // Pager puts one list together from its pages. The zero value is ready.

@@ -62,6 +62,9 @@ const (
 	ListTasks     = "tasks/list"
 	CancelTask    = "tasks/cancel"
 	UpdateTask    = "tasks/update"
+	ListSkills    = "skills/list"
+	GetSkill      = "skills/get"
+	ReadDirectory = "resources/directory/read"
 
 	CreateMessage = "sampling/createMessage"
 	Elicit        = "elicitation/create"
@@ -77,6 +80,7 @@ const (
 	ResourceUpdated  = "notifications/resources/updated"
 	RootsChanged     = "notifications/roots/list_changed"
 	TaskStatus       = "notifications/tasks/status"
+	TaskState        = "notifications/tasks"
 	Acknowledged     = "notifications/subscriptions/acknowledged"
 )
 
@@ -90,7 +94,7 @@ func TakesInput(method string) bool {
 
 // IsCacheable reports whether a modern result of method has ttlMs and cacheScope.
 func IsCacheable(method string) bool {
-	return method == Discover || method == ReadResource || IsListing(method)
+	return method == Discover || method == ReadResource || method == GetSkill || IsListing(method)
 }
 
 // NeedsInput reports whether a result only asks the client to try again with input.

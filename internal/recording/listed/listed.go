@@ -11,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff/finding"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
@@ -28,6 +29,9 @@ const (
 	Server
 	// Apps has what the content of an app's resource asks its host to allow.
 	Apps
+	// Skills has the entries of skills, and SkillFiles what their files hold.
+	Skills
+	SkillFiles
 )
 
 // The names of the items of Server.
@@ -38,7 +42,7 @@ const (
 
 // Kind returns what a finding calls an item of the part.
 func (p Part) Kind() finding.Kind {
-	return [...]finding.Kind{finding.Tool, finding.Prompt, finding.Resource, finding.Template, finding.Server, finding.Resource}[p]
+	return [...]finding.Kind{finding.Tool, finding.Prompt, finding.Resource, finding.Template, finding.Server, finding.Resource}[min(p, Apps)]
 }
 
 // Names are what a user calls the four lists.
@@ -82,6 +86,14 @@ func App(uri string, resource ljson.Value) Item {
 	return Item{Apps, uri, ljson.NewObject(grants...)}
 }
 
+// Skill returns the item for a skill's entry.
+func Skill(entry ljson.Value) Item { return Item{Skills, entry.Get("uri").Str(), entry} }
+
+// SkillFile returns the item for the content of a skill's file.
+func SkillFile(uri string, content ljson.Value) Item {
+	return Item{SkillFiles, uri, ljson.NewObject(ljson.M("uri", ljson.NewString(uri)), ljson.M("text", content.Get("text")), ljson.M("blob", content.Get("blob")))}
+}
+
 // Sighting is an item, and where a cassette has it.
 type Sighting struct {
 	Item
@@ -90,15 +102,18 @@ type Sighting struct {
 	Exchange int
 }
 
-// In yields the items of every handshake, page of a listing and read of an app, in
-// the order of the recording.
+// In yields the items of every handshake, page of a listing, skill, and read of an app or
+// of a skill's file, in the order of the recording.
 func In(c *cassette.Cassette) iter.Seq[Sighting] {
 	return func(yield func(Sighting) bool) {
-		number := 0
+		number, skills := 0, extension.Folders{}
 		for _, s := range c.Sessions {
 			for _, e := range s.Exchanges {
 				number++
-				for _, item := range itemsOf(e) {
+				for _, item := range itemsOf(e, skills) {
+					if item.Part == Skills {
+						skills.Add(item.Definition)
+					}
 					if !yield(Sighting{item, s, number}) {
 						return
 					}
@@ -108,7 +123,7 @@ func In(c *cassette.Cassette) iter.Seq[Sighting] {
 	}
 }
 
-func itemsOf(e *cassette.Exchange) (items []Item) {
+func itemsOf(e *cassette.Exchange, skills extension.Folders) (items []Item) {
 	switch method := e.Method(); {
 	case revision.IsHandshake(method):
 		result := e.Result()
@@ -122,10 +137,22 @@ func itemsOf(e *cassette.Exchange) (items []Item) {
 			}
 		}
 	case method == revision.ReadResource:
-		if uri := e.Params().Get("uri").Str(); strings.HasPrefix(uri, "ui://") {
-			for _, content := range e.Result().Get("contents").Elements() {
-				items = append(items, App(uri, content))
-			}
+		uri, item := e.Params().Get("uri").Str(), App
+		if skills.Around(uri).Exists() {
+			item = SkillFile
+		} else if !strings.HasPrefix(uri, extension.AppScheme) {
+			break
+		}
+		for _, content := range e.Result().Get("contents").Elements() {
+			items = append(items, item(uri, content))
+		}
+	case method == revision.ListSkills:
+		for _, skill := range e.Result().Get("skills").Elements() {
+			items = append(items, Skill(skill))
+		}
+	case method == revision.GetSkill:
+		if skill := e.Result().Get("skill"); skill.Exists() {
+			items = append(items, Skill(skill))
 		}
 	default:
 		for i, l := range revision.Listings {

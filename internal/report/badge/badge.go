@@ -37,6 +37,15 @@ func New(revision string, score int, failed bool) Badge {
 	return b
 }
 
+// Refused returns the badge of a server whose tools a major host refuses, which is
+// never green.
+func (b Badge) Refused() Badge {
+	if b.colour == "brightgreen" {
+		b.colour, b.message = "yellow", b.message+", refused by a host"
+	}
+	return b
+}
+
 // WriteJSON writes the badge for the endpoint of shields.io.
 func (b Badge) WriteJSON(w io.Writer) error {
 	return json.NewEncoder(w).Encode(struct {

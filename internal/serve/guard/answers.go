@@ -57,7 +57,7 @@ func (c *channel) message(m jsonrpc.Message) ljson.Value {
 		result, err = c.described(result, asked)
 	}
 	if err == nil && (!harmless || asked.method == revision.ReadResource) {
-		err = c.checkApps(result, asked)
+		err = c.checkContents(result, asked)
 	}
 	switch refused, isRefusal := errors.AsType[*refusal](err); {
 	case err == nil && !unchanged(m.Result, result):
@@ -130,7 +130,7 @@ func (c *channel) described(result ljson.Value, asked *request) (ljson.Value, er
 	if c.refuses(listed.ServerInfo, meta.Get(revision.MetaServerInfo), protocol) {
 		result = result.With("_meta", meta.With(revision.MetaServerInfo, c.approvedInfo()))
 	}
-	return result, nil
+	return c.approvedSkills(result)
 }
 
 // refuses judges the instructions or serverInfo, which may be missing.
@@ -149,31 +149,4 @@ func (g *Guard) approvedInfo() ljson.Value {
 		return info
 	}
 	return ljson.Value(`{"name":"unapproved","version":"0"}`)
-}
-
-// checkApps returns a refusal if what was read asks for a wider sandbox than is
-// approved. asked may be nil.
-func (c *channel) checkApps(result ljson.Value, asked *request) error {
-	if !c.options.Approved.Covers(listed.Apps) {
-		return nil
-	}
-	contents, err := pick(result, "contents")
-	if err != nil {
-		return err
-	}
-	for _, content := range contents[0].Elements() {
-		meta := content.Get("_meta")
-		if err := cmp.Or(plain(content, "_meta"), plain(meta, "ui"), plain(meta.Get("ui"), listed.GrantKeys...)); err != nil {
-			return err
-		}
-		uri, known := content.Get("uri").Str(), asked != nil && asked.method == revision.ReadResource
-		if known {
-			uri = asked.uri
-		}
-		findings := c.options.Approved.Judge(listed.App(uri, content), "")
-		if c.report(findings...); approval.Refuses(findings) || !known && len(findings) > 0 {
-			return c.unapproved("this app asks for other permissions than were approved")
-		}
-	}
-	return nil
 }

@@ -35,7 +35,7 @@ func (v *view) newChannel() *channel { return &channel{view: v, open: map[string
 
 // describes reports whether the server says what it is or offers in its answer.
 func (r *request) describes() bool {
-	return revision.IsHandshake(r.method) || revision.IsListing(r.method)
+	return revision.IsHandshake(r.method) || revision.IsListing(r.method) || r.method == revision.GetSkill
 }
 
 // sending takes note of a frame that goes to the server next.

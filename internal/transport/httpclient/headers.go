@@ -17,16 +17,6 @@ import (
 // maxPages is how many pages of tools are read in search of one.
 const maxPages = 1000
 
-// nameFields gives, by method, the parameter that Mcp-Name repeats.
-var nameFields = map[string]string{
-	revision.CallTool:     "name",
-	revision.GetPrompt:    "name",
-	revision.ReadResource: "uri",
-	revision.GetTask:      "taskId",
-	revision.UpdateTask:   "taskId",
-	revision.CancelTask:   "taskId",
-}
-
 // headers returns the headers for posting m. In the modern era they repeat
 // parts of the body. See
 // https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#request-metadata
@@ -38,7 +28,7 @@ func (c *conn) headers(m jsonrpc.Message, s session) http.Header {
 		return h
 	}
 	h.Set(revision.HeaderMethod, m.Method)
-	if field, ok := nameFields[m.Method]; ok && m.Params.Get(field).Kind() == ljson.String {
+	if field := revision.NameField(m.Method); field != "" && m.Params.Get(field).Kind() == ljson.String {
 		name, _ := mcp.EncodeHeaderValue(m.Params.Get(field).Str())
 		h.Set(revision.HeaderName, name)
 	}
@@ -79,6 +69,13 @@ func (t *toolHeaders) forCall(params ljson.Value) map[string]string {
 		return nil
 	}
 	return mcp.GenerateParamHeaders(tool, json.RawMessage(params))
+}
+
+// ParamHeaders returns the headers that repeat the arguments in a call of a tool.
+func ParamHeaders(tool, params ljson.Value) map[string]string {
+	var t toolHeaders
+	t.learn(ljson.NewObject(ljson.M("tools", ljson.NewArray(tool))))
+	return t.forCall(params)
 }
 
 // relist reads the server's tools, for a client that calls one without having

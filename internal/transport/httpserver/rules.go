@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -65,12 +66,22 @@ func (h *Handler) checkModern(header http.Header, p *post) *refusal {
 	err := mcp.ValidateStandardHeaders(header.Get, inHeader, mcp.MCPMethod(m.Method), json.RawMessage(m.Params))
 	if err == nil && m.Method == revision.CallTool {
 		err = h.params.check(header, m.Params)
+	} else if err == nil && revision.NameField(m.Method) == "taskId" {
+		err = checkTaskName(header, m.Params.Get("taskId").Str())
 	}
 	switch {
 	case err != nil:
 		return reject(m.ID, jsonrpc.CodeHeaderMismatch, "%v", err)
 	case m.Params.Get("_meta", revision.MetaClientCapabilities).Kind() != ljson.Object:
 		return reject(m.ID, jsonrpc.CodeInvalidParams, "missing or invalid _meta field %q", revision.MetaClientCapabilities)
+	}
+	return nil
+}
+
+// checkTaskName applies the rule of the tasks extension that Mcp-Name is the task's id.
+func checkTaskName(header http.Header, id string) error {
+	if name, _ := mcp.DecodeHeaderValue(header.Get(revision.HeaderName)); name != id {
+		return fmt.Errorf("header mismatch: %s is %q, but taskId is %q", revision.HeaderName, name, id)
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func (f HeaderFlags) addBearer(h http.Header, spec *Spec) error {
 		return errors.New("--bearer-env and another flag both set Authorization; keep one")
 	}
 	token, err := lookupEnv(f.BearerEnv, "--bearer-env")
-	h.Set("Authorization", "Bearer "+strings.TrimPrefix(strings.TrimSpace(token), "Bearer "))
+	h.Set("Authorization", bearer(token))
 	return err
 }
 
@@ -125,4 +125,9 @@ func isToken(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
 		return r <= ' ' || r >= 0x7f || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 	})
+}
+
+// bearer returns the value of Authorization for a token, which may have the scheme already.
+func bearer(token string) string {
+	return "Bearer " + strings.TrimPrefix(strings.TrimSpace(token), "Bearer ")
 }

@@ -2,7 +2,6 @@
 package lint
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,7 +11,8 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff"
 	"github.com/mcpreel/mcpreel/internal/assert/lint"
-	"github.com/mcpreel/mcpreel/internal/mcp/client"
+	"github.com/mcpreel/mcpreel/internal/config"
+	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/verb"
@@ -25,6 +25,7 @@ type Options struct {
 	// Names are servers, each judged in place of Server.Name.
 	Names []string
 	Lint  lint.Options
+	Live  Live
 }
 
 // Result is what was found, and in what.
@@ -41,7 +42,12 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		if err != nil {
 			return result, err
 		}
-		subjects, result.Sides = append(subjects, lint.Subject{File: file, Cassette: c}), append(result.Sides, o.Side("checked", file, c))
+		if only := o.Lint.Protocol; only != "" {
+			if c.Sessions = slices.DeleteFunc(c.Sessions, func(s *cassette.Session) bool { return s.Protocol != only }); len(c.Sessions) == 0 {
+				return result, fmt.Errorf("%s has no session of revision %s; see its revisions with `mcpreel show`, or leave --protocol out", file, only)
+			}
+		}
+		subjects, result.Sides = append(subjects, lint.Subject{File: file, Cassette: c, TextOnly: o.textOnly(file, nil)}), append(result.Sides, o.Side("checked", file, c))
 	}
 	names := []*string{o.Server.Name}
 	if unique := slices.Compact(slices.Sorted(slices.Values(o.Names))); len(unique) > 1 {
@@ -58,7 +64,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		if err != nil {
 			return result, err
 		}
-		if len(names) > 1 {
+		if live.TextOnly = o.textOnly(o.Server.Near, name); len(names) > 1 {
 			live.Server = *name
 		}
 		subjects, result.Sides = append(subjects, live), append(result.Sides, o.Side("checked", "", live.Cassette))
@@ -67,24 +73,21 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	return result, err
 }
 
-// live takes the server's catalog, and at a URL probes its transport.
-func (o Options) live(ctx context.Context) (subject lint.Subject, err error) {
-	settings, err := o.Settings.Load("")
+// textOnly returns that of the profile with a name, or with no name of those whose
+// snapshot or cassette a file is.
+func (o Options) textOnly(file string, name *string) (tools []string) {
+	settings, err := config.For(o.Settings.File, file)
 	if err != nil {
-		return subject, err
+		return nil // it is reported where the settings are needed
 	}
-	ctx, stop := o.Interruptible(ctx)
-	defer stop()
-	c, t, err := o.Catalog(ctx, client.SnapshotOptions{Lenient: true, Normalizer: settings.Normalizer})
-	if subject.Cassette = c; err != nil || t.URL == nil {
-		return subject, err
+	for _, profile := range settings.ServerNames() {
+		checks := settings.Checks(profile)
+		isFile := func(path string) bool { return name == nil && path != "" && file != "" && atomicfile.Same(path, file) }
+		if name != nil && *name == profile || isFile(checks.Snapshot) || isFile(checks.Cassette) {
+			tools = append(tools, checks.TextOnly...)
+		}
 	}
-	transport, _ := t.Transport() // Catalog has had its error
-	subject.Probed, err = lint.Probe(ctx, lint.Endpoint{URL: t.URL, Transport: transport, Timeout: cmp.Or(o.Timeout, client.DefaultTimeout)}, c)
-	for i, f := range subject.Probed {
-		subject.Probed[i].Message = settings.Normalizer.ScrubText(f.Message)
-	}
-	return subject, err
+	return tools
 }
 
 // otherRules start the ids of the rules that have no summary: those of suites, of

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -29,7 +30,7 @@ func examplesOf(c *cassette.Cassette) map[subject][]*cassette.Exchange {
 	for _, session := range slices.Backward(c.Sessions) {
 		for _, e := range session.Exchanges {
 			s := subject{e.Method(), cmp.Or(e.Params().Get("name").Str(), e.Params().Get("uri").Str())}
-			if len(examples[s]) == maxExamples || !e.Answered() || e.Failed() || !ljson.HasAny(e.Result(), "content", "structuredContent", "messages", "contents") {
+			if len(examples[s]) == maxExamples || listed.IsSnapshotRead(session, e) || !e.Answered() || e.Failed() || !ljson.HasAny(e.Result(), "content", "structuredContent", "messages", "contents") {
 				continue
 			}
 			if !slices.ContainsFunc(examples[s], func(other *cassette.Exchange) bool { return ljson.Equal(argumentsOf(other), argumentsOf(e)) }) {

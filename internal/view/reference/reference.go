@@ -11,7 +11,9 @@ import (
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 )
 
 // HasCatalog reports whether c has a whole list of anything.
@@ -35,6 +37,9 @@ func Markdown(c *cassette.Cassette) string {
 	p.entries("Prompts", "Prompt", offered.Prompts, p.prompt)
 	p.resources("Resources", "URI", offered.Resources)
 	p.resources("Resource templates", "URI template", offered.Templates)
+	extras := listed.ExtrasOf(c)
+	p.apps(extras)
+	p.skills(extras)
 	return strings.Join(p.blocks, "\n\n") + "\n"
 }
 
@@ -88,6 +93,9 @@ func titleOf(e catalog.Entry) string {
 
 func (p *page) tool(e catalog.Entry) {
 	p.block(hints(e.Definition))
+	if app := extension.AppOf(e.Definition); app != "" {
+		p.block("A host may show its result in the app " + code(app) + ".")
+	}
 	if !p.fields("Parameter", e.Definition.Get("inputSchema")) {
 		p.block("It declares no parameters.")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/mcp/extension"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
@@ -168,13 +169,16 @@ func (r Route) blocks(list ljson.Value) error {
 }
 
 // Capabilities translates a server's capabilities. Tasks differ too much
-// between the eras to be offered in the other one.
+// between the eras to be offered in the other one, and skills are modern only.
 func (r Route) Capabilities(capabilities ljson.Value) ljson.Value {
 	switch {
 	case !r.CrossesEras():
 		return capabilities
 	case revision.IsModern(r.To):
 		return capabilities.Without("tasks")
+	}
+	if kept := capabilities.Get("extensions").Without(extension.Tasks, extension.Skills); kept.Len() > 0 {
+		return capabilities.With("extensions", kept)
 	}
 	return capabilities.Without("extensions")
 }

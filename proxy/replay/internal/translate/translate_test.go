@@ -72,5 +72,6 @@ func TestTasksStayInTheirEra(t *testing.T) {
 	both := ljson.Value(`{"tasks":{},"extensions":{}}`)
 	check(t, up.Capabilities(both), nil, `{"extensions":{}}`)
 	check(t, down.Capabilities(both), nil, `{"tasks":{}}`)
+	check(t, down.Capabilities(ljson.Value(`{"extensions":{"io.modelcontextprotocol/tasks":{},"io.modelcontextprotocol/ui":{}}}`)), nil, `{"extensions":{"io.modelcontextprotocol/ui":{}}}`)
 	check(t, up.Notification(ljson.Value(`{"method":"notifications/tasks/status"}`)), nil, "")
 }
