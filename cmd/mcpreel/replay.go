@@ -63,6 +63,17 @@ no cassette.`,
 // setReplayRun makes serve what cmd does, under the test that --supervisor names.
 func setReplayRun(cmd *cobra.Command, f *replayFlags, serve func(ctx context.Context, args []string) (status int, err error)) {
 	supervisor := cmd.Flags().String("supervisor", "", "tell the test at the loopback `ADDR` of this process, and end when it hangs up")
+	// A client hides its server's stderr, so the test is told of a wrong argument too.
+	tell := func(err error) error {
+		if err != nil && *supervisor != "" {
+			test, _, _ := replay.Supervise(cmd.Context(), *supervisor, f.Calls.Server) // nil, if it has gone
+			test.Close(err)
+		}
+		return err
+	}
+	checkArgs := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return tell(checkArgs(cmd, args)) }
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return tell(flagError(cmd, err)) })
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		ctx := cmd.Context()
 		if cmd.Flags().Changed("supervisor") {

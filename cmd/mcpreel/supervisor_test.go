@@ -95,3 +95,45 @@ func TestASupervisorIsALoopbackAddress(t *testing.T) {
 		t.Error(got.stderr)
 	}
 }
+
+// supervised runs `mcpreel run` for a test, and returns what the client and the test got.
+func supervised(t *testing.T, dir, mode, input string, flags ...string) (answers, said string) {
+	t.Helper()
+	supervisor := listenAsSupervisor(t)
+	args := append([]string{"run", "c.reel", "--server-name=c", "--calls=" + mode + ".ndjson", "--supervisor=" + supervisor.Addr().String()}, flags...)
+	cmd := exec.Command("mcpreel", append(args, "--", "mcpreel", "sample-server")...)
+	cmd.Dir, cmd.Env = dir, append(cmd.Environ(), "MCPREEL_MODE="+mode)
+	answers = finish(t, cmd, input).stdout
+	text, _ := io.ReadAll(acceptProcess(t, supervisor))
+	return answers, string(text)
+}
+
+func TestASupervisedRecordingHasTheFaultsOfItsReplay(t *testing.T) {
+	const input = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"a","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_forecast","arguments":{"city":"Oslo"}}}
+{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}
+`
+	for fault, want := range map[string]string{"tool-error=broken": "broken", "hang": "", "delay=1h": "", "disconnect": ""} {
+		dir := t.TempDir()
+		for _, mode := range []string{"record", "replay"} {
+			answers, said := supervised(t, dir, mode, input, "--fault="+fault)
+			log, _ := os.ReadFile(filepath.Join(dir, mode+".ndjson"))
+			if !strings.Contains(answers, want) || strings.Contains(answers, "Oslo") || said != "{\"server\":\"c\"}\n{}\n" || strings.Count(string(log), `"synthetic"`) != 1 {
+				t.Errorf("%s, %s: the client got %s, the test %s, and the log has %s", fault, mode, answers, said, log)
+			}
+		}
+	}
+	uncancelled := input[:strings.LastIndex(input, `{"jsonrpc"`)]
+	if answers, _ := supervised(t, t.TempDir(), "record", uncancelled, "--fault=delay=1ms"); !strings.Contains(answers, "Oslo") {
+		t.Errorf("a delayed call got %s", answers)
+	}
+}
+
+func TestASupervisorIsToldOfAWrongArgument(t *testing.T) {
+	for flag, want := range map[string]string{"--match nearest": "unknown flag", "nearest": "unexpected argument"} {
+		if _, said := supervised(t, t.TempDir(), "replay", "", flag); !strings.Contains(said, want) {
+			t.Errorf("%s: the test got %s", flag, said)
+		}
+	}
+}

@@ -172,20 +172,26 @@ func (c *conn) handle(m jsonrpc.Message, b *batch) {
 	switch {
 	case c.ended:
 	case m.IsRequest():
-		c.request(m, b)
+		c.request(m, b, c.server.plan.Pick(m.Method, m.Params), (*request).serve)
 	case m.IsResponse():
 		if then := c.awaited[jsonrpc.IDKey(m.ID)]; then != nil {
 			delete(c.awaited, jsonrpc.IDKey(m.ID))
 			then(m.Body())
 		}
 	case m.Method == revision.Cancelled:
-		id := m.Params.Get("requestId")
-		if i := slices.IndexFunc(c.open, func(r *request) bool { return ljson.Equal(r.ID, id) }); i >= 0 {
-			c.open[i].cancel()
-		}
+		c.cancel(m.Params.Get("requestId"))
 	default:
 		c.hear(m)
 	}
+}
+
+// cancel cancels the open request that has an id, and reports whether there is one.
+func (c *conn) cancel(id ljson.Value) bool {
+	i := slices.IndexFunc(c.open, func(r *request) bool { return ljson.Equal(r.ID, id) })
+	if i >= 0 {
+		c.open[i].cancel()
+	}
+	return i >= 0
 }
 
 // refuse answers a frame that is no JSON-RPC message.

@@ -8,14 +8,14 @@ import (
 
 // strike carries out faults in order. Only a delay lets the request go on; any
 // other fault uses up no recording, so that a retry gets the answer that was due.
-func (r *request) strike(faults []fault.Fault) {
+func (r *request) strike(faults []fault.Fault, serve func(*request)) {
 	if len(faults) == 0 {
-		r.serve()
+		serve(r)
 		return
 	}
 	switch f := faults[0]; f.Kind {
 	case fault.Delay:
-		r.sleep(f.Wait, func() { r.strike(faults[1:]) })
+		r.sleep(f.Wait, func() { r.strike(faults[1:], serve) })
 	case fault.Error:
 		r.fail(f.Code, "mcpreel: injected error")
 	case fault.ToolError:

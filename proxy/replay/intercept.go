@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -11,28 +12,36 @@ import (
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
-// Intercept puts the server's stubs in front of another server. The calls that they fit
-// never reach that one, and their tools are added to its list. So a test that is being
-// recorded gets the same answers as its replay will.
+// Intercept puts the server's stubs and faults in front of another server. The requests
+// that they take never reach that one, and the stubs' tools are added to its list. So a
+// test that is being recorded gets the same answers as its replay will.
 func (s *Server) Intercept(dial proxy.Dialer) proxy.Dialer {
-	return func(ctx context.Context, receive proxy.Receiver) (_ proxy.Conn, err error) {
+	return func(ctx context.Context, receive proxy.Receiver) (proxy.Conn, error) {
 		c := &intercepted{stubbing: s.stubbing, receive: receive, asked: map[string]string{}}
-		if c.own, err = s.Dial(ctx, c.deliver); err != nil {
+		own, err := s.Dial(ctx, c.deliver)
+		if err != nil {
 			return nil, err
 		}
+		c.own = own.(*conn)
 		if c.Conn, err = dial(ctx, c.amend); err != nil {
 			c.own.Close()
 			return nil, err
 		}
+		c.closeServer = sync.OnceValue(c.Conn.Close)
+		go func() { // a fault may end the connection
+			<-c.own.Done()
+			c.closeServer()
+		}()
 		return c, nil
 	}
 }
 
-// intercepted is a connection to a server, and one to the stubs.
+// intercepted is a connection to a server, and one to the stubs and faults.
 type intercepted struct {
 	proxy.Conn
-	own      proxy.Conn
-	stubbing *stubbing
+	closeServer func() error
+	own         *conn
+	stubbing    *stubbing
 
 	delivering sync.Mutex
 	receive    proxy.Receiver
@@ -43,8 +52,7 @@ type intercepted struct {
 }
 
 func (c *intercepted) Send(frame []byte) (err error) {
-	messages, _, _ := jsonrpc.Parse(frame) // what is no message is for the server to refuse
-	isStubbed := func(m jsonrpc.Message) bool { return c.stubbing.fitting(m.Method, m.Params) != nil }
+	messages, _, _ := jsonrpc.Parse(bytes.Clone(frame)) // what is no message is for the server to refuse
 	c.mu.Lock()
 	for _, m := range messages {
 		if revision.IsHandshake(m.Method) || m.Method == revision.ListTools {
@@ -52,17 +60,38 @@ func (c *intercepted) Send(frame []byte) (err error) {
 		}
 	}
 	c.mu.Unlock()
-	if !slices.ContainsFunc(messages, isStubbed) {
+	rest := slices.DeleteFunc(slices.Clone(messages), c.take)
+	if len(rest) == len(messages) {
 		return c.Conn.Send(frame)
 	}
-	for _, m := range messages { // a batch comes apart
-		if isStubbed(m) {
-			err = errors.Join(err, c.own.Send(m.Raw))
-		} else {
-			err = errors.Join(err, c.Conn.Send(m.Raw))
-		}
+	for _, m := range rest { // a batch comes apart
+		err = errors.Join(err, c.Conn.Send(m.Raw))
 	}
 	return err
+}
+
+// take reports whether a message is for the stubs or the faults, and gives it to them.
+func (c *intercepted) take(m jsonrpc.Message) (taken bool) {
+	if !m.IsRequest() {
+		c.own.do(func() { taken = m.Method == revision.Cancelled && c.own.cancel(m.Params.Get("requestId")) })
+		return taken
+	}
+	faults, stubbed := c.own.server.plan.Pick(m.Method, m.Params), c.stubbing.fitting(m.Method, m.Params) != nil
+	if len(faults) == 0 && !stubbed {
+		return false
+	}
+	serve := (*request).serve
+	if !stubbed {
+		serve = func(r *request) { // it was only delayed
+			if err := c.Conn.Send(m.Raw); err != nil {
+				r.fail(jsonrpc.CodeInternalError, "mcpreel: "+err.Error())
+			} else {
+				r.leave()
+			}
+		}
+	}
+	c.own.do(func() { c.own.request(m, nil, faults, serve) })
+	return true
 }
 
 func (c *intercepted) amend(f proxy.Frame) {
@@ -85,4 +114,4 @@ func (c *intercepted) deliver(f proxy.Frame) {
 	c.receive(f)
 }
 
-func (c *intercepted) Close() error { return errors.Join(c.own.Close(), c.Conn.Close()) }
+func (c *intercepted) Close() error { return errors.Join(c.own.Close(), c.closeServer()) }

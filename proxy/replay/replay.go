@@ -215,6 +215,12 @@ func (s *Server) Tool(name string) cassette.JSON { return s.offer().tools[name] 
 // FaultKinds returns the words that a fault in Options.Faults may start with.
 func FaultKinds() []string { return fault.Kinds() }
 
+// IsHTTPFault reports whether a fault, as in Options.Faults, strikes only over HTTP.
+func IsHTTPFault(spec string) bool {
+	f, err := fault.Parse(spec)
+	return err == nil && f.Layer == fault.HTTP
+}
+
 // Check looks for options that can have no effect. It returns an error for a fault
 // of HTTP unless the clients come overHTTP, and a warning for each other one.
 func (s *Server) Check(overHTTP bool) (warnings []string, err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/proxy/replay/internal/fault"
 	"github.com/mcpreel/mcpreel/proxy/replay/internal/translate"
 )
 
@@ -45,7 +46,8 @@ type request struct {
 // reply is a request of the server, as recorded, and the live answer to it.
 type reply struct{ ask, body ljson.Value }
 
-func (c *conn) request(m jsonrpc.Message, b *batch) {
+// request lets faults strike a request, and has serve answer it if they let it go on.
+func (c *conn) request(m jsonrpc.Message, b *batch, faults []fault.Fault, serve func(*request)) {
 	meta := m.Params.Get("_meta")
 	r := &request{Message: m, sent: m.Raw, batch: b, playback: playback{conn: c, client: declared(meta), token: meta.Get(revision.MetaProgressToken)}}
 	if r.client.revision == "" {
@@ -62,7 +64,7 @@ func (c *conn) request(m jsonrpc.Message, b *batch) {
 		r.fail(jsonrpc.CodeInternalError, fmt.Sprintf("mcpreel: %d requests are already waiting on this connection, which is the limit", maxOpen))
 		return
 	}
-	r.strike(c.server.plan.Pick(m.Method, m.Params))
+	r.strike(faults, serve)
 	if c.ended {
 		r.finish(nil)
 	} else if !r.done {
@@ -158,13 +160,8 @@ func (r *request) finish(answer ljson.Value) {
 		return
 	}
 	c := r.conn
-	r.done = true
+	r.leave()
 	r.logCall(answer)
-	c.stop(r.timer)
-	delete(c.awaited, r.question)
-	if r.waiting {
-		c.open = slices.DeleteFunc(c.open, func(other *request) bool { return other == r })
-	}
 	// The TypeScript SDKs drop progress that they read together with its answer.
 	if r.progressed && c.catchUp != nil {
 		c.send(nil, nil)
@@ -173,6 +170,17 @@ func (r *request) finish(answer ljson.Value) {
 		r.batch.add(c, answer)
 	} else if answer.Exists() {
 		c.send(answer, r.ID)
+	}
+}
+
+// leave takes the request off its connection.
+func (r *request) leave() {
+	c := r.conn
+	r.done = true
+	c.stop(r.timer)
+	delete(c.awaited, r.question)
+	if r.waiting {
+		c.open = slices.DeleteFunc(c.open, func(other *request) bool { return other == r })
 	}
 }
 

@@ -85,6 +85,9 @@ func New(spec Spec, n *normalize.Normalizer) (*Target, error) {
 // ParseURL reads an http or https address. Its error never quotes its input, which may hold a secret.
 func ParseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
+	if len(strings.Fields(text)) > 1 && !strings.Contains(text, "://") {
+		return nil, errors.New("the server's URL looks like a command; give a command as separate words: after --, or as a list")
+	}
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return nil, errors.New("the server's URL is not an http or https address; write it as https://HOST/PATH or http://localhost:PORT/PATH")
 	}

@@ -46,7 +46,7 @@ func Open(o Options) (s Source, err error) {
 		var front func(proxy.Dialer) proxy.Dialer
 		if c == nil {
 			o.Record.Called = o.Replay.Called
-			if front, err = stubsInFront(o.Replay); err != nil {
+			if front, err = o.inFront(); err != nil {
 				return Source{}, err
 			}
 		} else {
@@ -68,17 +68,27 @@ func Open(o Options) (s Source, err error) {
 	return s, nil
 }
 
-// stubsInFront returns what keeps the calls that have a stub from a server that is being
-// recorded, or nil if there are no stubs.
-func stubsInFront(o replay.Options) (func(proxy.Dialer) proxy.Dialer, error) {
-	if len(o.Stubs) == 0 {
+// inFront returns what keeps the requests that a stub or a fault takes from a server that
+// is being recorded, or nil if there is neither. Faults strike only under a supervisor,
+// whose test must go as its replay will; other recordings have always been free of them.
+func (o Options) inFront() (func(proxy.Dialer) proxy.Dialer, error) {
+	r := o.Replay
+	front := replay.Options{Normalizer: r.Normalizer, Stubs: r.Stubs, Report: r.Report, Called: r.Called, Seed: r.Seed}
+	for _, fault := range r.Faults {
+		if o.Supervisor != nil && !replay.IsHTTPFault(fault) {
+			front.Faults = append(front.Faults, fault)
+		} else {
+			o.Warn("--fault " + fault + " strikes only in a replay, and not in this recording")
+		}
+	}
+	if len(front.Stubs)+len(front.Faults) == 0 {
 		return nil, nil
 	}
-	stubs, err := replay.New(&cassette.Cassette{}, replay.Options{Normalizer: o.Normalizer, Stubs: o.Stubs, Report: o.Report, Called: o.Called})
+	server, err := replay.New(&cassette.Cassette{}, front)
 	if err != nil {
 		return nil, err
 	}
-	return stubs.Intercept, nil
+	return server.Intercept, nil
 }
 
 func hasSession(c *cassette.Cassette, name string) bool {
