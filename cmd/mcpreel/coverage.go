@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/verb/coverage"
 )
 
@@ -44,4 +46,14 @@ resources, and lists those that no call exercised.`,
 		return exitFindings
 	}
 	return cmd
+}
+
+// printCoverage is for test --coverage. It prints before a report in text, and to stderr
+// beside any other.
+func printCoverage(cmd *cobra.Command, format string) func(text string) {
+	w := cmd.OutOrStdout()
+	if format != string(report.Text) {
+		w = os.Stderr
+	}
+	return func(text string) { fmt.Fprintln(w, text) }
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -40,13 +39,15 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 	flags.StringVar(&o.Select, "run", "", "run only the tests whose names match `REGEXP`")
 	flags.BoolVar(&o.Live, "live", false, "use the server of a suite that also names a cassette")
 	flags.BoolVar(&o.Update, "update", false, "store the values of snapshot matchers, in place of checking them")
+	covered := flags.Bool("coverage", false, "also print what the tests exercise, as the command coverage does")
 	list := flags.Bool("list", false, "run no test, and print the name of each, with a tab and the reason if it is skipped")
 	flags.Lookup("session").Usage = "the `NAME` of the sessions that --record writes, or that an offline run reads"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		for _, name := range []string{"replace", "timing", "stderr"} {
-			if o.RecordTo == "" && flags.Changed(name) {
-				return fmt.Errorf("--%s goes with --record FILE; add that, or leave it out", name)
-			}
+		if err := checkRecordFlags(cmd, o.RecordTo, "replace", "timing", "stderr"); err != nil {
+			return err
+		}
+		if *covered {
+			o.Coverage = printCoverage(cmd, out.format)
 		}
 		o.Paths, _ = splitArgs(cmd, args)
 		if *list {
@@ -72,7 +73,7 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 // reproduce returns a function that spells this command line for some tests of
 // one suite, less the flags that write files or choose a report.
 func reproduce(flags *pflag.FlagSet, o test.Options) func(path, pattern string) string {
-	leftOut := []string{"run", "record", "replace", "timing", "stderr", "update", "format", "output", "fail-on", "baseline", "update-baseline", "reason"}
+	leftOut := []string{"run", "record", "replace", "timing", "stderr", "update", "coverage", "format", "output", "fail-on", "baseline", "update-baseline", "reason"}
 	var rest []string
 	if o.RecordTo != "" && !o.Live && !o.Server.Given() {
 		rest = append(rest, "--live")

@@ -3,6 +3,7 @@ package coverage
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/view/coverage"
@@ -20,6 +21,9 @@ func Run(_ context.Context, o Options) (coverage.Coverage, error) {
 			return coverage.Coverage{}, err
 		}
 		cassettes = append(cassettes, c)
+	}
+	if servers := coverage.ByServer(cassettes...); len(servers) > 1 {
+		return coverage.Coverage{}, fmt.Errorf("the recordings are of several servers, such as %q and %q; give those of one", servers[0].Name, servers[1].Name)
 	}
 	return coverage.Of(cassettes...)
 }

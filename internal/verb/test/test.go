@@ -45,6 +45,8 @@ type Options struct {
 	// Protocol and Update are as in suite.Options.
 	Protocol string
 	Update   bool
+	// Coverage, if set, gets as text what the tests exercised, once for each server.
+	Coverage func(text string)
 	// Reproduce, if set, is that of suite.Options for the suite at path.
 	Reproduce func(path, pattern string) string
 }
@@ -54,6 +56,7 @@ type planned struct {
 	*suite.Suite
 	options suite.Options
 	targets map[string]*target.Target // by their keys in the suite; empty offline
+	sources map[string]string         // the same for two suites if their server is
 }
 
 // connect sets the way to one of the suite's servers.
@@ -98,12 +101,20 @@ func Run(ctx context.Context, o Options) (rep report.Report, err error) {
 			plans[i].connect(key, record.Tap(recorders[key], t))
 		}
 	}
-	for _, p := range plans {
-		if err := p.Run(ctx, p.options, &rep); err != nil {
-			return rep, err
+	run := func() error {
+		for _, p := range plans {
+			if err := p.Run(ctx, p.options, &rep); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return rep, nil
+	if o.Coverage == nil {
+		err = run()
+	} else {
+		err = o.cover(ctx, plans, run)
+	}
+	return rep, err
 }
 
 // List checks every suite, and returns a line for each test that Run would report, in its
@@ -181,17 +192,18 @@ func (o *Options) planOne(path string) (p planned, err error) {
 	if o.Server.Given() && !slices.Contains(p.Servers(), "") {
 		o.Warn(path + ` names a server for every step, so the one that is given to the run is not used there`)
 	}
-	p.targets = map[string]*target.Target{}
+	p.targets, p.sources = map[string]*target.Target{}, map[string]string{}
 	for _, key := range p.Servers() {
 		var dial link.Dialer
 		if recording != "" {
-			dial, err = verb.DialRecording(cassetteOf(recording, key), o.Record.Session, n)
+			p.sources[key] = cassetteOf(recording, key)
+			dial, err = verb.DialRecording(p.sources[key], o.Record.Session, n)
 			if missing := err; errors.Is(missing, fs.ErrNotExist) && len(p.Servers()) > 1 {
 				// A server that only skipped tests use has left no cassette.
 				dial, err = func(context.Context, link.Receiver) (link.Conn, error) { return nil, missing }, nil
 			}
 		} else if p.targets[key], err = o.target(file, key, n); err == nil {
-			dial = verb.Dialer(p.targets[key])
+			dial, p.sources[key] = verb.Dialer(p.targets[key]), sourceOf(p.targets[key])
 		}
 		if err != nil {
 			return p, err
