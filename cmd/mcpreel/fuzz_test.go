@@ -119,6 +119,11 @@ func TestFuzzIsSeededBoundedAndCallsNoWriteUnasked(t *testing.T) {
 	if !slices.Equal(first, slices.DeleteFunc(all, func(call string) bool { return !strings.HasPrefix(call, "split ") })) || slices.Equal(first, other) {
 		t.Errorf("seed 1 gave %.40q\nseed 2 gave %.40q", first, other)
 	}
+	got, all = run("--tool", "split", "--tool", "delete_user", "--allow-tool", "delete_user")
+	after := all[slices.IndexFunc(all, func(call string) bool { return strings.HasPrefix(call, "delete_user") }):]
+	if strings.Contains(strings.Join(after, ""), "split") || !strings.Contains(got.stderr, "no longer lists it as read-only") {
+		t.Errorf("split lost its mark, and then came %.40q\n%s", after, got.stderr)
+	}
 }
 
 func TestFuzzMakesUpNothingOutsideItsFence(t *testing.T) {
@@ -133,7 +138,7 @@ func TestFuzzMakesUpNothingOutsideItsFence(t *testing.T) {
 	for _, call := range calls() {
 		name, text, _ := strings.Cut(call, " ")
 		args := ljson.Value(text)
-		if id, _ := args.Get("id").Int(); id > 0 && id < 1<<31-1 || name == "reach" && !args.Get("url").Exists() || strings.Contains(text, "elsewhere") || strings.Contains(text, "..") {
+		if regexp.MustCompile(`"id":"?(-?[\d.]{1,9}\b[^e]|true|false)`).MatchString(text) || name == "reach" && !args.Get("url").Exists() || strings.Contains(text, "elsewhere") || strings.Contains(text, "..") {
 			t.Errorf("it sent %.200s", call)
 		}
 		for key, value := range args.Members() {

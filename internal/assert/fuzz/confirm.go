@@ -19,14 +19,26 @@ func (r *run) investigate(ctx context.Context) error {
 		case errors.Is(c.err, errGone) && ctx.Err() == nil:
 			return r.reportUnconfirmed(r.suspects[i:], c)
 		case c.err != nil:
+			r.noteUnconfirmed(r.suspects...)
 			return c.err
 		case confirmed:
 			r.report(c)
 		default:
-			r.note("not reported, since it did not repeat: the call of %s with %s %s", s.last().tool.Name, r.quote(s.last().args.String()), s.message)
+			r.note("not reported, since it did not repeat: %s", r.spell(s))
 		}
 	}
 	return nil
+}
+
+func (r *run) spell(s *suspect) string {
+	return "the call of " + s.last().tool.Name + " with " + r.quote(r.scrubbed(s.last()).Get("arguments").String()) + " " + s.message
+}
+
+// noteUnconfirmed tells what a run that ends early has seen.
+func (r *run) noteUnconfirmed(suspects ...*suspect) {
+	for _, s := range suspects {
+		r.note("seen before the run ended: %s", r.spell(s))
+	}
 }
 
 // reportUnconfirmed is for a server that has gone for good, as one at a URL does with its
@@ -36,13 +48,10 @@ func (r *run) reportUnconfirmed(left []*suspect, c *inquiry) error {
 	if c.steps != nil && c.found.cost > 0 { // it died of this one's repeat
 		last = left[0]
 	} else if last.cost == 0 {
+		r.noteUnconfirmed(r.suspects...)
 		return c.err
 	}
-	for _, s := range left {
-		if s != last {
-			r.note("not confirmed, since the server is gone: the call of %s with %s %s", s.last().tool.Name, r.quote(s.last().args.String()), s.message)
-		}
-	}
+	r.noteUnconfirmed(slices.DeleteFunc(slices.Clone(left), func(s *suspect) bool { return s == last })...)
 	r.note("the run ended early: %v", c.err)
 	r.report(&inquiry{run: r, suspect: last, steps: append(last.last().prerequisites(), last.last()), found: last.fault,
 		caveat: "the server did not come back, so the call is neither shrunk nor confirmed"})
@@ -108,7 +117,7 @@ func (c *inquiry) shows(steps []*step) bool {
 		faults = c.server.afterwards(c.ctx)
 	}
 	for _, f := range faults {
-		c.cost += max(0, f.cost-1)
+		c.cost += max(0, 2*(f.cost-1)) // a hang twice over, or shrinking one would take minutes
 		if c.isSought(f) {
 			c.steps, c.found, c.confirmed = repeated, f, fresh
 			return true
@@ -145,7 +154,8 @@ func (c *inquiry) repeat(steps []*step) (repeated []*step, faults []fault, err e
 			}
 		}
 		aligner.AlignRequest(st.request(), st.request())
-		if faults, err = c.server.call(c.ctx, again); errors.Is(err, errUnmarked) {
+		faults, err = c.server.call(c.ctx, again)
+		if c.cost += again.slowness; errors.Is(err, errUnmarked) {
 			return nil, nil, nil
 		} else if err != nil || c.server.client == nil && i < len(steps)-1 {
 			return nil, nil, err

@@ -1,17 +1,20 @@
 package fuzz
 
 import (
+	"math"
 	"net/mail"
 	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/schema"
+	"github.com/mcpreel/mcpreel/internal/text/rename"
 )
 
 // A server may act on an address or a path. So all made-up arguments pass through confine,
@@ -34,23 +37,17 @@ const safeHost = "example.com"
 
 // terms returns the words of a name or a sentence, in lower case and with no plural.
 func terms(name string) []string {
-	var b strings.Builder
-	last := ' '
-	for _, c := range name {
-		if unicode.IsUpper(c) && unicode.IsLower(last) {
-			b.WriteByte(' ')
-		}
-		b.WriteRune(unicode.ToLower(c))
-		last = c
-	}
-	all := strings.FieldsFunc(b.String(), func(c rune) bool { return !unicode.IsLetter(c) })
+	all := rename.Words(name)
 	for i, term := range all {
+		term = strings.TrimRight(term, "0123456789")
 		if stem, ok := strings.CutSuffix(term, "ies"); ok {
-			all[i] = stem + "y"
+			term = stem + "y"
 		} else if !strings.HasSuffix(term, "ss") {
-			all[i] = strings.TrimSuffix(term, "s")
+			term = strings.TrimSuffix(term, "s")
 		}
+		all[i] = term
 	}
+	all = slices.DeleteFunc(all, func(term string) bool { return term == "" })
 	return all
 }
 
@@ -65,7 +62,7 @@ func roleIn(words []string) role {
 		return urlRole
 	case hasAny(words, "email mail recipient"):
 		return mailRole
-	case hasAny(words, "host hostname domain ip addr"):
+	case hasAny(words, "host hostname domain ip ipv addr"):
 		return hostRole
 	case hasAny(words, "path filepath pathname file filename dir dirname directory folder cwd workdir"):
 		return pathRole
@@ -82,8 +79,8 @@ func (t *tool) roleOf(p schema.Place) role {
 		last = name[len(name)-2:]
 	}
 	switch about := terms(t.Name + " " + t.Definition.Get("description").Str()); {
-	case roleIn(terms(strings.Replace(p.Format, "ipv", "ip ", 1))) != plainRole:
-		return roleIn(terms(strings.Replace(p.Format, "ipv", "ip ", 1)))
+	case roleIn(terms(p.Format)) != plainRole:
+		return roleIn(terms(p.Format))
 	case roleIn(last) != plainRole:
 		return roleIn(last)
 	case hasAny(last, "id iid uid uuid guid pid pk rowid handle cursor sha") || len(name) > 1 && hasAny(last, "number"):
@@ -133,8 +130,20 @@ func (f *fence) realPaths() []string {
 	return f.real
 }
 
-// unlikelyID stands for a made-up number in a write, where 1 would be somebody's.
-const unlikelyID = 1<<31 - 1
+// unlikely returns what a write gets in place of a made-up id that may be somebody's: a
+// small number, also as text, or a boolean, which servers read as one. Else it is missing.
+func unlikely(v ljson.Value) ljson.Value {
+	const large = 1<<31 - 1
+	n, err := strconv.ParseFloat(strings.TrimSpace(textOf(v)), 64)
+	if v.Kind() != ljson.Bool && (err != nil || math.Abs(n) >= large) {
+		return nil
+	}
+	id := ljson.NewInt(int64(math.Copysign(large, n)))
+	if v.Kind() == ljson.String {
+		return ljson.NewString(string(id))
+	}
+	return id
+}
 
 // confine returns args with a harmless value in the place of each other one.
 func (r *run) confine(t *tool, args ljson.Value) ljson.Value {
@@ -145,7 +154,7 @@ func (r *run) confine(t *tool, args ljson.Value) ljson.Value {
 		}
 	}
 	return ljson.Rewrite(args, func(path ljson.Path, v ljson.Value) ljson.Value {
-		if v.Kind() != ljson.String && v.Kind() != ljson.Number || r.fence.trusts(t, path, v) {
+		if v.Kind() == ljson.Null || v.Kind() >= ljson.Array || r.fence.trusts(t, path, v) {
 			return nil
 		}
 		places := t.placesAt(path)
@@ -158,14 +167,12 @@ func (r *run) confine(t *tool, args ljson.Value) ljson.Value {
 			}
 		}
 		p := slices.MaxFunc(places, func(a, b *place) int { return min(int(a.role), 1) - min(int(b.role), 1) })
-		n, _ := ljson.Value(strings.Trim(textOf(v), " ")).Int()
-		switch id := ljson.NewInt(unlikelyID); {
-		case p.role == idRole && !t.ReadOnly() && isDigits(textOf(v)) && n > 0 && n < unlikelyID && r.handles.issuer(t, p, v) == nil:
-			if v.Kind() == ljson.String {
-				return ljson.NewString(string(id))
+		if p.role == idRole && !t.ReadOnly() && r.handles.issuer(t, p, v) == nil {
+			if id := unlikely(v); id.Exists() {
+				return id
 			}
-			return id
-		case v.Kind() == ljson.Number:
+		}
+		if v.Kind() != ljson.String {
 			return nil
 		}
 		if text := r.fence.address(r.fence.path(v.Str(), p), p); text != v.Str() {

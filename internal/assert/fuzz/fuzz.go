@@ -99,6 +99,8 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		r.server.dial = o.Dial
 		if err == nil || errors.Is(err, errGone) && r.suspects != nil {
 			err = r.investigate(ctx)
+		} else {
+			r.noteUnconfirmed(r.suspects...)
 		}
 	}
 	if ctx.Err() != nil {

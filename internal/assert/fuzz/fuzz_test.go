@@ -44,13 +44,16 @@ func TestNumbersShrinkToTheirLimit(t *testing.T) {
 		start, want string
 		least       float64
 	}{{"1e308", "1001", 1001}, {"-2147483649", "-7", 7}, {"9", "0", 0}, {"0.5", "0.5", 0.25}, {"1e308", "1e308", 1e30}, {"101", "101", 101}} {
-		got := shrinkValue(ljson.Value(c.start), nil, func(v ljson.Value) bool {
+		got := shrinker{}.value(ljson.Value(c.start), func(v ljson.Value) bool {
 			f, _ := v.Float()
 			return max(f, -f) >= c.least
 		})
 		if string(got) != c.want {
 			t.Errorf("%s: got %s, want %s", c.start, got, c.want)
 		}
+	}
+	if got := (shrinker{coarse: true}).value(ljson.Value("5000"), func(v ljson.Value) bool { return len(v) > 2 }); string(got) != "5000" {
+		t.Errorf("a hang's number became %s", got)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
-// A lost connection costs a start, and a hang a whole timeout too. These bound what one
-// parameter and one tool may cost.
+// A lost connection costs 1, and so does each quarter of the timeout that a call takes.
+// These bound what one parameter and one tool may cost.
 const (
 	hangCost     = 4
 	maxPlaceLoss = 4
@@ -113,7 +113,7 @@ func (r *run) vary(ctx context.Context, t *tool, position int) error {
 		}
 	}
 	if t.lost >= maxToolLoss {
-		r.note("%s: stopped after %s, since it crashes or hangs so often", t.Name, term.Count(len(t.tried), "call"))
+		r.note("%s: stopped after %s, since it so often crashes, hangs or is slow", t.Name, term.Count(len(t.tried), "call"))
 	} else if !succeeded {
 		r.note("%s: no call succeeded, so little of it was tested; give it a working call with --from CASSETTE, or a folder that it may use with --scratch", t.Name)
 	}
@@ -140,7 +140,7 @@ func (r *run) send(ctx context.Context, st *step, varied []edit) (cost int, err 
 	} else if err != nil {
 		return 0, err
 	}
-	r.Calls++
+	r.Calls, cost = r.Calls+1, st.slowness
 	for _, f := range faults {
 		r.suspect(f, varied)
 		cost += f.cost

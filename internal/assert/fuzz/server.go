@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpreel/mcpreel/cassette/catalog"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -28,6 +29,8 @@ type step struct {
 	needs []*step
 	// answer is the body of its response, once there is one.
 	answer ljson.Value
+	// slowness is what the wait for that cost, where a whole timeout is hangCost.
+	slowness int
 }
 
 func (s *step) params() ljson.Value {
@@ -163,6 +166,7 @@ func (s *server) call(ctx context.Context, st *step) (_ []fault, err error) {
 	s.remember(st.args)
 	s.history, s.stale = append(s.history, st), s.stale || !st.tool.ReadOnly()
 	s.Stderr.take()
+	began := time.Now()
 	o := s.observe(ctx, func(ctx context.Context, c *client.Client) (jsonrpc.Message, error) {
 		return c.CallTool(ctx, st.tool.Definition, st.params())
 	})
@@ -170,7 +174,7 @@ func (s *server) call(ctx context.Context, st *step) (_ []fault, err error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case o.err == nil:
-		st.answer = o.response.Body()
+		st.answer, st.slowness = o.response.Body(), int(hangCost*time.Since(began)/s.Timeout)
 	case slices.Contains([]int{http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusServiceUnavailable}, o.status):
 		return nil, fmt.Errorf("%w; fuzz a test instance that takes every call", o.err)
 	}

@@ -37,7 +37,7 @@ func (c *inquiry) shrink() {
 	for _, st := range slices.Backward(steps) {
 		t, failed := st.tool, map[string]bool{}
 		allowed, kept := len(t.problems(st.args)), c.keptIn(st)
-		shrinkValue(st.args, kept, func(args ljson.Value) bool {
+		shrinker{kept: kept, coarse: c.found.rule == ruleHang}.value(st.args, func(args ljson.Value) bool {
 			if failed[string(args)] || len(t.problems(args)) > allowed || !c.harmless(t, args, kept) {
 				return false
 			}
@@ -97,11 +97,19 @@ func cut[T any](items []T, holds func([]T) bool) []T {
 	return slices.Clip(items)
 }
 
-// shrinkValue returns the smallest value that it finds for which holds is true. The last
+// shrinker makes a value smaller.
+type shrinker struct {
+	kept map[string]bool
+	// coarse leaves a number alone unless 0 or 1 will do. The least number for which a
+	// call outlasts its timeout says nothing, and is another in each run.
+	coarse bool
+}
+
+// value returns the smallest value that it finds for which holds is true. The last
 // value for which holds returned true is always that one.
-func shrinkValue(v ljson.Value, kept map[string]bool, holds func(ljson.Value) bool) ljson.Value {
+func (s shrinker) value(v ljson.Value, holds func(ljson.Value) bool) ljson.Value {
 	switch {
-	case kept[string(v)]:
+	case s.kept[string(v)]:
 	case v.Kind() == ljson.Object:
 		var members []ljson.Member
 		for key, value := range v.Members() {
@@ -110,12 +118,12 @@ func shrinkValue(v ljson.Value, kept map[string]bool, holds func(ljson.Value) bo
 		members = cut(members, func(fewer []ljson.Member) bool { return holds(ljson.NewObject(fewer...)) })
 		v = ljson.NewObject(members...)
 		for _, m := range members {
-			v = v.With(m.Key, shrinkValue(m.Value, kept, func(smaller ljson.Value) bool { return holds(v.With(m.Key, smaller)) }))
+			v = v.With(m.Key, s.value(m.Value, func(smaller ljson.Value) bool { return holds(v.With(m.Key, smaller)) }))
 		}
 	case v.Kind() == ljson.Array:
 		items := cut(v.List(), func(fewer []ljson.Value) bool { return holds(ljson.NewArray(fewer...)) })
 		for i := range items {
-			items[i] = shrinkValue(items[i], kept, func(smaller ljson.Value) bool {
+			items[i] = s.value(items[i], func(smaller ljson.Value) bool {
 				return holds(ljson.NewArray(slices.Concat(items[:i], []ljson.Value{smaller}, items[i+1:])...))
 			})
 		}
@@ -123,7 +131,9 @@ func shrinkValue(v ljson.Value, kept map[string]bool, holds func(ljson.Value) bo
 	case v.Kind() == ljson.String:
 		v = ljson.NewString(string(cut([]rune(v.Str()), func(fewer []rune) bool { return holds(ljson.NewString(string(fewer))) })))
 	case v.Kind() == ljson.Number:
-		v = shrinkNumber(v, holds)
+		v = shrinkNumber(v, func(n ljson.Value) bool {
+			return (!s.coarse || slices.Contains([]string{"0", "1", "-1"}, string(n))) && holds(n)
+		})
 	}
 	return v
 }

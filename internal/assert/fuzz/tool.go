@@ -27,7 +27,7 @@ type tool struct {
 	recorded []*step
 	// tried holds the arguments that were made up, in canonical form.
 	tried map[string]bool
-	// lost counts the connections that its calls have cost, a hang as hangCost.
+	// lost is what its calls have cost; see hangCost.
 	lost int
 }
 

@@ -115,7 +115,7 @@ func profiles(items []Item) []profile {
 	const maxWords = 100
 	list := make([]profile, len(items))
 	for i, item := range items {
-		name, description := words(item.Name), words(item.Description)
+		name, description := Words(item.Name), Words(item.Description)
 		p := profile{name: cmp.Or(strings.Join(name, ""), item.Name), description: strings.Join(description, " ")}
 		description = description[:min(len(description), maxWords)]
 		slices.Sort(name)
@@ -126,8 +126,8 @@ func profiles(items []Item) []profile {
 	return list
 }
 
-// words splits text at punctuation and at the humps of camelCase, in lower case.
-func words(text string) []string {
+// Words splits text at punctuation and at the humps of camelCase, in lower case.
+func Words(text string) []string {
 	var spaced strings.Builder
 	last := ' '
 	for _, c := range text {
