@@ -10,6 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/recording/listed"
 	"github.com/mcpreel/mcpreel/internal/schema"
 )
 
@@ -125,7 +126,7 @@ func usesIn(cassettes []*cassette.Cassette) map[string]map[string][]use {
 				first, answer := call.Rounds[0], cassette.Exchange{Response: call.Answer()}
 				code, _ := answer.Response.Get("error", "code").Int()
 				ours := code == jsonrpc.CodeMiss || code == jsonrpc.CodeUnanswered || code == jsonrpc.CodeUnreachable
-				if byName := uses[first.Method()]; byName != nil && answer.Answered() && !ours {
+				if byName := uses[first.Method()]; byName != nil && answer.Answered() && !ours && !listed.IsSnapshotRead(session, first) {
 					name := first.Params().Get("name").Str() + first.Params().Get("uri").Str()
 					byName[name] = append(byName[name], use{first.Params().Get("arguments"), answer.Failed()})
 				}
