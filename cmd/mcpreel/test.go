@@ -40,6 +40,11 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 	flags.BoolVar(&o.Live, "live", false, "use the server of a suite that also names a cassette")
 	flags.BoolVar(&o.Update, "update", false, "store the values of snapshot matchers, in place of checking them")
 	covered := flags.Bool("coverage", false, "also print what the tests exercise, as the command coverage does")
+	flags.StringSliceVar(&o.Models, "models", nil, "run the agent steps on this `LIST` of PROVIDER/MODEL, in place of the suites' own")
+	flags.BoolVar(&o.LiveModels, "live-models", false, "offline, ask the models and replay only the servers")
+	flags.BoolVar(&o.ReplayModels, "replay-models", false, "run the servers live, and take the models' turns from the cassette")
+	flags.BoolVar(&o.AllowWrites, "allow-writes", false, "let a model call every tool of a live server, read-only or not")
+	flags.StringArrayVar(&o.AllowTools, "allow-tool", nil, "also let a model call the tool `NAME`, though it is not marked read-only (repeatable)")
 	list := flags.Bool("list", false, "run no test, and print the name of each, with a tab and the reason if it is skipped")
 	flags.Lookup("session").Usage = "the `NAME` of the sessions that --record writes, or that an offline run reads"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

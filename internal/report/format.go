@@ -40,6 +40,7 @@ var printers = []printer{
 	{"html", writeHTML},
 	{"agent", writeAgent},
 	{"changelog", writeChangelog},
+	{"matrix", writeMatrix},
 	{"minimal", writeMinimal},
 	{"quiet", writeQuiet},
 }

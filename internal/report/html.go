@@ -67,6 +67,7 @@ func writeHTML(w *bufio.Writer, r Report, _ term.Style) error {
 	for _, remark := range r.remarks() {
 		p.put("<p>%s</p>\n", remark)
 	}
+	p.grid(r)
 	items := r.items(r.Findings)
 	p.overview(items)
 	folded := 0

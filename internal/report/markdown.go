@@ -26,7 +26,7 @@ func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
 		counted.Findings = append(counted.Findings, it.Finding)
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "## %s mcpreel: %s\n%s", r.mark(), counted.verdict(), markdownServers(counted))
+	fmt.Fprintf(&b, "## %s mcpreel: %s\n%s", r.mark(), counted.verdict(), markdownServers(counted)+markdownGrid(r))
 	if remarks := r.remarks(); remarks != nil {
 		fmt.Fprintf(&b, "\n%s\n", prose(term.Clip(strings.Join(remarks, " "), MaxFieldLength/4)))
 	}
@@ -58,6 +58,7 @@ func writeMarkdown(w *bufio.Writer, r Report, _ term.Style) error {
 		b.WriteString("\n</details>\n")
 	}
 	shown += markdownAccepted(&b, r.acceptedItems(), room)
+	markdownConversations(&b, r, room)
 	if left := len(r.Findings) + len(r.Excused) - shown; left > 0 {
 		fmt.Fprintf(&b, "\n**%s did not fit.** `--format html` and `--format json` hold them all.\n", term.Count(left, "more finding"))
 	}

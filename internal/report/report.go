@@ -72,17 +72,34 @@ type Test struct {
 	Retries int `json:"retries,omitempty"`
 	// Seconds is how long the test took, with any start of a server.
 	Seconds float64 `json:"seconds,omitempty"`
+	// Model is the one that the test's agent steps ran on, and Tokens what they took.
+	Model  string `json:"model,omitempty"`
+	Tokens int64  `json:"tokens,omitempty"`
+	// Runs is set if the test ran more than once, and Passes then counts those that passed.
+	Runs   int `json:"runs,omitempty"`
+	Passes int `json:"passes,omitempty"`
+	// JudgedBy names the models that its checks asked.
+	JudgedBy []string `json:"judgedBy,omitempty"`
+	// Conversation is that of a failed test's agent steps, in the run that its findings are of.
+	Conversation []Said `json:"conversation,omitempty"`
 }
 
 // note is what is said in brackets after the test's name, or "".
 func (t Test) note() string {
-	switch {
-	case t.Inconclusive:
-		return "inconclusive"
-	case t.Status == Passed && t.Retries > 0:
-		return "retried " + term.Count(t.Retries, "time")
+	notes := []string{t.Reason}
+	if t.Inconclusive {
+		notes = append(notes, "inconclusive")
 	}
-	return t.Reason
+	if t.Status == Passed && t.Retries > 0 {
+		notes = append(notes, "retried "+term.Count(t.Retries, "time"))
+	}
+	if t.Runs > 1 {
+		notes = append(notes, fmt.Sprintf("%d of %d runs passed", t.Passes, t.Runs))
+	}
+	if t.JudgedBy != nil {
+		notes = append(notes, "judged by "+strings.Join(t.JudgedBy, ", "))
+	}
+	return strings.TrimPrefix(strings.Join(notes, "; "), "; ")
 }
 
 // took spells the test's duration, or is "" if that is not known.

@@ -62,7 +62,7 @@ func render(t testing.TB, r Report, format string) string {
 }
 
 func TestFormats(t *testing.T) {
-	if got := strings.Join(Formats(), " "); got != "text json ndjson markdown github sarif junit gitlab tap html agent changelog minimal quiet" {
+	if got := strings.Join(Formats(), " "); got != "text json ndjson markdown github sarif junit gitlab tap html agent changelog matrix minimal quiet" {
 		t.Fatal(got)
 	}
 	for _, format := range Formats() {

@@ -56,6 +56,9 @@ func (r Report) remarks() (sentences []string) {
 				term.Clip(v.Name, maxNameLength), term.Clip(v.Old, maxNameLength), major.after(v.Old)))
 		}
 	}
+	if judged := r.judged(); judged != "" {
+		sentences = append(sentences, judged)
+	}
 	return sentences
 }
 

@@ -26,6 +26,7 @@ const (
 	ruleNoAnswer     = "test-no-answer"
 	ruleRelation     = "test-relation"
 	ruleTeardown     = "test-teardown"
+	ruleAgentLimit   = "test-agent-limit"
 	ruleMiss         = "test-not-recorded"
 )
 

@@ -77,7 +77,7 @@ func (t *testRun) judgeOutcome(x *exchange) matcher.Failure {
 		want.code = jsonrpc.CodeInvalidParams
 	}
 	switch {
-	case t.Offline && (code == jsonrpc.CodeMiss || code == jsonrpc.CodeUnanswered):
+	case t.isMiss(x.response):
 		return matcher.Failure{Rule: ruleMiss, Line: x.line, Message: x.response.Error.Get("message").Str()}
 	case want.tool && !isToolError:
 		return matcher.Failure{Rule: ruleExpectation, Line: want.line, Message: "expected a tool error, and got " + got, Wanted: "isError: true"}
@@ -90,6 +90,11 @@ func (t *testRun) judgeOutcome(x *exchange) matcher.Failure {
 		return matcher.Failure{Rule: ruleExpectation, Line: x.line, Message: "expected a task, and got " + got}
 	}
 	return matcher.Failure{}
+}
+
+// isMiss reports whether a response says that the recording has none.
+func (t *testRun) isMiss(response jsonrpc.Message) bool {
+	return t.Offline && (client.Code(response) == jsonrpc.CodeMiss || client.Code(response) == jsonrpc.CodeUnanswered)
 }
 
 // errorText returns what a tool said of its error.

@@ -22,6 +22,9 @@ func (f *File) RunOffline(ctx context.Context, c *cassette.Cassette, n *normaliz
 	if s.firstCommand != nil {
 		return rep, fmt.Errorf("%s: a command matcher starts a program, which this way of running a suite never does; run it with `mcpreel test`", s.firstCommand.Where())
 	}
+	if s.AsksModel() {
+		return rep, fmt.Errorf("%s asks a model, which this way of running a suite never does; run it with `mcpreel test`", f.Path)
+	}
 	server, err := replay.New(c, replay.Options{Normalizer: n})
 	if err != nil {
 		return rep, err

@@ -32,11 +32,27 @@ type exchange struct {
 }
 
 // step makes a step's request, and judges what comes of it.
-func (t *testRun) step(ctx context.Context, s *step) ([]matcher.Failure, error) {
+func (t *testRun) step(ctx context.Context, s *step) (failures []matcher.Failure, err error) {
+	if s.action == actAgent {
+		failures, err = t.agentStep(ctx, s)
+	} else {
+		failures, err = t.request(ctx, s)
+	}
+	if missed := notRecorded(s.line, t.modelErr); missed != nil {
+		return missed, nil
+	}
+	return failures, cmp.Or(t.modelErr, err)
+}
+
+func (t *testRun) patience(s *step) time.Duration {
+	return cmp.Or(s.timeout, t.Timeout, t.suite.timeout, client.DefaultTimeout)
+}
+
+func (t *testRun) request(ctx context.Context, s *step) ([]matcher.Failure, error) {
 	if err := t.connect(ctx, s.server); err != nil {
 		return nil, err
 	}
-	x := &exchange{step: s, request: s.params.Fill(t.Vars), patience: cmp.Or(s.timeout, t.Timeout, t.suite.timeout, client.DefaultTimeout)}
+	x := &exchange{step: s, request: s.params.Fill(t.Vars), patience: t.patience(s)}
 	x.client = t.session.client.WithTimeout(x.patience)
 	if err := t.prepare(ctx, x); err != nil {
 		return nil, err

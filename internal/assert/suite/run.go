@@ -1,16 +1,16 @@
 package suite
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"time"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/assert/agent"
 	"github.com/mcpreel/mcpreel/internal/check/matcher"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
@@ -36,6 +36,13 @@ type Options struct {
 	Select *regexp.Regexp
 	// Update stores the values of snapshot matchers, in place of checking them.
 	Update bool
+	// Stage prepares the named run of a test that asks a model, with connections of its own
+	// to some servers. It may fail with a *provider.NotRecorded.
+	Stage func(name string, servers []string) (Stage, error)
+	// AllowWrites lets a model call any tool of a live server, and AllowTools those besides
+	// the read-only ones.
+	AllowWrites bool
+	AllowTools  []string
 	// Reproduce, if set, spells the command that runs the tests whose names
 	// match pattern, or for "" all of them.
 	Reproduce func(pattern string) string
@@ -55,7 +62,12 @@ type runner struct {
 // that the suite could not run to its end.
 func (s *Suite) Run(ctx context.Context, options Options, rep *report.Report) (err error) {
 	r := &runner{Options: options, suite: s, report: rep, sessions: map[string]*session{}, reached: map[string]bool{}}
-	tests := slices.DeleteFunc(slices.Clone(s.tests), func(t *test) bool { return options.Select != nil && !options.Select.MatchString(t.name) })
+	var tests []*test
+	for i, t := range s.tests {
+		if s.Selects(options.Select, i) {
+			tests = append(tests, t)
+		}
+	}
 	if slices.ContainsFunc(tests, func(t *test) bool { return t.skip == "" }) {
 		defer func() {
 			r.disconnect(every)
@@ -95,6 +107,15 @@ type testRun struct {
 	// saving holds the values that it has saved, and that the step at hand will.
 	saving []ljson.Value
 
+	// Of its models:
+	via          http.RoundTripper
+	modelErr     error // the first, after which none is asked
+	conversation []report.Said
+	tokens       int64
+	judgedBy     []string
+	prompt       string // of the last agent step
+	outcome      agent.Outcome
+
 	// Of the step at hand:
 	stepNumber, itemNumber int
 	server                 string
@@ -103,18 +124,15 @@ type testRun struct {
 }
 
 func (r *runner) run(ctx context.Context, test *test) error {
-	outcome := report.Test{Name: test.name, Status: report.Skipped, Reason: test.skip, File: r.suite.path, Line: test.line}
-	r.disconnect(func(s *session) bool { return test.fresh || s.client.Ended() })
+	outcome := report.Test{Name: test.name, Status: report.Skipped, Reason: test.skip, File: r.suite.path, Line: test.line, Model: test.model}
+	r.disconnect(func(*session) bool { return test.fresh })
 	if test.skip == "" {
-		began, t := time.Now(), &testRun{runner: r, test: test}
-		t.Evaluator = matcher.Evaluator{Vars: maps.Clone(test.vars), Snapshot: t.snapshot,
-			Run: func(words []string, input string) (matcher.Ending, error) { return r.runProgram(ctx, words, input) }}
-		findings, err := t.attempt(ctx)
-		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		began := time.Now()
+		findings, err := r.repeat(ctx, test, &outcome)
+		if err != nil {
 			return err
 		}
-		outcome.Retries, outcome.Seconds = t.retries, max(time.Since(began).Round(time.Millisecond), time.Millisecond).Seconds()
-		if outcome.Reason = t.skip; t.skip == "" {
+		if outcome.Seconds = max(time.Since(began).Round(time.Millisecond), time.Millisecond).Seconds(); outcome.Reason == "" {
 			outcome.Status = report.Passed
 		}
 		outcome.Inconclusive = len(findings) > 0
@@ -132,7 +150,7 @@ func (r *runner) run(ctx context.Context, test *test) error {
 // its teardown.
 func (t *testRun) attempt(ctx context.Context) (findings []finding.Finding, err error) {
 	first := t.test.steps[0]
-	if holds, failures, err := t.holds(ctx, t.test.when, first.server); !holds {
+	if holds, failures, err := t.holds(ctx, t.test.when, first.servers[0]); !holds {
 		t.skip = "needs " + t.test.when.text
 		return t.conclude(first, failures, err)
 	}
@@ -160,7 +178,7 @@ func (t *testRun) steps(ctx context.Context) ([]finding.Finding, error) {
 	t.skip = `every step is left out by its "when"`
 	for i, s := range t.test.steps {
 		t.stepNumber = i + 1
-		holds, failures, err := t.holds(ctx, s.when, s.server)
+		holds, failures, err := t.holds(ctx, s.when, s.servers[0])
 		if holds {
 			t.skip = ""
 			failures, err = t.each(ctx, s)

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // The actions. A step has exactly one of these keys.
@@ -21,6 +22,7 @@ const (
 	actList      = "list"
 	actSubscribe = "subscribe"
 	actMethod    = "method"
+	actAgent     = "agent"
 )
 
 // What a step may do with a task.
@@ -31,8 +33,8 @@ const (
 )
 
 var (
-	actions  = []string{actCall, actRead, actPrompt, actComplete, actList, actSubscribe, actMethod}
-	stepKeys = slices.Concat(actions, []string{
+	actions  = []string{actCall, actRead, actPrompt, actComplete, actList, actSubscribe, actMethod, actAgent}
+	stepKeys = slices.Concat(actions, agentKeys, []string{
 		"args", "params", "task", "replies", "timeout", "save",
 		"expect", "expect-error", "expect-progress", "expect-notifications", "within",
 		"server", "when", "for-each", "as", "retry", "cancel", "relations",
@@ -43,14 +45,16 @@ var (
 
 // step is one request, and what is expected of it.
 type step struct {
-	line   int
-	server string // a key of "servers", or ""
+	line    int
+	server  string   // a key of "servers", or ""
+	servers []string // that one, or all of an agent's
 	flow
+	errand
 	// needs and listNeeds are the references to saved values, in the step and in its for-each.
 	needs, listNeeds []string
 
 	action string
-	// target is the action's value: a name, a URI, a list or a method.
+	// target is the action's value: a name, a URI, a list, a method or a prompt.
 	target  string
 	params  matcher.Template
 	task    string
@@ -84,7 +88,12 @@ type expectedNotification struct {
 }
 
 // String names the step by what it does.
-func (s *step) String() string { return s.action + " " + s.target }
+func (s *step) String() string {
+	if s.action == actAgent {
+		return s.action + " " + term.Clip(strings.Join(strings.Fields(s.target), " "), maxLabel)
+	}
+	return s.action + " " + s.target
+}
 
 // kind returns the sort of thing that the step asks about.
 func (s *step) kind() finding.Kind {
@@ -123,6 +132,7 @@ func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step 
 		l.Saved = append(slices.Clip(saved), s.item)
 	}
 	l.request(s, fields)
+	l.errand(s, fields)
 	s.cancel = readCancellation(fields)
 	for _, item := range fields["relations"].OneOrMore() {
 		if s.relations = append(s.relations, l.relation(item)); fields["task"] != nil && fields["task"].Text() != taskFollow {
@@ -137,6 +147,7 @@ func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step 
 	if fields["expect"] != nil {
 		s.expect = l.Checks(fields["expect"], "expect")
 	}
+	s.forbidden, l.Forbidden = l.Forbidden, nil
 	s.failure, s.progress = readExpectedError(fields["expect-error"]), l.progress(fields["expect-progress"])
 	for _, item := range fields["expect-notifications"].OneOrMore() {
 		s.notifications = append(s.notifications, l.notification(item))

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,12 +16,14 @@ import (
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 var (
-	suiteKeys = []string{"tests", "server", "servers", "cassette", "protocol", "capabilities", "timeout", "vars", "replies", "setup", "teardown"}
-	testKeys  = []string{"name", "steps", "skip", "fresh", "cases", "setup", "teardown"}
+	suiteKeys = []string{"tests", "server", "servers", "cassette", "protocol", "capabilities", "timeout", "vars", "replies", "setup", "teardown",
+		"providers", "models", "judges", "embedding-model"}
+	testKeys = []string{"name", "steps", "skip", "fresh", "cases", "setup", "teardown", "models", "runs", "pass-rate"}
 	// sharedKeys are the keys of a step that a test with steps may have too.
 	sharedKeys = []string{"server", "when"}
 )
@@ -33,6 +36,8 @@ type File struct {
 	Path string
 	// Cassette is the cassette that the suite names, or "".
 	Cassette string
+	// Models, if set before Load, stand for every "models" in the suite.
+	Models []string
 
 	root   *yamlfile.Node
 	fields map[string]*yamlfile.Node
@@ -91,6 +96,7 @@ type Suite struct {
 	tests        []*test
 	snapshots    *snapshots // nil if no test has one
 	hooks
+	providers    providers
 	firstCommand *yamlfile.Node // the first command matcher, or nil
 }
 
@@ -103,12 +109,17 @@ type test struct {
 	vars  matcher.Variables
 	when  *condition
 	hooks
+	usage
 }
 
 // loader reads the parts of one suite.
 type loader struct {
 	matcher.Loader
-	servers []string // the keys of "servers"
+	servers   []string // the keys of "servers"
+	providers providers
+	models    *yamlfile.Node // the suite's
+	given     []string       // those that stand for them
+	judges    []string       // the models that the checks of the test at hand ask
 }
 
 // Load reads and checks the tests. vars win over the suite's own.
@@ -123,7 +134,11 @@ func (f *File) Load(vars map[string]string) (*Suite, error) {
 		l.servers = append(l.servers, e.Key)
 	}
 	l.Define(f.fields["vars"], vars)
+	if err := l.readModels(f.fields, f.Models); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
 	s := &Suite{
+		providers:    l.providers,
 		path:         f.Path,
 		protocol:     f.fields["protocol"].OneOf("revision", revision.All...),
 		capabilities: l.Mapping(f.fields["capabilities"]).Fill(l.Vars),
@@ -142,7 +157,7 @@ func (f *File) Load(vars map[string]string) (*Suite, error) {
 			t.name = fmt.Sprintf("%s #%d", t.name, named[t.name])
 		}
 	}
-	if len(s.tests) == 0 {
+	if s.tests = perModel(s.tests); len(s.tests) == 0 {
 		cmp.Or(f.fields["tests"], f.root).Fail(`the suite has no tests; list them under "tests", or write a first suite with ` + "`mcpreel init`")
 	}
 	err := f.root.Err()
@@ -161,14 +176,28 @@ func (s *Suite) Names() []string {
 	return names
 }
 
+// Selects reports whether a pattern, which may be nil, picks the test at an index of Names:
+// by its name, with or without its model.
+func (s *Suite) Selects(pattern *regexp.Regexp, i int) bool {
+	t := s.tests[i]
+	return pattern == nil || pattern.MatchString(t.name) || t.model != "" && pattern.MatchString(strings.TrimSuffix(t.name, report.OnModel("", t.model)))
+}
+
 // Skip returns the reason to skip the test at an index of Names, or "".
 func (s *Suite) Skip(i int) string { return s.tests[i].skip }
 
 // Servers returns the keys of the servers that the tests use, with "" for the suite's own.
-func (s *Suite) Servers() (keys []string) {
-	for _, t := range s.tests {
+func (s *Suite) Servers() []string { return serversOf(s.tests...) }
+
+// SharedServers returns those of Servers that a test with no agent step uses.
+func (s *Suite) SharedServers() []string {
+	return serversOf(slices.DeleteFunc(slices.Clone(s.tests), func(t *test) bool { return t.model != "" })...)
+}
+
+func serversOf(tests ...*test) (keys []string) {
+	for _, t := range tests {
 		for _, step := range t.steps {
-			keys = append(keys, step.server)
+			keys = append(keys, step.servers...)
 		}
 	}
 	slices.Sort(keys)
@@ -189,7 +218,7 @@ func (l *loader) test(n *yamlfile.Node, fields map[string]*yamlfile.Node) *test 
 	} else {
 		t.steps = l.steps(fields)
 	}
-	if len(t.steps) > 0 {
+	if t.usage = l.usage(n, fields, t.steps); len(t.steps) > 0 {
 		t.name = cmp.Or(t.name, t.steps[0].String())
 	}
 	return t

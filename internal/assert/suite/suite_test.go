@@ -169,7 +169,7 @@ func TestPublishedSchemaAgrees(t *testing.T) {
 		return compiled.Validate(root.JSON())
 	}
 	valid := []string{string(formatOneSample(t))}
-	for _, name := range []string{"suites.md", "suite-flow.md", "matchers.md", "relations.md"} {
+	for _, name := range []string{"suites.md", "suite-flow.md", "matchers.md", "relations.md", "agents.md"} {
 		page, err := os.ReadFile(testkit.Root("docs", name))
 		if err != nil {
 			t.Fatal(err)

@@ -30,6 +30,9 @@ type Loader struct {
 	FirstCommand *yamlfile.Node
 	// Needed gathers the references that only a run can fill.
 	Needed []string
+	// Forbidden gathers the tools under never-calls.
+	Forbidden []string
+	Judges    Judges
 
 	// elsewhere holds the names that earlier tests saved.
 	elsewhere []string
@@ -66,17 +69,18 @@ type path struct {
 
 // matcher is one key of a check. It has either an operand or inner checks.
 type matcher struct {
-	name    string
-	line    int
-	operand Template
-	test    predicate // nil if the operand uses a saved value
-	checks  []*Check
-	expr    Expr
+	name     string
+	line     int
+	operand  Template
+	test     predicate // nil if the operand uses a saved value
+	checks   []*Check
+	expr     Expr
+	question *question
 }
 
 // structural are the matchers that evaluation itself knows; the rest are in
 // predicates.
-var structural = []string{"exists", "length", "is-json", "snapshot", "expr", "command", "not", "all-of", "any-of", "one-of"}
+var structural = []string{"exists", "length", "is-json", "snapshot", "expr", "command", "judge", "similar", "not", "all-of", "any-of", "one-of"}
 
 // Keys returns the keys that a check may have.
 func Keys() []string {
@@ -184,6 +188,16 @@ func (l *Loader) matcher(e yamlfile.Entry) *matcher {
 		m.operand.JSON, m.expr = ljson.NewString(n.Text()), l.Expr(n, e.Key, "value")
 	case "command":
 		m.operand, l.FirstCommand = l.Command(n), cmp.Or(l.FirstCommand, n)
+	case "judge":
+		m.operand.JSON, m.question = n.JSON(), l.judge(e)
+	case "similar":
+		m.operand.JSON, m.question = n.JSON(), l.similar(e)
+	case "never-calls":
+		m = l.predicate(e.Key, n)
+		wanted, _ := wantedCalls(m.operand.JSON) // the predicate has any error
+		for _, w := range wanted {
+			l.Forbidden = append(l.Forbidden, w.tool)
+		}
 	case "snapshot":
 		m.operand.JSON, l.UsesSnapshots = flag(e), true
 		if !m.operand.JSON.True() || l.choosing {

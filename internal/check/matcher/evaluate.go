@@ -69,7 +69,8 @@ type Evaluator struct {
 	// Snapshot compares a value with its stored form.
 	Snapshot func(Subject) []Failure
 	// Run runs the program of a command matcher, with input on its stdin.
-	Run func(words []string, input string) (Ending, error)
+	Run    func(words []string, input string) (Ending, error)
+	Models Models
 }
 
 // All returns the ways in which s fails the checks.
@@ -207,6 +208,10 @@ func (e *Evaluator) match(m *matcher, s Subject) []Failure {
 		return m.fail(s, e.decide(m.expr, s.Value))
 	case "command":
 		return m.fail(s, e.ask(m.operand, s.Value))
+	case "judge":
+		return m.fail(s, e.poll(m.question, s.Value))
+	case "similar":
+		return m.fail(s, e.resembles(m.question, s.Value))
 	case "is-json":
 		return e.asJSON(m, s)
 	case "snapshot":

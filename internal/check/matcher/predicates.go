@@ -74,6 +74,11 @@ var predicates = []struct {
 	{"lte", comparison("at most", -1, 0)},
 	{"is-xml", isXML},
 	{"edit-distance", withinEdits},
+	{"calls-exactly", ofCalls(true, callsExactly)},
+	{"calls-in-order", ofCalls(false, callsInOrder)},
+	{"calls-set", ofCalls(true, callsSet)},
+	{"never-calls", ofCalls(false, neverCalls)},
+	{"no-repeats", noRepeats},
 }
 
 func builderOf(name string) builder {

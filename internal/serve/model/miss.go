@@ -101,12 +101,23 @@ func (c *contrast) explain(shown ljson.Value) string {
 		clauses = append(clauses, c.firstMessage(shown))
 	}
 	for _, d := range c.outside[:min(len(c.outside), maxPlaces)] {
-		clauses = append(clauses, d.Path+" differs: "+sideBySide(d))
+		clauses = append(clauses, d.Path+partOf(d.Path)+" differs: "+sideBySide(d))
 	}
 	if more := len(c.outside) - maxPlaces; more > 0 {
 		clauses = append(clauses, "and "+term.Count(more, "more place"))
 	}
 	return cmp.Or(strings.Join(clauses, "; "), "a secret, folder or port that stands for one value has another than before")
+}
+
+// partOf says in brackets what a path outside the messages leads into, if that has a name.
+func partOf(path string) string {
+	switch key, _, _ := strings.Cut(strings.NewReplacer("$.", "", "[", ".").Replace(path), "."); key {
+	case "tools":
+		return " (the catalog of tools)"
+	case "system", "systemInstruction", "instructions":
+		return " (the system prompt)"
+	}
+	return ""
 }
 
 func (c *contrast) firstMessage(shown ljson.Value) string {

@@ -129,13 +129,21 @@ func (s *server) compareRecordings(ctx context.Context) error {
 }
 
 func (s *server) test(ctx context.Context, c *verb.Common) (string, error) {
-	result, err := test.Run(ctx, test.Options{Common: c, Paths: s.Suites, Reproduce: func(path, pattern string) string {
+	o := test.Options{Common: c, Paths: s.Suites, ReplayModels: true, AllowWrites: s.AllowWrites, AllowTools: s.AllowTools, ModelFlags: []string{"--replay-models"}}
+	if s.AllowWrites {
+		o.ModelFlags = append(o.ModelFlags, "--allow-writes")
+	}
+	for _, tool := range s.AllowTools {
+		o.ModelFlags = append(o.ModelFlags, "--allow-tool", tool)
+	}
+	o.Reproduce = func(path, pattern string) string {
 		words := []string{"mcpreel", "test", path, "--server", s.name}
 		if pattern != "" {
 			words = append(words, "--run", pattern)
 		}
 		return term.Command(words...)
-	}})
+	}
+	result, err := test.Run(ctx, o)
 	s.add(result.Findings)
 	s.report.Tests = result.Tests
 	return term.Count(len(result.Tests), "test"), err

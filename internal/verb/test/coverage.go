@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/assert/suite"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
 	"github.com/mcpreel/mcpreel/internal/mcp/link"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
@@ -31,6 +32,15 @@ func (o Options) cover(ctx context.Context, plans []planned, run func() error) e
 		seen := map[string]bool{}
 		for i := range plans {
 			p := &plans[i]
+			if stage := p.options.Stage; stage != nil {
+				p.options.Stage = func(name string, servers []string) (suite.Stage, error) {
+					s, err := stage(name, servers)
+					for key, dial := range s.Servers {
+						s.Servers[key] = recorder.Tap(dial)
+					}
+					return s, err
+				}
+			}
 			for _, key := range p.Servers() {
 				dial := p.options.Servers[key]
 				if key == "" {

@@ -19,11 +19,13 @@ import (
 	"github.com/mcpreel/mcpreel/internal/report"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/text/term"
+	"github.com/mcpreel/mcpreel/internal/transport/provider"
 	"github.com/mcpreel/mcpreel/internal/transport/target"
 	"github.com/mcpreel/mcpreel/internal/verb"
 	"github.com/mcpreel/mcpreel/internal/verb/record"
 	"github.com/mcpreel/mcpreel/normalize"
 	"github.com/mcpreel/mcpreel/proxy"
+	"github.com/mcpreel/mcpreel/proxy/replay"
 )
 
 // Options say which suites run, and against what. With no server and no Cassette,
@@ -45,10 +47,20 @@ type Options struct {
 	// Protocol and Update are as in suite.Options.
 	Protocol string
 	Update   bool
+	// Models stand for those that the suites name for their agent steps.
+	Models []string
+	// LiveModels asks the models, though the servers are recorded. ReplayModels takes their
+	// turns from Cassette or the suite's, and runs the servers live.
+	LiveModels, ReplayModels bool
+	// AllowWrites and AllowTools are as in suite.Options.
+	AllowWrites bool
+	AllowTools  []string
 	// Coverage, if set, gets as text what the tests exercised, once for each server.
 	Coverage func(text string)
 	// Reproduce, if set, is that of suite.Options for the suite at path.
 	Reproduce func(path, pattern string) string
+	// ModelFlags end that command for a suite that asks a model.
+	ModelFlags []string
 }
 
 // planned is a suite that is ready to run.
@@ -57,6 +69,13 @@ type planned struct {
 	options suite.Options
 	targets map[string]*target.Target // by their keys in the suite; empty offline
 	sources map[string]string         // the same for two suites if their server is
+
+	path      string
+	recording string // the cassette that stands for its servers, or ""
+	// turns is the cassette that has or gets the models' turns, in a mode. With none they are only live.
+	turns string
+	mode  proxy.Mode
+	live  provider.Live
 }
 
 // connect sets the way to one of the suite's servers.
@@ -75,6 +94,11 @@ func Run(ctx context.Context, o Options) (rep report.Report, err error) {
 	if err != nil {
 		return rep, err
 	}
+	for _, p := range plans {
+		if err := p.checkKeys(); err != nil {
+			return rep, err
+		}
+	}
 	ctx, stop := o.Interruptible(ctx)
 	defer stop()
 	recorders := map[string]*proxy.Recorder{}
@@ -89,10 +113,12 @@ func Run(ctx context.Context, o Options) (rep report.Report, err error) {
 			o.Notes(message)
 		}
 	}
+	shared := o.Record
+	shared.Replace = shared.Replace && o.Models == nil // which would drop the traffic of the other models
 	for i := 0; i < len(plans) && o.RecordTo != ""; i++ {
 		for key, t := range plans[i].targets {
 			if recorders[key] == nil {
-				recorder, err := proxy.NewRecorder(cassetteOf(o.RecordTo, key), o.Record)
+				recorder, err := proxy.NewRecorder(cassetteOf(o.RecordTo, key), shared)
 				if err != nil {
 					return rep, err
 				}
@@ -123,7 +149,7 @@ func List(o Options) (lines []string, err error) {
 	plans, err := o.plan()
 	for _, p := range plans {
 		for i, name := range p.Names() {
-			if p.options.Select.MatchString(name) {
+			if p.Selects(p.options.Select, i) {
 				lines = append(lines, strings.TrimSuffix(term.SafeLine(name)+"\t"+term.SafeLine(p.Skip(i)), "\t"))
 			}
 		}
@@ -135,9 +161,11 @@ func List(o Options) (lines []string, err error) {
 func (o *Options) plan() (plans []planned, err error) {
 	paths, err := suite.Find(o.Paths)
 	switch {
-	case o.Cassette != "" && o.Server.Given():
+	case o.LiveModels && (o.ReplayModels || o.RecordTo != ""), o.ReplayModels && o.RecordTo != "":
+		return nil, errors.New("--live-models, --replay-models and --record each say where the models' turns come from; keep one")
+	case o.Cassette != "" && o.Server.Given() && !o.ReplayModels:
 		return nil, verb.ErrServerAndCassette
-	case o.Cassette != "" && (o.RecordTo != "" || o.Live):
+	case o.Cassette != "" && (o.RecordTo != "" || o.Live && !o.ReplayModels):
 		return nil, errors.New("--cassette runs offline, and --record and --live need a server; keep one")
 	case errors.Is(err, os.ErrNotExist) && len(o.Paths) > 1 && !o.Server.Given():
 		return nil, fmt.Errorf("%w. If it is the server's command, put -- before it", err)
@@ -149,6 +177,7 @@ func (o *Options) plan() (plans []planned, err error) {
 		return nil, fmt.Errorf("--run: %w", err)
 	}
 	var names []string
+	matched, hasAgent := false, false
 	for _, path := range paths {
 		p, err := o.planOne(path)
 		if err != nil {
@@ -156,8 +185,15 @@ func (o *Options) plan() (plans []planned, err error) {
 		}
 		p.options.Select = selected
 		plans, names = append(plans, p), append(names, p.Names()...)
+		for i := range p.Names() {
+			matched = matched || p.Selects(selected, i)
+		}
+		hasAgent = hasAgent || p.AsksModel()
 	}
-	if !slices.ContainsFunc(names, selected.MatchString) {
+	if o.Models != nil && !hasAgent {
+		return nil, errors.New("--models is for agent steps, and no suite has one; leave it out")
+	}
+	if !matched {
 		return nil, fmt.Errorf("--run %s matches no test%s", term.Command(o.Select), suggest.Hint(o.Select, names))
 	}
 	return plans, nil
@@ -168,10 +204,14 @@ func (o *Options) planOne(path string) (p planned, err error) {
 	if err != nil {
 		return p, err
 	}
-	recording := o.Cassette
-	if recording == "" && !o.Server.Given() && !o.Live && o.RecordTo == "" {
-		recording = file.Cassette
+	var recording, turns string
+	switch {
+	case o.ReplayModels:
+		turns = cmp.Or(o.Cassette, file.Cassette)
+	case !o.Server.Given() && !o.Live && o.RecordTo == "":
+		recording = cmp.Or(o.Cassette, file.Cassette)
 	}
+	p.path, p.recording, file.Models = path, recording, o.Models
 	settings, err := o.Settings.Load(cmp.Or(recording, o.RecordTo, path))
 	if err != nil {
 		return p, err
@@ -185,9 +225,13 @@ func (o *Options) planOne(path string) (p planned, err error) {
 		return p, err
 	}
 	p.options = suite.Options{Offline: recording != "", Normalizer: n, Protocol: o.Protocol, Timeout: o.Timeout, Update: o.Update,
-		Servers: map[string]link.Dialer{}}
+		Servers: map[string]link.Dialer{}, AllowWrites: o.AllowWrites, AllowTools: o.AllowTools}
 	if o.Reproduce != nil {
-		p.options.Reproduce = func(pattern string) string { return o.Reproduce(path, pattern) }
+		flags := ""
+		if p.AsksModel() && o.ModelFlags != nil {
+			flags = " " + term.Command(o.ModelFlags...)
+		}
+		p.options.Reproduce = func(pattern string) string { return o.Reproduce(path, pattern) + flags }
 	}
 	if o.Server.Given() && !slices.Contains(p.Servers(), "") {
 		o.Warn(path + ` names a server for every step, so the one that is given to the run is not used there`)
@@ -197,7 +241,11 @@ func (o *Options) planOne(path string) (p planned, err error) {
 		var dial link.Dialer
 		if recording != "" {
 			p.sources[key] = cassetteOf(recording, key)
-			dial, err = verb.DialRecording(p.sources[key], o.Record.Session, n)
+			if slices.Contains(p.SharedServers(), key) {
+				dial, err = dialSessions(p.sources[key], replay.Options{Session: o.Record.Session, Normalizer: n}, isStaged)
+			} else {
+				dial, err = dialSessions(p.sources[key], replay.Options{Normalizer: n}, nil)
+			}
 			if missing := err; errors.Is(missing, fs.ErrNotExist) && len(p.Servers()) > 1 {
 				// A server that only skipped tests use has left no cassette.
 				dial, err = func(context.Context, link.Receiver) (link.Conn, error) { return nil, missing }, nil
@@ -210,7 +258,8 @@ func (o *Options) planOne(path string) (p planned, err error) {
 		}
 		p.connect(key, dial)
 	}
-	return p, nil
+	err = o.planModels(&p, turns)
+	return p, err
 }
 
 // cassetteOf returns the cassette of one of a suite's servers. A cassette holds one

@@ -37,7 +37,9 @@ func TestMistakesAndThePublishedSchema(t *testing.T) {
 		"":              fileKeys,
 		"/$defs/stub":   stubKeys,
 		"/$defs/answer": answerKeys,
-		"/$defs/check":  slices.DeleteFunc(matcher.Keys(), func(key string) bool { return key == "snapshot" || key == "command" }),
+		"/$defs/check": slices.DeleteFunc(matcher.Keys(), func(key string) bool {
+			return strings.Contains(key, "calls") || slices.Contains([]string{"snapshot", "command", "judge", "similar", "no-repeats"}, key) // those of a suite
+		}),
 	} {
 		got := slices.Sorted(maps.Keys(maps.Collect(ljson.AtPointer(published, place).Get("properties").Members())))
 		if want = slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
