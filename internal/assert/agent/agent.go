@@ -142,7 +142,7 @@ func (t Task) call(ctx context.Context, o *Outcome, offered []provider.Tool, cal
 	}
 	var result ljson.Value
 	arguments, err := ljson.Parse([]byte(cmp.Or(strings.TrimSpace(call.Arguments), "{}")))
-	if arguments.Kind() != ljson.Object {
+	if err != nil || arguments.Kind() != ljson.Object {
 		arguments, result = ljson.NewString(call.Arguments), Failure("The arguments are not a JSON object.")
 	} else if at < 0 {
 		result = Failure("There is no tool named " + call.Name + ".")
