@@ -26,7 +26,7 @@ var layers = []struct{ name, folders string }{
 	{"proxy", `proxy internal/mcp internal/serve internal/transport internal/verb`},
 	{"diff", `diff internal/drift internal/verb/diff internal/verb/verify`},
 	{"assert", `assert internal/assert internal/verb/check internal/verb/initsuite internal/verb/lint internal/verb/test
-		internal/verb/servers internal/verb/fuzz`},
+		internal/verb/servers internal/verb/fuzz internal/verb/mcp`},
 	{"cmd", `cmd internal/dev`},
 }
 

@@ -39,7 +39,7 @@ func TestManualExamplesRun(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("the examples need a POSIX shell")
 	}
-	for _, name := range []string{"README.md", "docs/getting-started.md", "docs/snapshot.md", "docs/folders.md", "docs/config.md", "docs/coverage.md", "internal/verb/skill/SKILL.md"} {
+	for _, name := range []string{"README.md", "docs/getting-started.md", "docs/snapshot.md", "docs/folders.md", "docs/config.md", "docs/coverage.md", "docs/coding-agents.md", "internal/verb/skill/SKILL.md"} {
 		dir := t.TempDir()
 		examples := strings.Split("\n"+strings.Join(manualBlocks(manualPage(t, name), "console"), ""), "\n$ ")[1:]
 		if len(examples) == 0 {

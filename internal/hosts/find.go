@@ -22,6 +22,16 @@ type Where struct {
 	EveryProject bool
 }
 
+func (w Where) check() error {
+	switch {
+	case w.File != "" && w.Host != "":
+		return errors.New("--host and --file each say where to look; keep one")
+	case w.Host != "" && !slices.Contains(Names(), w.Host):
+		return fmt.Errorf("unknown host %q (the hosts are %s)%s", w.Host, strings.Join(Names(), ", "), suggest.Hint(w.Host, Names()))
+	}
+	return nil
+}
+
 // Inventory is what a search found.
 type Inventory struct {
 	Entries []*Entry
@@ -32,14 +42,11 @@ type Inventory struct {
 // Scan reads the hosts' configuration. A file that does not parse stops
 // nothing, unless it is the one asked for.
 func (m Machine) Scan(where Where) (*Inventory, error) {
-	if where.File != "" && where.Host != "" {
-		return nil, errors.New("--host and --file each say where to look; keep one")
+	if err := where.check(); err != nil {
+		return nil, err
 	}
 	if where.File != "" {
 		return m.scanFile(where)
-	}
-	if where.Host != "" && !slices.Contains(Names(), where.Host) {
-		return nil, fmt.Errorf("unknown host %q (the hosts are %s)%s", where.Host, strings.Join(Names(), ", "), suggest.Hint(where.Host, Names()))
 	}
 	found := &Inventory{}
 	for _, h := range known {
@@ -100,9 +107,7 @@ func (m Machine) entries(l location, file *configfile.File, where Where, keys ..
 			add(l, key, "servers")
 		}
 	}
-	// A plugin's .mcp.json may have nothing but its servers.
-	notServer := func(n *configfile.Node) bool { return !isServer(n) && !isComment(n.Key) }
-	if len(entries) == 0 && (where.File != "" || l.scope == projectScope && l.host.key == "mcpServers") && !slices.ContainsFunc(file.Root.Children(), notServer) {
+	if len(entries) == 0 && (where.File != "" || l.scope == projectScope && l.host.key == "mcpServers") && onlyServers(file.Root) {
 		add(l)
 	}
 	projects := file.Root.Get("projects")
@@ -112,6 +117,12 @@ func (m Machine) entries(l location, file *configfile.File, where Where, keys ..
 		}
 	}
 	return entries
+}
+
+// onlyServers reports whether a file has servers and nothing else, as a plugin's .mcp.json may.
+func onlyServers(root *configfile.Node) bool {
+	notServer := func(n *configfile.Node) bool { return !isServer(n) && !isComment(n.Key) }
+	return slices.ContainsFunc(root.Children(), isServer) && !slices.ContainsFunc(root.Children(), notServer)
 }
 
 func isServer(n *configfile.Node) bool {

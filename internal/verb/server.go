@@ -122,7 +122,23 @@ func (c *Common) Find(name, near string) (target.Spec, error) {
 			return ProfileSpec(profile)
 		}
 	}
+	if c.Confine != nil {
+		return target.Spec{}, noProfile(name, profiles)
+	}
 	return c.findInHosts(name, profiles)
+}
+
+// noProfile is the error for a name that none of the profiles has.
+func noProfile(name string, profiles []string) error {
+	return fmt.Errorf("no server is called %q under servers: in %s%s", name, config.FileName, suggest.Hint(name, profiles))
+}
+
+// Admit returns Confine's error for any of the paths.
+func (c *Common) Admit(paths ...string) (err error) {
+	for i := 0; i < len(paths) && c.Confine != nil && err == nil; i++ {
+		err = c.Confine(paths[i])
+	}
+	return err
 }
 
 // ProfileSpec returns the server that a profile describes.
@@ -134,7 +150,7 @@ func ProfileSpec(s config.Server) (target.Spec, error) {
 
 func (c *Common) findInHosts(name string, profiles []string) (target.Spec, error) {
 	if _, err := os.UserHomeDir(); err != nil {
-		return target.Spec{}, fmt.Errorf("no server is called %q under servers: in %s%s", name, config.FileName, suggest.Hint(name, profiles))
+		return target.Spec{}, noProfile(name, profiles)
 	}
 	machine, err := hosts.ThisMachine()
 	if err != nil {

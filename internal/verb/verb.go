@@ -27,6 +27,9 @@ type Common struct {
 	// Signals says that the verb is the whole program, and so may catch signals
 	// while it has a server to stop or a cassette to finish.
 	Signals bool
+	// Confine, if set, may refuse each file that a suite leads to. The run then starts
+	// only the servers that are profiles, and no other program.
+	Confine func(path string) error
 
 	opened []*target.Target
 }

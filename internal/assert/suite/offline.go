@@ -19,11 +19,8 @@ func (f *File) RunOffline(ctx context.Context, c *cassette.Cassette, n *normaliz
 	if keys := s.Servers(); keys[len(keys)-1] != "" {
 		return rep, fmt.Errorf("%s uses the server %s, and one cassette stands for one server; run it with `mcpreel test`", f.Path, keys[len(keys)-1])
 	}
-	if s.firstCommand != nil {
-		return rep, fmt.Errorf("%s: a command matcher starts a program, which this way of running a suite never does; run it with `mcpreel test`", s.firstCommand.Where())
-	}
-	if s.AsksModel() {
-		return rep, fmt.Errorf("%s asks a model, which this way of running a suite never does; run it with `mcpreel test`", f.Path)
+	if err := s.CheckConfined(true); err != nil {
+		return rep, err
 	}
 	server, err := replay.New(c, replay.Options{Normalizer: n})
 	if err != nil {

@@ -26,8 +26,13 @@ type snapshots struct {
 	dirty bool
 }
 
+// SnapshotsOf returns the file that holds the snapshots of the suite at path.
+func SnapshotsOf(path string) string {
+	return strings.TrimSuffix(path, filepath.Ext(path)) + ".snap.json"
+}
+
 func readSnapshots(suitePath string) (*snapshots, error) {
-	s := &snapshots{path: strings.TrimSuffix(suitePath, filepath.Ext(suitePath)) + ".snap.json", tests: map[string]ljson.Value{}}
+	s := &snapshots{path: SnapshotsOf(suitePath), tests: map[string]ljson.Value{}}
 	text, err := textfile.Read(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/assert/scaffold"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
 	"github.com/mcpreel/mcpreel/internal/mcp/client"
+	"github.com/mcpreel/mcpreel/internal/recording/excerpt"
 	"github.com/mcpreel/mcpreel/internal/sample"
 	"github.com/mcpreel/mcpreel/internal/verb"
 )
@@ -20,6 +21,8 @@ import (
 type Options struct {
 	*verb.Common
 	Cassette string
+	// Filter may pick some of the Cassette's calls.
+	Filter excerpt.Filter
 	// Output is where the suite will lie, since its paths are relative to that.
 	Output string
 }
@@ -40,13 +43,26 @@ func Run(ctx context.Context, o Options) (result scaffold.Result, err error) {
 	case o.Server.Given():
 		err = errors.New("init takes a cassette or a server, and both are named; keep one")
 	default:
-		c, err = cassette.Open(o.Cassette)
+		c, err = o.read()
 		options.Cassette = atomicfile.RelativeTo(o.Output, o.Cassette)
 	}
 	if err != nil {
 		return result, err
 	}
 	return scaffold.Write(ctx, c, options)
+}
+
+// read returns the cassette, less the calls that the filter leaves out.
+func (o Options) read() (*cassette.Cassette, error) {
+	c, err := cassette.Open(o.Cassette)
+	if err != nil || !o.Filter.Narrows() {
+		return c, err
+	}
+	picked := o.Filter.Over(c)
+	if picked.Picked == 0 {
+		return nil, errors.New(o.Cassette + ": " + o.Filter.WhyNone(c))
+	}
+	return picked.Cut(), nil
 }
 
 // explore calls the server's read-only tools, and names the server in options.

@@ -200,6 +200,9 @@ func (o *Options) plan() (plans []planned, err error) {
 }
 
 func (o *Options) planOne(path string) (p planned, err error) {
+	if err := o.Admit(path, suite.SnapshotsOf(path)); err != nil {
+		return p, err
+	}
 	file, err := suite.Open(path)
 	if err != nil {
 		return p, err
@@ -221,7 +224,10 @@ func (o *Options) planOne(path string) (p planned, err error) {
 		n = cmp.Or(o.Record.Normalizer, n)
 		o.Record.Normalizer = n
 	}
-	if p.Suite, err = file.Load(settings.Vars); err != nil {
+	if p.Suite, err = file.Load(settings.Vars); err == nil && o.Confine != nil {
+		err = p.CheckConfined(recording != "")
+	}
+	if err != nil {
 		return p, err
 	}
 	p.options = suite.Options{Offline: recording != "", Normalizer: n, Protocol: o.Protocol, Timeout: o.Timeout, Update: o.Update,
@@ -241,6 +247,9 @@ func (o *Options) planOne(path string) (p planned, err error) {
 		var dial link.Dialer
 		if recording != "" {
 			p.sources[key] = cassetteOf(recording, key)
+			if err := o.Admit(p.sources[key]); err != nil {
+				return p, err
+			}
 			if slices.Contains(p.SharedServers(), key) {
 				dial, err = dialSessions(p.sources[key], replay.Options{Session: o.Record.Session, Normalizer: n}, isStaged)
 			} else {
@@ -296,6 +305,8 @@ func (o *Options) target(file *suite.File, key string, n *normalize.Normalizer) 
 		spec, err = o.Find(key, file.Path)
 	case profile.Command == nil && profile.URL == "":
 		err = fmt.Errorf("%s names no server; add -- COMMAND [ARG...], --url URL, --server NAME or --cassette FILE", file.Path)
+	case o.Confine != nil:
+		err = fmt.Errorf("%s describes a server itself, and only those of mcpreel.yaml may be started here; move it there, and give its name", file.Path)
 	default:
 		spec, err = verb.ProfileSpec(profile)
 	}
