@@ -95,8 +95,13 @@ func details(f finding.Finding) []detail {
 	case f.Category == finding.Test:
 		list = append(list,
 			detail{Label: "expected", Code: term.Clip(f.Change.Old, shortComparison)},
-			detail{Label: "actual", Code: term.Clip(f.Change.New, shortComparison)},
-			detail{Label: "diff", Diff: wordDiff(f.Change.Old, f.Change.New)})
+			detail{Label: "actual", Code: term.Clip(f.Change.New, shortComparison)})
+		// What is expected may be a matcher, which has nothing in common with the value.
+		if diff := wordDiff(f.Change.Old, f.Change.New); slices.ContainsFunc(diff, func(s span) bool { return !s.Added && !s.Removed }) {
+			list = append(list, detail{Label: "diff", Diff: diff})
+		} else {
+			list[len(list)-1].Code = term.Clip(f.Change.New, MaxFieldLength)
+		}
 	default:
 		list = append(list, detail{Label: "diff", Diff: wordDiff(f.Change.Old, f.Change.New)})
 	}
