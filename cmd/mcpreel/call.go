@@ -22,7 +22,7 @@ type callFlags struct {
 func newCall() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "call TOOL [KEY=VALUE...] [flags] SERVER",
-		GroupID: groupCheck,
+		GroupID: groupServer,
 		Short:   "Make one call to a server or a recording",
 		Long: `Call calls one tool and prints the result. Each VALUE gets the type that the
 tool's schema asks for. Repeat a KEY for an array, write a.b=VALUE for a nested

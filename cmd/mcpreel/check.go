@@ -14,7 +14,7 @@ func init() { verbs["check"] = newCheck }
 func newCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check [NAME...] [flags]",
-		GroupID: groupCheck,
+		GroupID: groupDrift,
 		Short:   "Run lint, diff, verify and test for the servers of mcpreel.yaml",
 		Long: `Check takes each server of mcpreel.yaml, or those named. It lints the server,
 compares it with its snapshot, verifies its cassette and runs its suites, as far as

@@ -16,7 +16,7 @@ func init() { verbs["coverage"] = newCoverage }
 func newCoverage() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "coverage CASSETTE... [flags]",
-		GroupID: groupCheck,
+		GroupID: groupServer,
 		Short:   "Show what the recorded calls exercise, and what they miss",
 		Long: `Coverage holds the calls in the cassettes of one server against the catalog in
 them. It counts tools, parameters, enum values, error paths, prompts and

@@ -13,7 +13,7 @@ func init() { verbs["demo"] = newDemo }
 func newDemo() *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
-		GroupID: groupRecord,
+		GroupID: groupStart,
 		Short:   "Record, replay and diff a built-in sample server",
 		Long: `Demo records a client's calls to a built-in sample server, replays them with the
 server gone, and compares the recording with the sample's second version. It

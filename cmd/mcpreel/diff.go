@@ -16,7 +16,7 @@ func init() { verbs["diff"] = newDiff }
 func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "diff {OLD NEW | OLD SERVER | FILE... --against GITREF [SERVER]} [flags]",
-		GroupID: groupCheck,
+		GroupID: groupStart,
 		Short:   "Report what changed between two versions of a server",
 		Long: `Diff compares the catalogs of two recordings, and the answers to the requests that
 both made. Schemas are compared by what they accept, and a breaking change comes

@@ -27,7 +27,7 @@ type docsVerb struct {
 func newDocs() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "docs [CASSETTE] [flags] [SERVER]",
-		GroupID: groupRead,
+		GroupID: groupServer,
 		Short:   "Write a server's Markdown reference",
 		Long: `Docs writes a reference from a cassette or a live server: its instructions, tools
 with parameter and result tables, prompts, resources and templates, and examples

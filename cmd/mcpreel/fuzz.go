@@ -18,7 +18,7 @@ func init() { verbs["fuzz"] = newFuzz }
 func newFuzz() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "fuzz [flags] SERVER",
-		GroupID: groupCheck,
+		GroupID: groupServer,
 		Short:   "Find a server's bugs with calls made up from its schemas",
 		Long: `Fuzz calls each tool at the boundaries of its inputSchema, and just past them. It
 reports crashes, hangs, malformed answers, results that break the outputSchema,

@@ -11,7 +11,7 @@ func init() { verbs["guard"] = newGuard }
 func newGuard() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "guard APPROVED [flags] SERVER",
-		GroupID: groupCheck,
+		GroupID: groupDrift,
 		Short:   "Relay a host's traffic, and hold the server to an approved catalog",
 		Long: `Guard stands in for a server, and checks each listing and the instructions against
 APPROVED, a file that "mcpreel snapshot" wrote. An entry that is new or has changed

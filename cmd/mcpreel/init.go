@@ -20,7 +20,7 @@ func init() { verbs["init"] = newInit }
 func newInit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "init [CASSETTE | SERVER] [flags]",
-		GroupID: groupSetup,
+		GroupID: groupServer,
 		Short:   "Write a first test suite that passes",
 		Long: `Init writes a suite for "mcpreel test", with checks proposed from real answers.
 From a cassette it takes the recorded calls. With a SERVER it calls each tool that

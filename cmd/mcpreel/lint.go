@@ -27,7 +27,7 @@ type lintVerb struct {
 func newLint() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "lint [CASSETTE...] [flags] [SERVER]",
-		GroupID: groupCheck,
+		GroupID: groupServer,
 		Short:   "Judge a server's protocol, quality and security, and score it",
 		Long: `Lint checks a cassette or a live server against the specification, against what
 hosts and models need, and for signs of a hostile server, and scores it out of

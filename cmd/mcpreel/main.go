@@ -68,8 +68,10 @@ func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 
 // The groups of verbs in the help.
 const (
-	groupRecord = "record"
-	groupCheck  = "check"
+	groupStart  = "start"
+	groupAgent  = "agent"
+	groupServer = "server"
+	groupDrift  = "drift"
 	groupRead   = "read"
 	groupSetup  = "setup"
 )
@@ -106,8 +108,10 @@ Exit status: 0 clean, 1 findings, 2 could not run.`,
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(plainUsage(root.UsageFunc()))
 	root.AddGroup(
-		&cobra.Group{ID: groupRecord, Title: "Record and replay:"},
-		&cobra.Group{ID: groupCheck, Title: "Check:"},
+		&cobra.Group{ID: groupStart, Title: "Start here:"},
+		&cobra.Group{ID: groupAgent, Title: "Test an agent offline:"},
+		&cobra.Group{ID: groupServer, Title: "Test a server:"},
+		&cobra.Group{ID: groupDrift, Title: "Hold a server to what it was:"},
 		&cobra.Group{ID: groupRead, Title: "Read and edit cassettes:"},
 		&cobra.Group{ID: groupSetup, Title: "Set up:"})
 	if len(args) > 0 && verbs[args[0]] != nil {

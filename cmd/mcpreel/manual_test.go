@@ -96,6 +96,11 @@ func TestManualQuotesTheAgentExamples(t *testing.T) {
 
 func TestManualLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(testkit.Root("docs", "*.md"))
+	for _, page := range pages {
+		if !strings.Contains(manualPage(t, "README.md"), "(docs/"+filepath.Base(page)+")") {
+			t.Errorf("the README does not list %s", filepath.Base(page))
+		}
+	}
 	notInAnchor := regexp.MustCompile(`[^\w\n -]`)
 	for _, page := range append(pages, testkit.Root("README.md")) {
 		text, _ := os.ReadFile(page)

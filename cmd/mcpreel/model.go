@@ -16,7 +16,7 @@ func init() { verbs["model"] = newModel }
 func newModel() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "model CASSETTE --listen ADDR [--url URL] [flags]",
-		GroupID: groupRecord,
+		GroupID: groupAgent,
 		Short:   "Replay or record a model provider's HTTP API",
 		Long: `Model stands in for OpenAI, Anthropic, Gemini or a provider with the API of one of
 them. Give its address to the provider's SDK as the base URL. No key is stored,

@@ -23,7 +23,7 @@ func init() { verbs["proxy"] = newProxy }
 func newProxy() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "proxy DIR --listen ADDR --intercept HOSTNAME... [flags]",
-		GroupID: groupRecord,
+		GroupID: groupAgent,
 		Short:   "Record or replay as a forward proxy, for a URL that cannot change",
 		Long: `Proxy is an HTTP proxy for hosts whose server URL cannot change. It decrypts only
 the named hosts, keeps one cassette in DIR for each MCP server on them, and

@@ -15,7 +15,7 @@ func init() { verbs["record"] = newRecord }
 func newRecord() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "record CASSETTE [flags] SERVER",
-		GroupID: groupRecord,
+		GroupID: groupStart,
 		Short:   "Relay a host's traffic with a server, and record it",
 		Long: `Record stands in for a server: a host starts it in the server's place. It relays
 every byte as it is, and adds the session to the cassette, with secrets removed.

@@ -17,7 +17,7 @@ func init() { verbs["replay"] = newReplay }
 func newReplay() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "replay {CASSETTE | --stubs FILE} [flags] [--record-missing SERVER]",
-		GroupID: groupRecord,
+		GroupID: groupStart,
 		Short:   "Serve a cassette as a mock server",
 		Long: `Replay stands in for a server, and answers from the cassette: in any order, under
 the client's own ids, and in the client's revision of the protocol. A request

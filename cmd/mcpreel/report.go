@@ -23,7 +23,7 @@ as in the verb that saved them.`,
 		Example: `  mcpreel diff old.json new.json --output json=drift.json
   mcpreel report drift.json --format markdown --fail-on never
   mcpreel report drift.json lint.json tests.json --format junit`,
-		GroupID: groupCheck,
+		GroupID: groupDrift,
 		Args:    ownArgs(1, -1),
 	}
 	out := addReportFlags(cmd)

@@ -15,7 +15,7 @@ func init() { verbs["run"] = newRun }
 func newRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "run CASSETTE [flags] SERVER",
-		GroupID: groupRecord,
+		GroupID: groupAgent,
 		Short:   "Replay or record, as MCPREEL_MODE says",
 		Long: `Run is the one command that a test holds. The variable MCPREEL_MODE says what it does:
 

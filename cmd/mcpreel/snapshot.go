@@ -14,7 +14,7 @@ func init() { verbs["snapshot"] = newSnapshot }
 func newSnapshot() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "snapshot CASSETTE [flags] SERVER",
-		GroupID: groupRecord,
+		GroupID: groupDrift,
 		Short:   "Record a server's whole catalog, with no host",
 		Long: `Snapshot asks a server for its description and for every page of its tools,
 prompts, resources and templates, in each era that it speaks. It declares every

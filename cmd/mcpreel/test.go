@@ -16,7 +16,7 @@ func init() { verbs["test"] = newTest }
 func newTest() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "test SUITE... [flags] [SERVER]",
-		GroupID: groupCheck,
+		GroupID: groupServer,
 		Short:   "Run YAML test suites against a server or a recording",
 		Long: `Test runs each suite against the SERVER or --cassette, or else against what the
 suite itself names. A SUITE is a YAML file, or a folder of files that end in

@@ -15,7 +15,7 @@ func init() { verbs["verify"] = newVerify }
 func newVerify() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "verify CASSETTE [flags] SERVER",
-		GroupID: groupCheck,
+		GroupID: groupDrift,
 		Short:   "Send the recorded requests again, and compare the answers",
 		Long: `Verify checks that a cassette is still true of its server. It sends the recorded
 requests in order, answers the server's questions as recorded, carries fresh ids
