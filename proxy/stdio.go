@@ -6,12 +6,12 @@ import (
 	"io"
 	"os"
 	"sync/atomic"
-	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/internal/file/pipe"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/recording/journal"
+	"github.com/mcpreel/mcpreel/internal/transport/bridge"
 	"github.com/mcpreel/mcpreel/internal/transport/child"
 )
 
@@ -118,33 +118,11 @@ func (p *pipes) toHost() {
 func (r *Recorder) Bridge(ctx context.Context, host Host, dial Dialer) error {
 	r.hosted.Store(true)
 	defer host.Out.Close()
-	conn, err := r.Tap(dial)(ctx, func(f Frame) {
-		line := jsonrpc.Trim(f.Data)                             // as an HTTP client drops the byte order mark of a body
-		host.Out.Write(append(line[:len(line):len(line)], '\n')) // a host that has gone also closes its side
-	})
+	conn, err := r.Tap(dial)(ctx, func(f Frame) { bridge.Deliver(host.Out, f.Data) })
 	if err != nil {
 		return err
 	}
-	go func() {
-		lines := jsonrpc.Lines{Line: func(line []byte) {
-			if line = jsonrpc.Trim(line); len(line) > 0 {
-				conn.Send(line) // a connection that fails says so by ending
-			}
-		}, TooLong: func() {
-			r.once("omitted", fmt.Sprintf("a message from the host is over the limit of %d MiB, and was not sent", jsonrpc.MaxMessage>>20))
-		}}
-		lines.Drain(host.In)
-		conn.Close()
-	}()
-	select {
-	case <-conn.Done():
-		return conn.Err()
-	case <-host.Signals:
-	}
-	go conn.Close()
-	select {
-	case <-conn.Done():
-	case <-time.After(child.DefaultGrace / 3):
-	}
-	return nil
+	return bridge.Carry(host.In, host.Signals, conn, func() {
+		r.once("omitted", fmt.Sprintf("a message from the host is over the limit of %d MiB, and was not sent", jsonrpc.MaxMessage>>20))
+	})
 }

@@ -20,7 +20,7 @@ const modulePath = "github.com/mcpreel/mcpreel/"
 var layers = []struct{ name, folders string }{
 	{"leaves", `cassette/rawjson diff/finding internal/buildinfo internal/check internal/file internal/ljson
 		internal/mcp/extension internal/mcp/jsonrpc internal/mcp/revision internal/report internal/sample internal/schema internal/text
-		internal/transport/child internal/transport/listen internal/transport/sse`},
+		internal/transport/bridge internal/transport/child internal/transport/listen internal/transport/sse`},
 	{"normalize", `normalize internal/config`},
 	{"cassette", `cassette internal/check/approval internal/hosts internal/recording internal/report/baseline internal/view`},
 	{"proxy", `proxy internal/mcp internal/serve internal/transport internal/verb`},
