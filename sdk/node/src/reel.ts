@@ -85,6 +85,8 @@ export class Reel {
   readonly #run = process.env.MCPREEL_RUN || randomUUID();
   readonly #names = new Set<string>();
   readonly #strict = new Map<string, Command>();
+  /** The servers whose env tells them to record. */
+  readonly #recording = new Set<string>();
   readonly #listeners = new Map<string, Listener>();
   /** What the servers were given. A model must know those secrets too, to remove them. */
   readonly #given: Record<string, string> = {};
@@ -114,6 +116,7 @@ export class Reel {
     if (recorded) args.push(...(Array.isArray(source) ? ["--", ...source] : [`--url=${source}`]));
     const command = { command: binary(), args, env: this.#env(options) };
     if (recorded && strict) this.#strict.set(name, structuredClone(command));
+    if ((command.env.MCPREEL_MODE || "replay") !== "replay") this.#recording.add(name);
     return command;
   }
 
@@ -181,7 +184,8 @@ export class Reel {
   #explain(name: string, others: string[]): string[] {
     const found = readLines<Finding>(this.#report(name));
     const absent = found.find(({ rule }) => rule === "replay-no-session");
-    const problems = absent ? [`${absent.file} has no recording of this test`] : [...found.map(({ message }) => message), ...others];
+    const why = this.#recording.has(name) ? ", and the server did not get MCPREEL_MODE; give your client its env too" : "";
+    const problems = absent ? [`${absent.file} has no recording of this test${why}`] : [...found.map(({ message }) => message), ...others];
     return problems.map((problem) => `${name}: ${problem}`);
   }
 

@@ -26,6 +26,13 @@ test("a client of HTTP is recorded and replayed, and a failed test also tells of
   assert.match(project.run(1, "CITY=Lisbon node a.mjs"), /AssertionError[^]*weather: no recording of tools\/call/);
 });
 
+test("a client that drops env is told so", (t) => {
+  const project = projectWith(t, `
+    const { command, args } = mcpreel.server("weather", sample);
+    process.getBuiltinModule("child_process").spawnSync(command, args, { env: {} });`);
+  assert.match(project.run(1, `${record} node a.mjs`), /weather: .*give your client its env too/);
+});
+
 test("stubs, faults and the checks on calls", (t) => {
   projectWith(t, `
     const stubs = [{ call: "get_forecast", returns: "hail" }];

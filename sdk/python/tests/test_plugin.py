@@ -119,9 +119,21 @@ def test_it(mcpreel):
     pytest.raises(ValueError, mcpreel.server, "up", SAMPLE).match("already has")
     pytest.raises(ValueError, mcpreel.server, "../up", SAMPLE).match("cannot name a cassette")
     pytest.raises(TypeError, mcpreel.server, "other", SAMPLE, stub=stubs).match("no option stub;")
+    pytest.raises(TypeError, mcpreel.server, "flags", SAMPLE, flags="--match nearest").match("list of words")
 """
     )
     project.run().assert_outcomes(passed=1)
+
+
+def test_a_client_that_drops_env_is_told_so(project: Project) -> None:
+    project.write(
+        test_a="""
+def test_it(mcpreel):
+    server = mcpreel.server("weather", SAMPLE)
+    subprocess.run([server.command, *server.args], env={}, input=b"")
+"""
+    )
+    project.run(MCPREEL_MODE="record").stdout.fnmatch_lines(["weather: *give your client its env too", "*1 failed*"])
 
 
 def test_a_model_that_was_never_recorded_fails_even_if_that_is_swallowed(project: Project) -> None:

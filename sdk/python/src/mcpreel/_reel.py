@@ -65,6 +65,8 @@ class Endpoint:
 
 
 def _words(words: Sequence[Word]) -> list[str]:
+    if isinstance(words, str):  # which would come apart into its letters
+        raise TypeError(f"give a list of words, such as {words.split()}")
     return [os.fspath(word) for word in words]
 
 
@@ -85,6 +87,8 @@ class Reel:
         self._run = os.environ.get("MCPREEL_RUN") or str(uuid.uuid4())
         self._names: list[str] = []
         self._strict: dict[str, Command] = {}
+        # The servers whose env tells them to record.
+        self._recording: set[str] = set()
         self._listeners: dict[str, Listener] = {}
         # What the servers were given. A model must know those secrets too, to remove them.
         self._given: dict[str, str] = {}
@@ -109,6 +113,8 @@ class Reel:
         args += [f"--fault={fault}" for fault in options.get("faults", [])]
         args += _words(options.get("flags", []))
         env = self._env(options)
+        if (env.get("MCPREEL_MODE") or "replay") != "replay":
+            self._recording.add(name)
         if source is not None:
             args += [f"--url={source}"] if isinstance(source, str) else ["--", *_words(source)]
             if options.get("strict", True):
@@ -180,6 +186,8 @@ class Reel:
         """Returns a server's misses, and then its other problems."""
         found = read_lines(self._report(name))
         absent = [f"{one['file']} has no recording of this test" for one in found if one["rule"] == "replay-no-session"]
+        if absent and name in self._recording:
+            absent = [f"{absent[0]}, and the server did not get MCPREEL_MODE; give your client its env too"]
         return [f"{name}: {problem}" for problem in absent or [one["message"] for one in found] + others]
 
     def _unused(self, name: str, own: list[Ending]) -> list[str]:
