@@ -147,7 +147,8 @@ func (s *Session) digest() string {
 // replaceable returns the sessions that a recorder's own may replace: those in
 // its scope that had ended when it began, less those of its own test run, and the
 // newest probe of each era in which it has made none itself. With no call of its
-// own, it replaces no session that has one.
+// own, it replaces no session that has one, unless it records a named test of a run:
+// that test may have stopped calling, and a later connection can still put them back.
 func (m *merger) replaceable(own []*recording, began time.Time, ledger journal.Ledger) map[*Session]bool {
 	scope := own[0].Session
 	probed := map[bool]bool{}
@@ -156,7 +157,7 @@ func (m *merger) replaceable(own []*recording, began time.Time, ledger journal.L
 			probed[r.probesModern()] = true
 		}
 	}
-	calls := slices.ContainsFunc(own, func(r *recording) bool { return r.hasCall() })
+	dropsCalls := m.run != nil && scope.Name != "" || slices.ContainsFunc(own, func(r *recording) bool { return r.hasCall() })
 	old := map[*Session]bool{}
 	for _, s := range slices.Backward(m.c.Sessions) {
 		switch {
@@ -164,7 +165,7 @@ func (m *merger) replaceable(own []*recording, began time.Time, ledger journal.L
 		case scope.Snapshot:
 			old[s] = true
 		case m.ended[s].After(began), len(ledger) > 0 && ledger[s.digest()].After(began):
-		case !calls && s.hasCall(), m.run != nil && slices.Contains(m.run.Kept, s.digest()):
+		case !dropsCalls && s.hasCall(), m.run != nil && slices.Contains(m.run.Kept, s.digest()):
 		case s.isProbe() && len(s.Exchanges) > 0 && !s.Snapshot && !probed[s.probesModern()]:
 			probed[s.probesModern()] = true
 		default:

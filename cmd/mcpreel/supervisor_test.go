@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"io"
 	"net"
 	"os"
@@ -100,9 +101,9 @@ func TestASupervisorIsALoopbackAddress(t *testing.T) {
 func supervised(t *testing.T, dir, mode, input string, flags ...string) (answers, said string) {
 	t.Helper()
 	supervisor := listenAsSupervisor(t)
-	args := append([]string{"run", "c.reel", "--server-name=c", "--calls=" + mode + ".ndjson", "--supervisor=" + supervisor.Addr().String()}, flags...)
+	args := append([]string{"run", "c.reel", "--session=s", "--server-name=c", "--calls=" + mode + ".ndjson", "--supervisor=" + supervisor.Addr().String()}, flags...)
 	cmd := exec.Command("mcpreel", append(args, "--", "mcpreel", "sample-server")...)
-	cmd.Dir, cmd.Env = dir, append(cmd.Environ(), "MCPREEL_MODE="+mode)
+	cmd.Dir, cmd.Env = dir, append(cmd.Environ(), "MCPREEL_MODE="+mode, "MCPREEL_RUN="+rand.Text())
 	answers = finish(t, cmd, input).stdout
 	text, _ := io.ReadAll(acceptProcess(t, supervisor))
 	return answers, string(text)
@@ -125,8 +126,15 @@ func TestASupervisedRecordingHasTheFaultsOfItsReplay(t *testing.T) {
 		}
 	}
 	uncancelled := input[:strings.LastIndex(input, `{"jsonrpc"`)]
-	if answers, _ := supervised(t, t.TempDir(), "record", uncancelled, "--fault=delay=1ms"); !strings.Contains(answers, "Oslo") {
+	dir := t.TempDir()
+	if answers, _ := supervised(t, dir, "record", uncancelled, "--fault=delay=1ms"); !strings.Contains(answers, "Oslo") {
 		t.Errorf("a delayed call got %s", answers)
+	}
+	// The test's only call no longer reaches the server, so recording it again drops that call.
+	listing := uncancelled + `{"jsonrpc":"2.0","id":2,"method":"tools/list"}` + "\n"
+	supervised(t, dir, "record", listing, "--fault=tool-error")
+	if _, said := supervised(t, dir, "replay", listing, "--fault=tool-error"); strings.Contains(said, "never made") {
+		t.Errorf("after a new recording, the test got %s", said)
 	}
 }
 
