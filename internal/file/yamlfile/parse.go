@@ -88,6 +88,10 @@ func (b *builder) documents(text string) []*ast.DocumentNode {
 	if located := yaml.Error(nil); errors.As(err, &located) && located.GetToken() != nil {
 		line, cause = located.GetToken().Position.Line, located.GetMessage()
 	}
+	if at := strings.Index(text, ":\u00a0"); at >= 0 { // as in text copied from a web page
+		b.file.fail(strings.Count(text[:at], "\n")+1, "not valid YAML: a no-break space follows the colon; type an ordinary space there")
+		return nil
+	}
 	b.file.fail(line, "not valid YAML: "+cause+"; check that line's indentation, and quote text that holds : # [ { or *")
 	return nil
 }

@@ -41,6 +41,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"size: 1.5":                         "f.yaml:1: expected a whole number",
 		"- a":                               "f.yaml:1: expected a mapping",
 		"name: a\nname: b":                  "f.yaml:2: ",
+		"name:\u00a0a\nb: c":                ":1: not valid YAML: a no-break space",
 		"name: a\n  b: [":                   "not valid YAML",
 		"name: *x":                          "f.yaml:1: the alias *x has no anchor",
 		"name: &x [*x]":                     "f.yaml:1: the alias *x has no anchor",
