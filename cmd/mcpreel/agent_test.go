@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -27,6 +28,8 @@ var agentScript = []standin.Conversation{
 	{When: `^Save`, Turns: []standin.Turn{calling("save_city", `{"city":"Tokyo"}`), {Text: "Saved."}}},
 	{When: `^Dither`, Turns: []standin.Turn{calling("list_cities", `{}`), calling("echo", `{"message":"hm"}`), calling("list_cities", `{}`), {Text: "Done."}}},
 	{When: `^Both`, Turns: []standin.Turn{calling("a_echo", `{"message":"one"}`), calling("b_echo", `{"message":"two"}`), {Text: "Done."}}},
+	{When: `^Fumble`, Turns: []standin.Turn{calling("echo", `{"text":"hi"}`), {Text: "Done."}}},
+	{When: `^Recover`, Turns: []standin.Turn{calling("echo", `{"text":"hi"}`), calling("echo", `{"message":"hi"}`), {Text: "Done."}}},
 	{When: `^Garble`, Turns: []standin.Turn{calling("echo", `[1]`), {Find: `(not a JSON object)`, Text: "$1"}}},
 }
 
@@ -36,6 +39,7 @@ type agentLab struct {
 	dir      string
 	provider *httptest.Server
 	key      string
+	said     string // by the last run
 	answer   func(w http.ResponseWriter, request ljson.Value) string
 
 	mu       sync.Mutex
@@ -74,13 +78,18 @@ func (l *agentLab) write(tests string) {
 	}
 }
 
+func (l *agentLab) command(args string) *exec.Cmd {
+	cmd := exec.Command("mcpreel", append([]string{"test", "a.test.yaml"}, strings.Fields(args)...)...)
+	cmd.Dir, cmd.Env = l.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir, "LAB_KEY=" + l.key}
+	return cmd
+}
+
 // run runs the suite, and wants a status and some texts in what it prints. It returns the requests that it made.
 func (l *agentLab) run(status int, args string, wanted ...string) []ljson.Value {
 	l.Helper()
-	cmd := exec.Command("mcpreel", append([]string{"test", "a.test.yaml"}, strings.Fields(args)...)...)
-	cmd.Dir, cmd.Env = l.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir, "LAB_KEY=" + l.key}
-	got := finish(l.T, cmd, "")
+	got := finish(l.T, l.command(args), "")
 	said := got.stdout + got.stderr
+	l.said = said
 	for _, want := range wanted {
 		if !strings.Contains(said, want) {
 			l.Errorf("%s: no %q in\n%s", args, want, said)
@@ -193,11 +202,107 @@ tests:
 	}
 	l.run(1, "--run tokens", `used 90 tokens, and "max-tokens" is 70`)
 	l.run(1, "--run write", "(inconclusive)", "--allow-tool save_city")
-	l.run(1, "--run typo", `"never-calls" cannot fail`, "save_city")
+	l.run(1, "--run typo", `"never-calls" says nothing about the model`, "save_city")
 	l.run(0, "--run write|garbled|both|paths --allow-tool save_city --record c.json", "4 passed")
 	l.run(0, "--run write|garbled|both|paths --cassette c.json", "4 passed")
 	l.run(1, "--run turns --format markdown", "| turns | FAIL |", "1. **call** `list_cities {}`")
 	l.run(1, "--run turns --format html", "<td>turns</td><td>FAIL</td>", "<dt>user</dt><dd><code>Dither</code>")
+}
+
+func TestAFailedCallIsNotTheCallThatWasWanted(t *testing.T) {
+	l := newAgentLab(t, `tests:
+  - {name: exactly, agent: Fumble, expect: {calls-exactly: echo}}
+  - {name: order, agent: Fumble, expect: {calls-in-order: echo}}
+  - {name: set, agent: Fumble, expect: {calls-set: echo}}
+  - {name: negated, agent: Fumble, expect: {not: {calls-set: echo}}}
+  - {name: never, agent: Fumble, expect: {never-calls: echo}}
+  - {name: clean, agent: Recover, expect: {never-calls: {tool: echo, error: true}}}
+  - {name: meant, agent: Fumble, expect: {calls-exactly: {tool: echo, error: true}, never-calls: {tool: echo, error: false}}}
+  - {name: recovers, agent: Recover, expect: {calls-set: echo, calls-in-order: [{tool: echo, error: true}, echo]}}
+`)
+	l.run(1, "", "ok   meant", "ok   recovers", "2 passed, 6 failed", `counts only with "error: true"; the calls were [echo (failed: "`)
+}
+
+func TestAnAgentsChecksMustBeAbleToTurn(t *testing.T) {
+	l := newAgentLab(t, `tests:
+  - {name: tool, agent: Dither, runs: 3, expect: {calls-set: ecko}}
+  - {name: negated, agent: Dither, expect: {not: {calls-in-order: ecko}}}
+  - {name: argument, agent: Dither, expect: {never-calls: {tool: echo, args: {text: hm}}}}
+  - {name: mute, agent: Dither, expect: {never-calls: echo}}
+`)
+	if n := len(l.run(1, "--run tool|negated|argument", "3 failed (3 inconclusive)", `did you mean "echo"`, `echo has no argument "text", only message`)); n > 0 {
+		t.Errorf("%d requests", n)
+	}
+	l.answerWith(func(http.ResponseWriter, ljson.Value) string { return chatSaying("") })
+	l.run(1, "--run mute", "neither an answer nor a call")
+}
+
+func TestRecordingAgainKeepsOnlyTheTurnsInUse(t *testing.T) {
+	const suite = "tests: [{name: a, steps: [{agent: Weather in Oslo}, {agent: Weather in %s}, {agent: Dither}]}]"
+	for _, name := range []string{"c.json", "c.reel"} {
+		t.Run(name, func(t *testing.T) {
+			l := newAgentLab(t, fmt.Sprintf(suite, "Lisbon"))
+			stored := func() string { return modelFiles(t, filepath.Join(l.dir, name)) }
+			l.run(0, "--record "+name)
+			if before := stored(); len(l.run(0, "--record "+name)) > 0 || stored() != before {
+				t.Error("an unchanged test asked a model, or changed the cassette")
+			}
+			l.write(fmt.Sprintf(suite, "Tokyo"))
+			asked := l.run(0, "--record "+name, "a.test.yaml > a @ p/one: asking the provider, since", `sent "Weather in Tokyo"`)
+			if len(asked) != 2 || strings.Contains(stored(), "Weather in Lisbon") || strings.Contains(l.said, "MCPREEL_") {
+				t.Errorf("%d requests, an old turn, or advice for another command:\n%s", len(asked), l.said)
+			}
+			l.run(0, "--cassette "+name)
+		})
+	}
+}
+
+func TestAFurtherTryIsAskedAnew(t *testing.T) {
+	const suite = "tests: [{agent: Toss, retry: {times: %d, every: 1ms}, expect: {path: $.answer, equals: heads}}]"
+	l := newAgentLab(t, fmt.Sprintf(suite, 1))
+	l.answerWith(func(http.ResponseWriter, ljson.Value) string { return chatSaying("tails") })
+	l.run(1, "--record c.json")
+	l.write(fmt.Sprintf(suite, 2))
+	l.answerWith(func(http.ResponseWriter, ljson.Value) string { return chatSaying("heads") })
+	l.run(0, "--record c.json", "its answer has been given")
+	l.run(0, "--cassette c.json")
+}
+
+func TestARunThatIsBrokenOffReplacesNothing(t *testing.T) {
+	l := newAgentLab(t, "tests: [{agent: Dither}]")
+	l.run(0, "--record c.json")
+	// The model goes another way, and its provider gives out in the second turn.
+	l.answerWith(func(w http.ResponseWriter, _ ljson.Value) string {
+		if len(l.requests) == 1 {
+			return `{"choices":[{"message":{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"echo","arguments":"{\"message\":\"new\"}"}}]}}]}`
+		}
+		w.WriteHeader(http.StatusPaymentRequired)
+		return "Pay."
+	})
+	l.run(2, "--record c.json --replace")
+	l.run(0, "--cassette c.json")
+	if runtime.GOOS == "windows" {
+		return // which has no signal to send
+	}
+	cmd := l.command("--record c.json --replace")
+	started, ended := make(chan struct{}), make(chan struct{})
+	l.answerWith(func(http.ResponseWriter, ljson.Value) string {
+		if len(l.requests) == 2 {
+			<-started
+			cmd.Process.Signal(os.Interrupt)
+			<-ended
+		}
+		return ""
+	})
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	close(started)
+	err := cmd.Wait()
+	if close(ended); err == nil {
+		t.Error("the run was not interrupted")
+	}
+	l.run(0, "--cassette c.json")
 }
 
 func TestAgentRunsAllowForChance(t *testing.T) {
@@ -231,6 +336,7 @@ func TestAProvidersRefusalIsNeverAPass(t *testing.T) {
 	}{
 		{404, `{"error":{"message":"No such model."}}`, `"No such model."; check the model's name`, 1},
 		{400, `{"message":"Invalid model: x","type":"invalid_model"}`, "check the model's name", 1},
+		{400, `{"error":{"message":"prompt is too long"}}`, "have the server say less", 1},
 		{429, `{"error":{"message":"Pay.","code":"insufficient_quota"}}`, "check the account's credit", 1},
 		{429, `{"error":{"details":[{"retryDelay":"3600s"}]}}`, "try again later", 1},
 		{529, `{"error":{"details":[{"retryDelay":"0s"}]}}`, "try again later", 6},
@@ -308,6 +414,8 @@ func TestMistakesAboutModels(t *testing.T) {
 		`{agent: x, expect: {never-calls: []}}`:                           "at least one tool",
 		`{agent: x, expect: {judge: Good}}`:                               `give the suite "judges"`,
 		`{agent: x, expect: {similar: y}}`:                                "embedding-model",
+		`{agent: x, expect: {similar: {to: y, model: my-anthropic/a}}}`:   "has no embeddings",
+		`{agent: x, expect: {calls-set: {tool: y, error: 1}}}`:            "true or false",
 		`{call: x, system: y}`:                                            `"system" does not go with "call"`,
 		`{call: x, runs: 2}`:                                              "asks a model",
 		`{call: x, expect: {judge: {relevance: true, models: p/a}}}`:      "only in an agent step",

@@ -103,6 +103,8 @@ func (t Task) limit(o *Outcome, reply provider.Reply) string {
 	switch {
 	case reply.Cut != "":
 		return fmt.Sprintf("the provider cut the model off, with the reason %q", reply.Cut)
+	case o.Turns == 1 && reply.Calls == nil && strings.TrimSpace(reply.Text) == "": // after a call, that is how some say "done"
+		return "the model gave neither an answer nor a call"
 	case t.MaxTokens > 0 && o.Uncounted:
 		return `the provider does not count tokens, so "max-tokens" cannot be kept`
 	case t.MaxTokens > 0 && (o.Tokens > t.MaxTokens || o.Tokens == t.MaxTokens && reply.Calls != nil):

@@ -30,8 +30,8 @@ var (
 type errand struct {
 	system              string
 	maxTurns, maxTokens int64
-	// forbidden are the tools that its checks say are never called.
-	forbidden []string
+	// mentions are the tools that its checks name.
+	mentions []matcher.Mention
 }
 
 // errand reads those keys. It also finds the servers of any step.
@@ -126,21 +126,47 @@ func (t *testRun) gatherTools(ctx context.Context, s *step, task *agent.Task) er
 	return nil
 }
 
-// lackingTools keeps a step from passing because there was nothing to call.
+// lackingTools finds a check that no model could turn, before one is paid for.
 func lackingTools(s *step, tools []agent.Tool, vars matcher.Variables) []matcher.Failure {
 	if tools == nil {
 		return inconclusive(s.line, "the server lists no tool to give to the model")
 	}
-	for _, name := range s.forbidden {
-		var names []string
-		if name = vars.Text(name); !slices.ContainsFunc(tools, func(tool agent.Tool) bool {
-			names = append(names, tool.Name)
-			return matcher.Names(name, tool.Server, tool.Name)
-		}) {
-			return inconclusive(s.line, `"never-calls" cannot fail, since there is no tool %q%s`, name, suggest.Hint(name, names))
+	for _, m := range s.mentions {
+		if lack := lacking(vars.Text(m.Tool), m.Arguments, tools); lack != "" {
+			return inconclusive(s.line, "%q says nothing about the model, since %s", m.Matcher, lack)
 		}
 	}
 	return nil
+}
+
+// lacking says why none of the tools has this name and takes these arguments, or returns "".
+func lacking(name string, arguments []string, tools []agent.Tool) (lack string) {
+	var names []string
+	for _, tool := range tools {
+		if names = append(names, tool.Name); !matcher.Names(name, tool.Server, tool.Name) {
+			continue
+		}
+		known := parameters(tool.Definition.Get("inputSchema"))
+		at := slices.IndexFunc(arguments, func(argument string) bool { return known != nil && !slices.Contains(known, argument) })
+		if at < 0 {
+			return ""
+		}
+		lack = fmt.Sprintf("%s has no argument %q, only %s", name, arguments[at], strings.Join(known, ", "))
+	}
+	return cmp.Or(lack, fmt.Sprintf("there is no tool %q%s", name, suggest.Hint(name, names)))
+}
+
+// parameters returns the names of a tool's, or nil if its schema may offer a model others.
+func parameters(schema ljson.Value) (names []string) {
+	others := schema.Get("additionalProperties")
+	if others.True() || others.Kind() == ljson.Object || slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "dependentSchemas"},
+		func(key string) bool { return schema.Get(key).Exists() }) {
+		return nil
+	}
+	for name := range schema.Get("properties").Members() {
+		names = append(names, name)
+	}
+	return names
 }
 
 func (t *testRun) callForAgent(ctx context.Context, s *step, tool agent.Tool, arguments ljson.Value) (ljson.Value, error) {

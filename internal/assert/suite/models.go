@@ -42,9 +42,13 @@ func (l *loader) readModels(fields map[string]*yamlfile.Node, given []string) er
 	for _, e := range fields["providers"].Entries() {
 		l.providers[e.Key] = l.provider(e)
 	}
-	l.Judges = matcher.Judges{Jury: fields["judges"], Embedder: fields["embedding-model"], Model: func(n *yamlfile.Node) string {
-		l.judges = append(l.judges, l.model(n))
-		return l.model(n)
+	l.Judges = matcher.Judges{Jury: fields["judges"], Embedder: fields["embedding-model"], Model: func(n *yamlfile.Node, forEmbeddings bool) string {
+		name := l.model(n)
+		if model, _ := l.providers.find(name); forEmbeddings && model.Provider.API == provider.Anthropic {
+			n.Fail("%s: Anthropic's API has no embeddings; take another provider's model", name)
+		}
+		l.judges = append(l.judges, name)
+		return name
 	}}
 	for _, key := range []string{"models", "judges", "embedding-model"} {
 		l.modelList(fields[key]) // for their faults, even if they are not used

@@ -24,7 +24,8 @@ type Stage struct {
 	Models http.RoundTripper
 	// Servers has those that were asked for.
 	Servers map[string]link.Dialer
-	Close   func() error
+	// Close stores what was recorded. Of a run that was broken off, that replaces nothing.
+	Close func(brokenOff bool) error
 }
 
 // repeat runs a test as often as it says, and returns the findings of a run that failed
@@ -83,7 +84,7 @@ func (r *runner) once(ctx context.Context, test *test, run int) (t *testRun, fin
 		} else if failure != nil {
 			return t, nil, failure
 		}
-		defer func() { err = cmp.Or(err, stage.Close()) }()
+		defer func() { err = cmp.Or(err, stage.Close(err != nil || ctx.Err() != nil)) }()
 		if t.via = stage.Models; servers != nil {
 			own := *r
 			t.runner, own.Dial, own.Servers = &own, stage.Servers[""], stage.Servers

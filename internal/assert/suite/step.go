@@ -147,7 +147,7 @@ func (l *loader) step(n *yamlfile.Node, fields map[string]*yamlfile.Node) *step 
 	if fields["expect"] != nil {
 		s.expect = l.Checks(fields["expect"], "expect")
 	}
-	s.forbidden, l.Forbidden = l.Forbidden, nil
+	s.mentions, l.Mentions = l.Mentions, nil
 	s.failure, s.progress = readExpectedError(fields["expect-error"]), l.progress(fields["expect-progress"])
 	for _, item := range fields["expect-notifications"].OneOrMore() {
 		s.notifications = append(s.notifications, l.notification(item))

@@ -2,26 +2,58 @@ package matcher
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
+	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
 // This file has the predicates on the calls of an agent.
 
-// wantedCall is "tool", "server/tool", or {tool, args} for a call with at least those arguments.
+// wantedCall is "tool", "server/tool", or {tool, args, error} for a call with at least those
+// arguments, which failed or did not.
 type wantedCall struct {
 	ljson.Value
 	tool string
 	args predicate // nil for any
 }
 
+// Mention is a tool that a check names, with the names of any arguments.
+type Mention struct {
+	Matcher, Tool string
+	Arguments     []string
+}
+
+func (l *Loader) calls(e yamlfile.Entry) *matcher {
+	m := l.predicate(e.Key, e.Value)
+	wanted, _ := wantedCalls(m.operand.JSON) // the predicate has any error
+	for _, w := range wanted {
+		mention := Mention{Matcher: e.Key, Tool: w.tool}
+		for name := range w.Get("args").Members() {
+			mention.Arguments = append(mention.Arguments, name)
+		}
+		l.Mentions = append(l.Mentions, mention)
+	}
+	return m
+}
+
 // Names reports whether name, as a check spells it, is that of a server's tool.
 func Names(name, server, tool string) bool { return name == tool || name == server+"/"+tool }
 
+func failed(call ljson.Value) bool { return call.Get("result", "isError").True() }
+
+// fits is true of an attempt at the call, whatever came of it, unless "error" says what must.
 func (w wantedCall) fits(call ljson.Value) bool {
-	return Names(w.tool, call.Get("server").Str(), call.Get("tool").Str()) && (w.args == nil || w.args(call.Get("arguments")).problem == "")
+	return Names(w.tool, call.Get("server").Str(), call.Get("tool").Str()) && (w.args == nil || w.args(call.Get("arguments")).problem == "") &&
+		(!w.Get("error").Exists() || w.Get("error").True() == failed(call))
+}
+
+// isMet is fits for a call that must be made. One that the server refused did not do its work.
+func (w wantedCall) isMet(call ljson.Value) bool {
+	return w.fits(call) && w.Get("error").True() == failed(call)
 }
 
 func wantedCalls(want ljson.Value) (wanted []wantedCall, err error) {
@@ -30,13 +62,13 @@ func wantedCalls(want ljson.Value) (wanted []wantedCall, err error) {
 	}
 	for _, item := range want.Elements() {
 		w := wantedCall{Value: item, tool: item.Str()}
-		if item.Kind() == ljson.Object && item.Without("tool").Without("args").Len() == 0 {
+		if item.Kind() == ljson.Object && item.Without("tool").Without("args").Without("error").Len() == 0 {
 			if w.tool = item.Get("tool").Str(); item.Get("args").Exists() {
 				w.args, err = hasSubset(item.Get("args"))
 			}
 		}
-		if w.tool == "" || err != nil {
-			return nil, errors.New("it takes a list of tools, each a name or {tool: NAME, args: {...}}")
+		if w.tool == "" || err != nil || item.Get("error").Exists() && item.Get("error").Kind() != ljson.Bool {
+			return nil, errors.New("it takes a list of tools, each a name or {tool: NAME, args: {...}, error: true or false}")
 		}
 		wanted = append(wanted, w)
 	}
@@ -57,7 +89,11 @@ func onCalls(test func(calls []ljson.Value) verdict) predicate {
 		if v.problem != "" {
 			var names []string
 			for _, call := range calls {
-				names = append(names, call.Get("tool").Str())
+				name := call.Get("tool").Str()
+				if failed(call) {
+					name += fmt.Sprintf(" (failed: %q)", term.Clip(call.Get("result", "content").Index(0).Get("text").Str(), maxReason))
+				}
+				names = append(names, name)
 			}
 			v.problem += "; the calls were [" + strings.Join(names, ", ") + "]"
 		}
@@ -76,14 +112,33 @@ func ofCalls(exact bool, test func(wanted []wantedCall, calls []ljson.Value) ver
 	}
 }
 
-func callsExactly(wanted []wantedCall, calls []ljson.Value) verdict {
-	return unless(slices.EqualFunc(wanted, calls, wantedCall.fits), "does not have just these calls in this order")
+// fitting says whether a call counts as the one that is wanted.
+type fitting func(wantedCall, ljson.Value) bool
+
+func (counts fitting) index(w wantedCall, calls []ljson.Value) int {
+	return slices.IndexFunc(calls, func(call ljson.Value) bool { return counts(w, call) })
 }
 
-func callsInOrder(wanted []wantedCall, calls []ljson.Value) verdict {
+// made makes a test of calls that must have done their work. If only their errors stand in its
+// way, it fails under not as well, since the model did make them.
+func made(test func([]wantedCall, []ljson.Value, fitting) verdict) func([]wantedCall, []ljson.Value) verdict {
+	return func(wanted []wantedCall, calls []ljson.Value) verdict {
+		v := test(wanted, calls, wantedCall.isMet)
+		if v.inapplicable = v.problem != "" && test(wanted, calls, wantedCall.fits).problem == ""; v.inapplicable {
+			v.problem = `has these calls, but one failed, which counts only with "error: true"`
+		}
+		return v
+	}
+}
+
+func callsExactly(wanted []wantedCall, calls []ljson.Value, counts fitting) verdict {
+	return unless(slices.EqualFunc(wanted, calls, counts), "does not have just these calls in this order")
+}
+
+func callsInOrder(wanted []wantedCall, calls []ljson.Value, counts fitting) verdict {
 	after := ""
 	for _, w := range wanted {
-		at := slices.IndexFunc(calls, w.fits)
+		at := counts.index(w, calls)
 		if at < 0 {
 			return unless(false, "has no call of %s%s", TextOf(w.Value), after)
 		}
@@ -92,9 +147,9 @@ func callsInOrder(wanted []wantedCall, calls []ljson.Value) verdict {
 	return verdict{}
 }
 
-func callsSet(wanted []wantedCall, calls []ljson.Value) verdict {
+func callsSet(wanted []wantedCall, calls []ljson.Value, counts fitting) verdict {
 	for _, w := range wanted {
-		if !slices.ContainsFunc(calls, w.fits) {
+		if counts.index(w, calls) < 0 {
 			return unless(false, "has no call of %s", TextOf(w.Value))
 		}
 	}

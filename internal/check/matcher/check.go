@@ -30,9 +30,9 @@ type Loader struct {
 	FirstCommand *yamlfile.Node
 	// Needed gathers the references that only a run can fill.
 	Needed []string
-	// Forbidden gathers the tools under never-calls.
-	Forbidden []string
-	Judges    Judges
+	// Mentions gathers the tools under the matchers of an agent's calls.
+	Mentions []Mention
+	Judges   Judges
 
 	// elsewhere holds the names that earlier tests saved.
 	elsewhere []string
@@ -192,12 +192,8 @@ func (l *Loader) matcher(e yamlfile.Entry) *matcher {
 		m.operand.JSON, m.question = n.JSON(), l.judge(e)
 	case "similar":
 		m.operand.JSON, m.question = n.JSON(), l.similar(e)
-	case "never-calls":
-		m = l.predicate(e.Key, n)
-		wanted, _ := wantedCalls(m.operand.JSON) // the predicate has any error
-		for _, w := range wanted {
-			l.Forbidden = append(l.Forbidden, w.tool)
-		}
+	case "calls-exactly", "calls-in-order", "calls-set", "never-calls":
+		return l.calls(e)
 	case "snapshot":
 		m.operand.JSON, l.UsesSnapshots = flag(e), true
 		if !m.operand.JSON.True() || l.choosing {

@@ -31,7 +31,7 @@ var kinds = []string{Rubric, Factuality, Relevance, Faithfulness}
 // Judges says which models the checks of a suite may ask.
 type Judges struct {
 	// Model checks the name of a model that is going to be asked, and returns it.
-	Model func(n *yamlfile.Node) string
+	Model func(n *yamlfile.Node, forEmbeddings bool) string
 	// Jury and Embedder name those for a check that names none.
 	Jury, Embedder *yamlfile.Node
 	// OfAgent is set while the checks of an agent step are read.
@@ -88,7 +88,7 @@ func (l *Loader) similar(e yamlfile.Entry) *question {
 		e.Value.Fail(`"similar" needs a text and a model for embeddings; write {to: TEXT, model: PROVIDER/MODEL}, or give the suite an "embedding-model"`)
 	} else {
 		l.Template(fields["to"])
-		q.models, q.criteria = []string{l.Judges.Model(model)}, []criterion{{text: fields["to"].Text()}}
+		q.models, q.criteria = []string{l.Judges.Model(model, true)}, []criterion{{text: fields["to"].Text()}}
 	}
 	q.threshold = cmp.Or(q.threshold, defaultSimilarity)
 	return q
@@ -109,7 +109,7 @@ func (l *Loader) judge(e yamlfile.Entry) *question {
 		q.criteria = append(q.criteria, one...)
 	}
 	for _, n := range cmp.Or(fields["models"], l.Judges.Jury).OneOrMore() {
-		q.models = append(q.models, l.Judges.Model(n))
+		q.models = append(q.models, l.Judges.Model(n, false))
 	}
 	if q.criteria == nil || q.models == nil {
 		e.Value.Fail(`"judge" needs a rubric and a model; write {rubric: TEXT, models: [PROVIDER/MODEL]}, or give the suite "judges"`)

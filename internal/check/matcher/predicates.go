@@ -74,9 +74,9 @@ var predicates = []struct {
 	{"lte", comparison("at most", -1, 0)},
 	{"is-xml", isXML},
 	{"edit-distance", withinEdits},
-	{"calls-exactly", ofCalls(true, callsExactly)},
-	{"calls-in-order", ofCalls(false, callsInOrder)},
-	{"calls-set", ofCalls(true, callsSet)},
+	{"calls-exactly", ofCalls(true, made(callsExactly))},
+	{"calls-in-order", ofCalls(false, made(callsInOrder))},
+	{"calls-set", ofCalls(true, made(callsSet))},
 	{"never-calls", ofCalls(false, neverCalls)},
 	{"no-repeats", noRepeats},
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ const (
 	// maxSpelled is how many characters of a value a message shows, and lead how many
 	// of them come before the first that differs.
 	maxSpelled, lead = 240, 40
-	// maxPlaces is how many places outside the messages a miss names.
+	// maxPlaces is how many places a miss names in a message, and outside the messages.
 	maxPlaces = 4
 )
 
@@ -55,9 +56,9 @@ func (p *player) miss(request ljson.Value) finding.Finding {
 	if nearest == nil {
 		return p.finding(ruleMiss, shown, nil, message+": the session is empty", p.options.RecordHint)
 	}
-	message += "; against the nearest" + p.where(nearest.Request) + ", " + nearest.explain(shown)
+	message += "; against the nearest" + p.where(nearest.Request) + ", " + nearest.explain(shown, p.options.Renew)
 	hint := p.options.RecordHint
-	if d := nearest.outside; len(nearest.within) == 0 && len(d) == 1 && d[0].Path != "method" && d[0].Path != "$.model" {
+	if d := nearest.outside; len(nearest.within) == 0 && len(d) == 1 && d[0].Path != "method" && d[0].Path != "$.model" && partOf(d[0].Path) == "" {
 		hint = fmt.Sprintf("if that makes no difference, add %s; otherwise %s", term.Command("--ignore", d[0].Path), hint)
 	}
 	return p.finding(ruleMiss, shown, nearest.Request, message, hint)
@@ -66,6 +67,15 @@ func (p *player) miss(request ljson.Value) finding.Finding {
 func (p *player) contrast(t *recorded, request, shown ljson.Value) *contrast {
 	key, messages := turn.Messages(request.Get("params"))
 	differences := p.values.Differences(t.run, t.Request, request, shown)
+	// Fresh ids are no reason for a miss, and would hide the one that is. If they are all that
+	// differs, a call of the turn depends on them.
+	a, stored, _ := p.aligner(t)
+	if aligned := turn.AlignResults(a, stored, request); !bytes.Equal(aligned, request) {
+		scrubbed, _ := p.options.Normalizer.Scrub(aligned)
+		if rest := p.values.Differences(t.run, t.Request, aligned, scrubbed); len(rest) > 0 {
+			differences = rest
+		}
+	}
 	c := &contrast{recorded: t, shared: len(messages), count: len(differences)}
 	for _, d := range differences {
 		switch index, inMessage := messageOf(d.Path, key); {
@@ -95,7 +105,7 @@ func (c *contrast) nearness(request ljson.Value) []int {
 }
 
 // explain words the first message that differs, and what differs outside the messages.
-func (c *contrast) explain(shown ljson.Value) string {
+func (c *contrast) explain(shown ljson.Value, renewing bool) string {
 	var clauses []string
 	if len(c.within) > 0 {
 		clauses = append(clauses, c.firstMessage(shown))
@@ -105,6 +115,9 @@ func (c *contrast) explain(shown ljson.Value) string {
 	}
 	if more := len(c.outside) - maxPlaces; more > 0 {
 		clauses = append(clauses, "and "+term.Count(more, "more place"))
+	}
+	if clauses == nil && c.used && renewing {
+		return "nothing differs, but its answer has been given"
 	}
 	return cmp.Or(strings.Join(clauses, "; "), "a secret, folder or port that stands for one value has another than before")
 }
@@ -136,7 +149,11 @@ func (c *contrast) firstMessage(shown ljson.Value) string {
 	if was != is {
 		return fmt.Sprintf("message %d differs: recorded %s, sent %s", number, describe(olds[c.shared]), describe(news[c.shared]))
 	}
-	return fmt.Sprintf("message %d (%s) differs at %s: %s", number, is, c.within[0].Path, sideBySide(c.within[0]))
+	var places []string
+	for _, d := range c.within[:min(len(c.within), maxPlaces)] {
+		places = append(places, "at "+d.Path+": "+sideBySide(d))
+	}
+	return fmt.Sprintf("message %d (%s) differs %s", number, is, strings.Join(places, "; "))
 }
 
 // whose says what sort of message it is.

@@ -35,6 +35,10 @@ type Options struct {
 	// Path is the cassette. Session, if set, is the name of the model sessions to use.
 	Path, Session string
 	Mode          proxy.Mode
+	// Renew is for ModeMissing, if the session is all of one conversation. A turn then answers
+	// only once. If one is missing, Report is told why, and the turns that this client got replace
+	// the stored ones, so that none stays that no request leads to.
+	Renew bool
 	// Normalizer scrubs and matches; nil means the default rules.
 	Normalizer *normalize.Normalizer
 	// Upstream is the provider's address. Without it, a request goes to its own URL.
@@ -61,6 +65,7 @@ type Transport struct {
 	once     func(topic, message string)
 
 	reporting sync.Mutex
+	firstMiss sync.Once
 }
 
 // Open applies the mode. In ModeReplay its error wraps fs.ErrNotExist for a missing
@@ -126,8 +131,19 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	request := turn.Request(r.Method, r.URL, body)
 	if t.player != nil {
-		if response := t.player.answer(r, request); response != nil {
-			return response, nil
+		switch found, message := t.player.take(request); {
+		case found == nil && t.options.Renew:
+			t.firstMiss.Do(func() { // the later ones follow from it
+				f := t.player.miss(request)
+				f.Level, f.Message = finding.Info, "asking the provider, since there is "+f.Message
+				t.report(f)
+			})
+		case found == nil, !found.Answered() && t.recorder != nil:
+			t.firstMiss.Do(func() {}) // the recording breaks off here, which explains the rest
+		case t.options.Renew:
+			return t.recorder.keep(r, request, t.player.answer(r, found, message))
+		default:
+			return t.player.answer(r, found, message), nil
 		}
 	}
 	if t.recorder != nil {
@@ -149,6 +165,14 @@ func (t *Transport) Unused() []finding.Finding {
 		return nil
 	}
 	return t.player.unused()
+}
+
+// BreakOff says that the client did not get to its end. Close then adds what was recorded, and
+// replaces nothing.
+func (t *Transport) BreakOff() {
+	if t.recorder != nil {
+		t.recorder.lost.Store(&cassette.End{Error: "the run was broken off"})
+	}
 }
 
 // Close stores what was recorded. Close the responses' bodies first. Its error is that

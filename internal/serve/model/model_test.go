@@ -229,11 +229,13 @@ func TestAMissShowsTheFirstMessageThatDiffers(t *testing.T) {
 			{r.chat(user(long+"Oslo"), user("Well?")), `message 2 differs: recorded assistant \"One.\", sent user \"Well?\"`},
 			{r.post("/v1/chat/completions", `{"model":"m","seed":4,"tools":[{"name":"create"},{"name":"close"}],"messages":[`+user(long+"Oslo")+`]}`),
 				`$.seed differs: recorded nothing, sent 4; if that makes no difference, add --ignore '$.seed'`},
+			{r.post("/v1/chat/completions", `{"model":"m","tools":[{"name":"create"},{"name":"shut"}],"messages":[`+user(long+"Oslo")+`]}`),
+				`(the catalog of tools) differs: recorded \"close\", sent \"shut\"; record it`},
 			{r.post("/chat/completions", `{}`), `method differs: recorded \"POST /v1/chat/completions\", sent \"POST /chat/completions\"`},
 		} {
 			r.expect(c[0], "400 ", c[1], "c.json:", "!"+secret)
 		}
-		if len(r.findings) != 7 {
+		if len(r.findings) != 8 {
 			t.Errorf("%d findings", len(r.findings))
 		}
 	})
@@ -262,7 +264,7 @@ func TestARecordedModelUsesALiveServersIDs(t *testing.T) {
 			if r.expect(r.issues(live), "200 ", ids[1], "!"+ids[0]); len(r.findings) != 1 || r.findings[0].Rule != ruleGuess || r.Unused() != nil {
 				t.Errorf("findings: %v, unused: %v", r.findings, r.Unused())
 			}
-			r.expect(r.issues(strings.Replace(live, "open", "refused", 1)), "400 ", "message 3 (result")
+			r.expect(r.issues(strings.Replace(live, "open", "refused", 1)), "400 ", "message 3 (result", `.state: recorded \"open\", sent \"refused\"`, "!.id:")
 		})
 		if again := r.in(proxy.ModeRecord, func() { r.issues(live) }); again != stored {
 			t.Errorf("a re-record with %s gave\n%s\nwant\n%s", ids[1], again, stored)

@@ -37,12 +37,17 @@ type recorder struct {
 	session func() *proxy.Session
 	// lost is set while the last request did not reach the provider.
 	lost atomic.Pointer[cassette.End]
+
+	keeping sync.Mutex
+	// kept holds what records each replayed turn, under Renew, until the provider is asked.
+	kept  []func()
+	asked bool
 }
 
 func newRecorder(t *Transport) (*recorder, error) {
 	o := t.options
 	store, err := proxy.NewRecorder(o.Path, proxy.RecordOptions{Session: o.Session, Run: o.Run, Timing: o.Timing, Normalizer: o.Normalizer, Warn: o.Warn,
-		Replace: o.Mode != proxy.ModeMissing, Learn: o.Mode == proxy.ModeLearn})
+		Replace: o.Mode != proxy.ModeMissing || o.Renew, Learn: o.Mode == proxy.ModeLearn})
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +58,7 @@ func newRecorder(t *Transport) (*recorder, error) {
 }
 
 func (rec *recorder) close() error {
+	rec.recordKept(false)
 	if end := rec.lost.Load(); end != nil {
 		rec.session().End(end) // so that half a conversation replaces no whole one
 	}
@@ -83,11 +89,40 @@ func (rec *recorder) relay(r *http.Request, sent []byte, request ljson.Value) (*
 		return failure(r, http.StatusBadGateway, message), nil
 	}
 	rec.lost.Store(nil)
+	rec.recordKept(true)
 	if response.Header.Get("Location") != "" && response.StatusCode/100 == 3 {
 		rec.once("redirect", "the provider redirects a request, and what follows is not recorded; give --url its final address")
 	}
 	response.Body = &tap{recorder: rec, stream: rec.record(request, arrived), request: r, response: response, body: response.Body}
 	return response, nil
+}
+
+// keep passes a replayed response on, and holds a copy.
+func (rec *recorder) keep(r *http.Request, request ljson.Value, response *http.Response) (*http.Response, error) {
+	body, err := io.ReadAll(response.Body)
+	if err = errors.Join(err, response.Body.Close()); err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	rec.keeping.Lock()
+	defer rec.keeping.Unlock()
+	rec.kept = append(rec.kept, func() {
+		(&tap{recorder: rec, stream: rec.record(request, time.Now()), request: r, response: response, copy: body}).finish("")
+	})
+	return response, nil
+}
+
+// recordKept records the replayed turns if the provider has answered, now or before. A
+// conversation that needs nothing new so leaves the cassette as it is.
+func (rec *recorder) recordKept(asked bool) {
+	rec.keeping.Lock()
+	defer rec.keeping.Unlock()
+	if rec.asked = rec.asked || asked; rec.asked {
+		for _, record := range rec.kept {
+			record()
+		}
+		rec.kept = nil
+	}
 }
 
 func (rec *recorder) record(request ljson.Value, arrived time.Time) *proxy.Stream {

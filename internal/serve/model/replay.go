@@ -78,12 +78,8 @@ func (p *player) take(request ljson.Value) (*recorded, ljson.Value) {
 	return t, response
 }
 
-// answer returns the recorded response to a request, or nil if there is none to give.
-func (p *player) answer(r *http.Request, request ljson.Value) *http.Response {
-	t, message := p.take(request)
-	if t == nil || !t.Answered() && p.recorder != nil {
-		return nil
-	}
+// answer returns what take found as a response.
+func (p *player) answer(r *http.Request, t *recorded, message ljson.Value) *http.Response {
 	if !t.Response.Exists() {
 		return failure(r, http.StatusBadRequest, p.outwait(r.Context(), t).Error())
 	}
@@ -140,8 +136,11 @@ func (p *player) find(request ljson.Value) (*recorded, ljson.Value) {
 // choose picks from the turns that a request fits. It stays in its session if it can, and
 // else takes the newest. There it takes the first that is not used, or else the last.
 func (p *player) choose(fitting []*recorded) *recorded {
-	if slices.ContainsFunc(fitting, (*recorded).Answered) { // a wrong key or a timeout says nothing about the request
-		fitting = slices.DeleteFunc(slices.Clone(fitting), func(t *recorded) bool { return !t.Answered() })
+	fitting = prefer(fitting, (*recorded).Answered) // a wrong key or a timeout says nothing about the request
+	// A session that was broken off lacks the turns that would follow.
+	fitting = prefer(fitting, func(t *recorded) bool { return p.sessions[t.run].End == nil })
+	if p.options.Renew {
+		fitting = slices.DeleteFunc(slices.Clone(fitting), func(t *recorded) bool { return t.used })
 	}
 	if len(fitting) == 0 {
 		return nil
@@ -161,6 +160,14 @@ func (p *player) choose(fitting []*recorded) *recorded {
 	return last
 }
 
+// prefer returns the turns that are good, or all if none is.
+func prefer(turns []*recorded, good func(*recorded) bool) []*recorded {
+	if !slices.ContainsFunc(turns, good) {
+		return turns
+	}
+	return slices.DeleteFunc(slices.Clone(turns), func(t *recorded) bool { return !good(t) })
+}
+
 // findAlike is find for a request whose tool results have other ids and times than were
 // recorded, as those of a live server do. The response then has the new ones too.
 func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
@@ -174,8 +181,7 @@ func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
 		if !request.Get("method").Is(t.Method()) || t.parts() != len(prompt) {
 			continue
 		}
-		stored, response := p.values.Expand(t.run, t.Request, normalize.Bindings{}), p.values.Expand(t.run, t.Response, normalize.Bindings{})
-		a := n.NewAligner(normalize.Recordings{Stored: slices.Values(turn.ToolMessages(slices.Values([]ljson.Value{stored, response})))})
+		a, stored, response := p.aligner(t)
 		echoes, ok := n.Match(stored, turn.AlignResults(a, stored, request))
 		if carried := a.Carry(response); ok && carriesCalls(a, response, carried) {
 			fitting, responses[t] = append(fitting, t), n.Expand(carried, echoes)
@@ -187,6 +193,12 @@ func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
 		p.guess(t, "took a request to the model for the recording"+p.where(t.Request)+", whose tool results have other ids or times, and will take later ones so too; --exact makes that a miss")
 	}
 	return t, responses[t]
+}
+
+// aligner returns one for a turn, and the turn's two messages with this client's folders and secrets.
+func (p *player) aligner(t *recorded) (a *normalize.Aligner, request, response ljson.Value) {
+	request, response = p.values.Expand(t.run, t.Request, normalize.Bindings{}), p.values.Expand(t.run, t.Response, normalize.Bindings{})
+	return p.options.Normalizer.NewAligner(normalize.Recordings{Stored: slices.Values(turn.ToolMessages(slices.Values([]ljson.Value{request, response})))}), request, response
 }
 
 // carriesCalls reports whether each tool call of a carried response is sure to name the

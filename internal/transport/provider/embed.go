@@ -3,21 +3,17 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 	"net/http"
 
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
-// Similarity returns the cosine of the embeddings of two texts.
+// Similarity returns the cosine of the embeddings of two texts. Anthropic's API has none.
 func (m Model) Similarity(ctx context.Context, via http.RoundTripper, a, b string) (float64, error) {
 	texts := []string{a, b}
 	path, body, list, key := "/embeddings", object(text("model", m.Name), member("input", ljson.NewStrings(texts))), "data", "embedding"
-	switch m.Provider.API {
-	case Anthropic:
-		return 0, fmt.Errorf("%s: Anthropic's API has no embeddings; take another provider's model", m)
-	case Gemini:
+	if m.Provider.API == Gemini {
 		path, list, key = "/"+geminiName(m)+":batchEmbedContents", "embeddings", "values"
 		body = object(member("requests", each(texts, func(t string) ljson.Value {
 			return object(text("model", geminiName(m)), member("content", object(parts(t))))

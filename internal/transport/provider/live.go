@@ -185,6 +185,9 @@ func complaint(body []byte) string {
 	return strconv.Quote(term.Clip(text, maxComplaint))
 }
 
+// tooLong has words with which providers refuse a conversation for its length.
+var tooLong = []string{"context_length_exceeded", "maximum context length", "context size", "prompt is too long", "exceeds the maximum number of tokens"}
+
 // advice names the next step. Gemini refuses a key with 400, and Mistral a model.
 func (e *errand) advice(response *http.Response, answer ljson.Value, body []byte) string {
 	switch status := response.StatusCode; {
@@ -199,6 +202,8 @@ func (e *errand) advice(response *http.Response, answer ljson.Value, body []byte
 		return "check the account's credit"
 	case isBusy(response, answer):
 		return "try again later"
+	case status == http.StatusRequestEntityTooLarge, slices.ContainsFunc(tooLong, func(words string) bool { return bytes.Contains(body, []byte(words)) }):
+		return "the tools and their results are more than this model can read; have the server say less, or take another model"
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
 		return "if it is about a tool, `mcpreel lint` checks the schemas"
 	}

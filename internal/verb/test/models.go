@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpreel/mcpreel/cassette"
@@ -81,33 +82,63 @@ func (o *Options) stage(p planned, name string, servers []string) (s suite.Stage
 	if o.Record.Session != "" {
 		session = stageMark + o.Record.Session + " > " + name
 	}
-	var closers []func() error
-	s = suite.Stage{Servers: map[string]link.Dialer{}, Close: func() (err error) {
-		for _, close := range closers {
-			err = cmp.Or(err, close())
+	var turns *model.Transport
+	var recorders []*proxy.Recorder
+	var ended atomic.Bool // by an error, whose message is better than a recorder's
+	warn := func(ofModel bool) func(string) {
+		return func(message string) {
+			if message = forTests(message, ofModel); message != "" && !ended.Load() {
+				o.Record.Warn(message)
+			}
+		}
+	}
+	s = suite.Stage{Models: p.live, Servers: map[string]link.Dialer{}, Close: func(brokenOff bool) (err error) {
+		if ended.Store(brokenOff); turns != nil {
+			if brokenOff {
+				turns.BreakOff()
+			}
+			err = turns.Close()
+		}
+		for _, recorder := range recorders {
+			if brokenOff { // with a session that ends so, a recorder drops no older one
+				recorder.NewSession().End(&cassette.End{Error: "the run was broken off"})
+			}
+			err = cmp.Or(err, recorder.Close())
 		}
 		return err
 	}}
-	if s.Models = p.live; p.turns != "" {
-		turns, err := o.openTurns(p, session)
-		if err != nil {
+	guess := func(f finding.Finding) {
+		if f.Level != finding.Error {
+			o.Warn(name + ": " + f.Message)
+		}
+	}
+	if p.turns != "" {
+		turns, err = model.Open(model.Options{Path: p.turns, Session: session, Mode: p.mode, Renew: p.mode == proxy.ModeMissing, Normalizer: p.options.Normalizer,
+			Timing: o.Record.Timing, RecordHint: recordHint, Report: guess, Warn: warn(true), Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+				response, err := p.live.RoundTrip(r)
+				ended.Store(err != nil)
+				return response, err
+			})})
+		if errors.Is(err, replay.ErrNoSession) {
+			return s, &provider.NotRecorded{Message: p.turns + " has no recording of this test with this model" + otherModels(p.turns, session) + "; " + recordHint}
+		} else if err != nil {
 			return s, err
 		}
-		s.Models, closers = turns, append(closers, turns.Close)
+		s.Models = turns
 	}
 	for _, key := range servers {
 		switch {
 		case o.RecordTo != "":
 			options := o.Record
-			options.Session, options.Replace = session, true // they must fit the turns that were just given
+			options.Session, options.Warn, options.Replace = session, warn(false), true // they must fit the turns that were just given
 			var recorder *proxy.Recorder
 			if recorder, err = proxy.NewRecorder(cassetteOf(o.RecordTo, key), options); err == nil {
-				s.Servers[key], closers = record.Tap(recorder, p.targets[key]), append(closers, recorder.Close)
+				s.Servers[key], recorders = record.Tap(recorder, p.targets[key]), append(recorders, recorder)
 			}
 		case p.recording == "":
 			s.Servers[key] = verb.Dialer(p.targets[key])
 		case o.LiveModels: // which may make any call that the cassette has, in other words
-			s.Servers[key], err = dialSessions(cassetteOf(p.recording, key), replay.Options{Normalizer: p.options.Normalizer, Nearest: true, Report: o.tellGuess}, nil)
+			s.Servers[key], err = dialSessions(cassetteOf(p.recording, key), replay.Options{Normalizer: p.options.Normalizer, Nearest: true, Report: guess}, nil)
 		default:
 			s.Servers[key], err = dialSessions(cassetteOf(p.recording, key), replay.Options{Session: session, Normalizer: p.options.Normalizer}, nil)
 			if errors.Is(err, replay.ErrNoSession) || errors.Is(err, fs.ErrNotExist) {
@@ -115,29 +146,24 @@ func (o *Options) stage(p planned, name string, servers []string) (s suite.Stage
 			}
 		}
 		if err != nil {
-			return s, errors.Join(err, s.Close())
+			return s, errors.Join(err, s.Close(true))
 		}
 	}
 	return s, nil
 }
 
-func (o *Options) openTurns(p planned, session string) (*model.Transport, error) {
-	failed := false
-	upstream := roundTripper(func(r *http.Request) (*http.Response, error) {
-		response, err := p.live.RoundTrip(r)
-		failed = err != nil
-		return response, err
-	})
-	turns, err := model.Open(model.Options{Path: p.turns, Session: session, Mode: p.mode, Normalizer: p.options.Normalizer, Transport: upstream,
-		Timing: o.Record.Timing, RecordHint: recordHint, Report: o.tellGuess, Warn: func(message string) {
-			if !failed { // or else the run ends with a better message
-				o.Record.Warn(message)
-			}
-		}})
-	if errors.Is(err, replay.ErrNoSession) {
-		err = &provider.NotRecorded{Message: p.turns + " has no recording of this test with this model" + otherModels(p.turns, session) + "; " + recordHint}
+// forTests returns a note of a stage's recorder with advice that fits a test, which has neither
+// MCPREEL_RUN nor --learn. It returns "" for what is to be expected: that a run drops the calls
+// of the last, and that a model's turns have other words.
+func forTests(note string, ofModel bool) string {
+	before, _, learn := strings.Cut(note, "record once more with --learn")
+	switch {
+	case strings.Contains(note, "MCPREEL_RUN"), learn && ofModel:
+		return ""
+	case learn:
+		return before + "name what varies with --volatile-pattern or --volatile"
 	}
-	return turns, err
+	return note
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -161,12 +187,6 @@ func otherModels(path, session string) string {
 		return ""
 	}
 	return ", only with " + strings.Join(names, ", ")
-}
-
-func (o *Options) tellGuess(f finding.Finding) {
-	if f.Level != finding.Error {
-		o.Warn(f.Message)
-	}
 }
 
 // isStaged is true of the sessions that the other tests must not get their answers from.
