@@ -73,9 +73,9 @@ func (c *Client) follow(ctx context.Context, task ljson.Value) (jsonrpc.Message,
 	case err != nil || response.Error.Exists():
 		return response, err
 	case state.Get("error").Kind() > ljson.Null:
-		return jsonrpc.Split(ljson.NewObject(ljson.M("error", state.Get("error")))), nil
+		return jsonrpc.Split(jsonrpc.Encode(response.ID, ljson.NewObject(ljson.M("error", state.Get("error"))))), nil
 	case state.Get("result").Kind() > ljson.Null:
-		return jsonrpc.Split(jsonrpc.Success(state.Get("result"))), nil
+		return jsonrpc.Split(jsonrpc.Encode(response.ID, jsonrpc.Success(state.Get("result")))), nil
 	default:
 		return response, fmt.Errorf("the task ended as %s, %w", state.Get("status").Str(), errNoResult)
 	}
