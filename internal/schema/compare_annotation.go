@@ -8,20 +8,20 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
+// demands are the keywords, other than those with a $, that have a say in what is valid.
+var demands = []string{"type", "nullable", "enum", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+	"minLength", "maxLength", "pattern", "format", "items", "prefixItems", "additionalItems", "unevaluatedItems", "minItems",
+	"maxItems", "uniqueItems", "contains", "minContains", "maxContains", "properties", "patternProperties",
+	"additionalProperties", "unevaluatedProperties", "required", "propertyNames", "minProperties", "maxProperties",
+	"dependencies", "dependentRequired", "dependentSchemas", "allOf", "anyOf", "oneOf", "not", "if", "then", "else",
+	"definitions", "discriminator"}
+
 // isAnnotation reports whether a keyword says nothing about what is valid.
 func isAnnotation(keyword string, value ljson.Value) bool {
-	switch keyword {
-	case "format":
+	if keyword == "format" {
 		return formatCheckers()[value.Str()] == nil
-	case "type", "nullable", "enum", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
-		"minLength", "maxLength", "pattern", "items", "prefixItems", "additionalItems", "unevaluatedItems", "minItems",
-		"maxItems", "uniqueItems", "contains", "minContains", "maxContains", "properties", "patternProperties",
-		"additionalProperties", "unevaluatedProperties", "required", "propertyNames", "minProperties", "maxProperties",
-		"dependencies", "dependentRequired", "dependentSchemas", "allOf", "anyOf", "oneOf", "not", "if", "then", "else",
-		"definitions", "discriminator":
-		return false
 	}
-	return !strings.HasPrefix(keyword, "$")
+	return !slices.Contains(demands, keyword) && !strings.HasPrefix(keyword, "$")
 }
 
 // note is one value of an annotation.

@@ -34,6 +34,10 @@ func (t *testRun) judge(ctx context.Context, x *exchange) []matcher.Failure {
 		}
 		return []matcher.Failure{f}
 	}
+	if hint := t.unlisted(x); hint != "" && x.action == actCall && t.Warn != nil && (x.response.Error.Exists() || root.Value.Get("isError").True()) {
+		t.Warn(t.scrub(fmt.Sprintf(`%s:%d: the server lists no tool %q, which may be the only cause of the expected error%s To test an unknown tool, use "method: tools/call"`,
+			t.suite.path, x.line, x.request.Get("name").Str(), hint)))
+	}
 	var failures []matcher.Failure
 	if x.tool != nil && !x.interim && !x.response.Error.Exists() {
 		if problem := x.tool.checkOutput(root.Value); problem != "" {

@@ -12,6 +12,8 @@ import (
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/mcp/revision"
+	"github.com/mcpreel/mcpreel/internal/schema"
+	"github.com/mcpreel/mcpreel/internal/text/suggest"
 	"github.com/mcpreel/mcpreel/internal/text/term"
 )
 
@@ -114,6 +116,15 @@ func reversed(v ljson.Value) ljson.Value {
 func (t *testRun) relate(ctx context.Context, first *exchange, r relation) ([]matcher.Failure, error) {
 	asked := first.request.Get("arguments")
 	arguments := r.arguments(asked, t.Vars)
+	var names []string
+	for name := range asked.Members() {
+		names = append(names, name)
+	}
+	for _, name := range r.only {
+		if !slices.Contains(names, name) {
+			return inconclusive(r.line, "the call has no argument %q to change%s", name, suggest.Hint(name, names)), nil
+		}
+	}
 	if r.vary != varyRepeat && arguments.String() == asked.String() {
 		return inconclusive(r.line, "the relation changes no argument, so it would prove nothing"), nil
 	}
@@ -129,6 +140,10 @@ func (t *testRun) relate(ctx context.Context, first *exchange, r relation) ([]ma
 		f = t.compare(r, first.root(), second.root())
 	}
 	if f.Rule == "" {
+		// Most servers ignore an argument that they don't know, and then every relation holds.
+		if key, declared := schema.UnknownKey(first.tool.definition.Get("inputSchema"), r.changes.Fill(t.Vars)); declared != nil {
+			return inconclusive(r.line, "the tool has no parameter %q, so the relation proves nothing%s", key, suggest.Hint(key, declared)), nil
+		}
 		return nil, nil
 	}
 	scrubbed, _ := t.Normalizer.Scrub(jsonrpc.Call(revision.CallTool, second.request))

@@ -46,6 +46,8 @@ type Options struct {
 	// Reproduce, if set, spells the command that runs the tests whose names
 	// match pattern, or for "" all of them.
 	Reproduce func(pattern string) string
+	// Warn, if set, is told of a step that may pass for the wrong reason.
+	Warn func(message string)
 }
 
 // runner runs the tests of one suite in order, on one connection to each server for as

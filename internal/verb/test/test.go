@@ -231,7 +231,7 @@ func (o *Options) planOne(path string) (p planned, err error) {
 		return p, err
 	}
 	p.options = suite.Options{Offline: recording != "", Normalizer: n, Protocol: o.Protocol, Timeout: o.Timeout, Update: o.Update,
-		Servers: map[string]link.Dialer{}, AllowWrites: o.AllowWrites, AllowTools: o.AllowTools}
+		Servers: map[string]link.Dialer{}, AllowWrites: o.AllowWrites, AllowTools: o.AllowTools, Warn: o.Warn}
 	if o.Reproduce != nil {
 		flags := ""
 		if p.AsksModel() && o.ModelFlags != nil {
