@@ -51,7 +51,7 @@ func runForReport(t *testing.T, status int, verb string, args ...string) (rep fu
 
 func TestFuzzFindsAndShrinksPlantedBugs(t *testing.T) {
 	plant(t)
-	rep, got := runForReport(t, 1, "fuzz", "--allow-tool", "create_note", "--timeout", "2s", "--cases", "80", "-o", "bugs.yaml", "--", "planted-server")
+	rep, got := runForReport(t, 1, "fuzz", "--allow-tool", "create_note", "--timeout", "2s", "--cases", "80", "-o", "bugs.yaml", "--output", "sarif=bugs.sarif", "--", "planted-server")
 	want := map[string]string{
 		"split":       `error fuzz-crash {"text":"","separator":""} .*divide by zero$`,
 		"store":       `error fuzz-crash {"text":"a{257}"} .*status 4`,
@@ -79,6 +79,16 @@ func TestFuzzFindsAndShrinksPlantedBugs(t *testing.T) {
 	}
 	if suite, _ := os.ReadFile("bugs.yaml"); strings.Contains(string(suite)+got.stdout+got.stderr, plantedKey) {
 		t.Error("the secret was written")
+	}
+	sarif, _ := os.ReadFile("bugs.sarif")
+	rules := ljson.Value(sarif).Get("runs").Index(0).Get("tool", "driver", "rules").List()
+	for _, rule := range rules {
+		if !strings.HasSuffix(rule.Get("shortDescription", "text").Str(), ".") || rule.Get("id").Is("fuzz-leak") != strings.Contains(string(rule), "OWASP LLM02") {
+			t.Errorf("SARIF has the rule %s", rule)
+		}
+	}
+	if len(rules) != 6 {
+		t.Errorf("SARIF has %d rules", len(rules))
 	}
 
 	// The suite fails until the server is fixed. It cannot hold a secret, or see stdout.

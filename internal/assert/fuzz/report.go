@@ -15,21 +15,28 @@ import (
 // maxShownCalls is how many earlier calls a message spells.
 const maxShownCalls = 5
 
-// describe returns a rule's category and the next step.
-func describe(rule string) (finding.Category, string) {
-	switch rule {
-	case ruleCrash:
-		return finding.Protocol, "answer with an error, and keep running"
-	case ruleHang:
-		return finding.Protocol, "answer every call; if the tool is only slow, raise --timeout"
-	case ruleMalformed:
-		return finding.Protocol, "send only well-formed messages, and write logs to stderr"
-	case ruleOutput:
-		return finding.Protocol, "fix the result or the outputSchema, or answer with an error"
-	case ruleLeak:
-		return finding.Security, "check the argument and say what is wrong with it; keep the details in the server's log"
-	}
-	return finding.Quality, "refuse the call, or loosen the inputSchema"
+// Rule describes the findings of one id.
+type Rule struct {
+	ID       string
+	Category finding.Category
+	// Summary is one sentence of Markdown, and Hint the next step.
+	Summary, Hint string
+}
+
+// Rules are all that fuzz has.
+var Rules = []Rule{
+	{ruleCrash, finding.Protocol, "A call ends the server, or breaks the connection to it.",
+		"answer with an error, and keep running"},
+	{ruleHang, finding.Protocol, "A call gets no answer within the timeout.",
+		"answer every call; if the tool is only slow, raise --timeout"},
+	{ruleMalformed, finding.Protocol, "A call gets a malformed answer, or makes the server write something else to stdout.",
+		"send only well-formed messages, and write logs to stderr"},
+	{ruleOutput, finding.Protocol, "A result breaks the tool's `outputSchema`.",
+		"fix the result or the outputSchema, or answer with an error"},
+	{ruleLeak, finding.Security, "An error holds a stack trace, a secret or the words of an uncaught exception.",
+		"check the argument and say what is wrong with it; keep the details in the server's log"},
+	{ruleAccepted, finding.Quality, "A call that breaks the tool's `inputSchema` succeeds.",
+		"refuse the call, or loosen the inputSchema"},
 }
 
 // report adds the finding of an inquiry and its test, unless an earlier one came to the same.
@@ -45,7 +52,8 @@ func (r *run) report(c *inquiry) {
 	last, args := c.steps[len(c.steps)-1], calls[len(calls)-1].Params.Get("arguments")
 	f := finding.Finding{Rule: c.found.rule, Level: finding.Error, Kind: finding.Tool, Name: last.tool.Name, Path: c.found.pointer,
 		Message: "the call " + c.found.message + earlier(calls[:len(calls)-1]), Witness: json.RawMessage(args)}
-	if f.Category, f.Hint = describe(f.Rule); c.found.mild {
+	rule := Rules[slices.IndexFunc(Rules, func(rule Rule) bool { return rule.ID == f.Rule })]
+	if f.Category, f.Hint = rule.Category, rule.Hint; c.found.mild {
 		f.Level = finding.Warning
 	}
 	if c.caveat != "" {

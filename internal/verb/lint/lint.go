@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpreel/mcpreel/cassette"
 	"github.com/mcpreel/mcpreel/diff"
+	"github.com/mcpreel/mcpreel/internal/assert/fuzz"
 	"github.com/mcpreel/mcpreel/internal/assert/lint"
 	"github.com/mcpreel/mcpreel/internal/config"
 	"github.com/mcpreel/mcpreel/internal/file/atomicfile"
@@ -91,8 +92,8 @@ func (o Options) textOnly(file string, name *string) (tools []string) {
 }
 
 // otherRules start the ids of the rules that have no summary: those of suites, of
-// replays, of logins, of files in git, and of fuzz.
-var otherRules = []string{"test", "replay", "auth", "cassette", "fuzz"}
+// replays, of logins, and of files in git.
+var otherRules = []string{"test", "replay", "auth", "cassette"}
 
 // CheckRuleID returns an error unless id is a rule whose level may be set.
 func CheckRuleID(id string) error {
@@ -103,13 +104,16 @@ func CheckRuleID(id string) error {
 	return fmt.Errorf("%q is no rule whose level can be set%s", id, suggest.Hint(id, ids))
 }
 
-// Summaries returns the summary of each rule of lint and of diff, by id.
+// Summaries returns the summary of each rule of lint, diff and fuzz, by id.
 func Summaries() map[string]string {
 	summaries := map[string]string{}
 	for _, rule := range diff.Rules() {
 		summaries[rule.ID] = rule.Summary
 	}
 	for _, rule := range lint.Rules() {
+		summaries[rule.ID] = rule.Summary
+	}
+	for _, rule := range fuzz.Rules {
 		summaries[rule.ID] = rule.Summary
 	}
 	return summaries
