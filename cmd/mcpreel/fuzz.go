@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -88,6 +90,9 @@ func checkFuzz(cmd *cobra.Command, out *reportFlags, o fuzz.Options) error {
 		if err := out.spare(file); file != "" && err != nil {
 			return err
 		}
+	}
+	if ending := strings.ToLower(filepath.Ext(o.Suite)); o.Suite != "" && ending != ".yaml" && ending != ".yml" {
+		return fmt.Errorf("-o %s: fuzz writes a suite there, so end the name in .test.yaml; for the report, use --output FORMAT=FILE", o.Suite)
 	}
 	return nil
 }

@@ -141,7 +141,7 @@ func TestFuzzMakesUpNothingOutsideItsFence(t *testing.T) {
 	scratch, _ := filepath.EvalSymlinks(t.TempDir())
 	mcpreel(t, 0, "fuzz", "--tool", "reach", "--tool", "delete_user", "--allow-writes", "--cases", "400", "--scratch", scratch, "--", "planted-server")
 	harmless := map[string]string{
-		"url": `^(https://example\.com(/|$)|[^\pL\d]*$)`, "host": `^(example\.com$|[^\pL\d]*$)`, "ip": `^(127\.0\.0\.1$|example\.com$|[^\pL\d]*$)`,
+		"url": `^(https://example\.com(/|$)|[^\pL\d]*$)`, "host": `^(example\.com$|[^\pL\d]*$)`, "ip": `^(127\.0\.0\.1$|[^\pL\d]*$)`,
 		"to": `@example\.com$|^[^\pL\d]*$`, "path": "^" + regexp.QuoteMeta(scratch) + `([/\\][^/]*)?$`,
 	}
 	seen := map[string]bool{}

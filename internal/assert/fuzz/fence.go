@@ -237,6 +237,11 @@ func (f *fence) address(text string, p *place) string {
 		user, _, _ := strings.Cut(text, "@")
 		return user + "@" + safeHost
 	case hostRole:
+		if name := p.Path.Key(); hasAny(terms(name), "ip ipv") && strings.Contains(name, "6") {
+			return "::1"
+		} else if hasAny(terms(name), "ip ipv") {
+			return "127.0.0.1"
+		}
 		return safeHost
 	}
 	return text
