@@ -32,7 +32,9 @@ resources, and lists those that no call exercised.`,
 			return errors.New("--min is a percentage; give a number from 0 to 100")
 		}
 		result, err := coverage.Run(cmd.Context(), coverage.Options{Files: args})
-		if err != nil {
+		if err != nil && cmd.ArgsLenAtDash() >= 0 {
+			return fmt.Errorf("%w\ncoverage reads cassettes and starts no server; for a live one, use `mcpreel test SUITE --coverage -- COMMAND`", err)
+		} else if err != nil {
 			return err
 		}
 		write := result.WriteText

@@ -78,6 +78,16 @@ func Write(ctx context.Context, c *cassette.Cassette, options Options) (Result, 
 	d.values = d.newAligner(c, calls)
 	d.link(calls)
 	add(calls)
+	var uncalled []string
+	for _, tool := range d.catalog.Tools.Entries {
+		if d.Guessed && !tool.ReadOnly() {
+			uncalled = append(uncalled, tool.Name)
+		}
+	}
+	if uncalled != nil {
+		d.notes = append(d.notes, "these tools are not marked read-only, so they were not called and have no test: "+term.Clip(strings.Join(uncalled, ", "), 300)+
+			"; record calls of them, and give init that cassette")
+	}
 	if d.shaped != nil {
 		d.notes = append(d.notes, "these answers look like live data, so only their shape is checked: "+term.Clip(strings.Join(d.shaped, ", "), 300))
 	}

@@ -187,6 +187,8 @@ func ParseJSON(name string, text []byte) (ljson.Value, error) {
 	switch {
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, fmt.Errorf("%s:1: the file is empty; restore it from git, or delete it and make it again", name)
+	case syntax.Line == 1 && !bytes.ContainsAny(bytes.TrimSpace(text)[:1], "{["):
+		return nil, fmt.Errorf("%s:1: not valid JSON: %s; this is another kind of file, so check its name", name, syntax.Cause)
 	case syntax.Truncated:
 		return nil, fmt.Errorf("%s:%d: the file is truncated: %s; restore it from git, or delete it and make it again", name, syntax.Line, syntax.Cause)
 	}

@@ -92,6 +92,10 @@ func (b *builder) documents(text string) []*ast.DocumentNode {
 		b.file.fail(strings.Count(text[:at], "\n")+1, "not valid YAML: a no-break space follows the colon; type an ordinary space there")
 		return nil
 	}
+	if lines := strings.Split(text, "\n"); line >= 1 && line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
+		b.file.fail(line, "not valid YAML: the line is indented with a tab; indent it with spaces")
+		return nil
+	}
 	b.file.fail(line, "not valid YAML: "+cause+"; check that line's indentation, and quote text that holds : # [ { or *")
 	return nil
 }

@@ -43,6 +43,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"name: a\nname: b":                  "f.yaml:2: ",
 		"name:\u00a0a\nb: c":                ":1: not valid YAML: a no-break space",
 		"name: a\n  b: [":                   "not valid YAML",
+		"name:\n\t- a":                      "f.yaml:2: not valid YAML: the line is indented with a tab",
 		"name: *x":                          "f.yaml:1: the alias *x has no anchor",
 		"name: &x [*x]":                     "f.yaml:1: the alias *x has no anchor",
 		"name: !x y":                        "f.yaml:1: unknown tag !x",

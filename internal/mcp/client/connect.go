@@ -35,6 +35,9 @@ func Connect(ctx context.Context, dial link.Dialer, options Options) (*Client, e
 	}
 	h := handshake{options: options}
 	c, err := h.run(ctx, dial)
+	if options.Protocol != "" && errors.Is(err, ErrRefused) && h.response.Error.Exists() {
+		return nil, fmt.Errorf("%w; it was asked for revision %s, which it may not speak", err, options.Protocol)
+	}
 	if options.Protocol != "" || !errors.Is(err, ErrRefused) && !errors.Is(err, ErrEnded) {
 		return c, err
 	}
