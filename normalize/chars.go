@@ -38,7 +38,6 @@ func hasAt(text []byte, i int, s string) bool         { return chars.HasAt(text,
 func endsIn(text []byte, endings ...string) bool      { return chars.EndsIn(text, endings...) }
 func forward(text []byte, i int, set charset) int     { return chars.Forward(text, i, set) }
 func backward(text []byte, i int, set charset) int    { return chars.Backward(text, i, set) }
-func charsIn(text []byte) (found charset, only bool)  { return chars.In(text) }
 func madeOf(text []byte, set charset) bool            { return chars.MadeOf(text, set) }
 func standsAlone(text []byte, start, end int) bool    { return chars.StandsAlone(text, start, end) }
 func positions(text []byte, c byte) iter.Seq[int]     { return chars.Positions(text, c) }

@@ -64,6 +64,9 @@ type runner struct {
 // that the suite could not run to its end.
 func (s *Suite) Run(ctx context.Context, options Options, rep *report.Report) (err error) {
 	r := &runner{Options: options, suite: s, report: rep, sessions: map[string]*session{}, reached: map[string]bool{}}
+	for i := 0; i < len(s.doubts) && options.Warn != nil; i++ {
+		options.Warn(r.scrub(s.doubts[i]))
+	}
 	var tests []*test
 	for i, t := range s.tests {
 		if s.Selects(options.Select, i) {

@@ -98,6 +98,7 @@ type Suite struct {
 	hooks
 	providers    providers
 	firstCommand *yamlfile.Node // the first command matcher, or nil
+	doubts       []string
 }
 
 type test struct {
@@ -151,7 +152,7 @@ func (f *File) Load(vars map[string]string) (*Suite, error) {
 	for _, n := range f.fields["tests"].Items() {
 		s.tests = append(s.tests, l.tests(n)...)
 	}
-	s.firstCommand = l.FirstCommand
+	s.firstCommand, s.doubts = l.FirstCommand, l.Doubts
 	for _, t := range s.tests {
 		for named[t.name]++; named[t.name] > 1; named[t.name]++ {
 			t.name = fmt.Sprintf("%s #%d", t.name, named[t.name])

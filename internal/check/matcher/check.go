@@ -11,6 +11,7 @@ import (
 	"github.com/mcpreel/mcpreel/internal/file/yamlfile"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/ljson/selector"
+	"github.com/mcpreel/mcpreel/internal/schema"
 	"github.com/mcpreel/mcpreel/internal/text/suggest"
 )
 
@@ -30,6 +31,8 @@ type Loader struct {
 	FirstCommand *yamlfile.Node
 	// Needed gathers the references that only a run can fill.
 	Needed []string
+	// Doubts gathers what is allowed, and likely a mistake.
+	Doubts []string
 	// Mentions gathers the tools under the matchers of an agent's calls.
 	Mentions []Mention
 	Judges   Judges
@@ -194,6 +197,11 @@ func (l *Loader) matcher(e yamlfile.Entry) *matcher {
 		m.operand.JSON, m.question = n.JSON(), l.similar(e)
 	case "calls-exactly", "calls-in-order", "calls-set", "never-calls":
 		return l.calls(e)
+	case "schema":
+		m = l.predicate(e.Key, n)
+		if err := schema.CheckKeywords(m.operand.JSON); err != nil && !slices.Contains(l.Doubts, n.Where()+": "+err.Error()) {
+			l.Doubts = append(l.Doubts, n.Where()+": "+err.Error())
+		}
 	case "snapshot":
 		m.operand.JSON, l.UsesSnapshots = flag(e), true
 		if !m.operand.JSON.True() || l.choosing {

@@ -261,9 +261,6 @@ func subset(want, got ljson.Value) bool {
 
 func satisfiesSchema(want ljson.Value) (predicate, error) {
 	compiled, err := schema.Compile(want, schema.Options{AssertFormats: true})
-	if err == nil {
-		err = schema.CheckKeywords(want)
-	}
 	return func(got ljson.Value) verdict {
 		err := compiled.Validate(got)
 		if _, invalid := errors.AsType[schema.Invalid](err); err != nil && !invalid {
