@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/mcpreel/mcpreel/internal/dev/standin"
 	"github.com/mcpreel/mcpreel/internal/ljson"
@@ -30,6 +31,7 @@ var agentScript = []standin.Conversation{
 	{When: `^Both`, Turns: []standin.Turn{calling("a_echo", `{"message":"one"}`), calling("b_echo", `{"message":"two"}`), {Text: "Done."}}},
 	{When: `^Fumble`, Turns: []standin.Turn{calling("echo", `{"text":"hi"}`), {Text: "Done."}}},
 	{When: `^Recover`, Turns: []standin.Turn{calling("echo", `{"text":"hi"}`), calling("echo", `{"message":"hi"}`), {Text: "Done."}}},
+	{When: `^Open`, Turns: []standin.Turn{calling("open", `{}`), {Find: `"id": "([^"]+)`, Text: "Opened $1."}}},
 	{When: `^Garble`, Turns: []standin.Turn{calling("echo", `[1]`), {Find: `(not a JSON object)`, Text: "$1"}}},
 }
 
@@ -401,6 +403,41 @@ tests:
 	l.run(1, "--cassette c.json", wanted...)
 	l.write("tests: [{name: rubric, call: echo, args: {message: sunny}, expect: {any-of: [{exists: true, judge: {rubric: New, models: p/fair}}, {exists: true}]}}]")
 	l.run(1, "--cassette c.json", "test-not-recorded")
+}
+
+func TestAVerdictHoldsForAResultsOtherIDs(t *testing.T) {
+	const suite = `judges: [p/judge]
+servers: {s: {command: mcpreel, args: [replay, --stubs, s.yaml]}}
+tests:
+  - agent: Open one
+    server: s
+    expect: [{path: $.answer, judge: {faithfulness: true, factuality: %s}, similar: {to: opened, model: p/embed}}, {judge: Good}]
+`
+	l := newAgentLab(t, fmt.Sprintf(suite, "Due 2031-01-01"))
+	serve := func(id string, at time.Time) {
+		stub := fmt.Sprintf(`{stubs: [{call: open, returns: '{"id": %q, "at": %q}'}]}`, id, at.UTC().Format(time.RFC3339))
+		if err := os.WriteFile(filepath.Join(l.dir, "s.yaml"), []byte(stub), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	l.answerWith(func(_ http.ResponseWriter, request ljson.Value) string {
+		switch request.Get("model").Str() {
+		case "embed":
+			return `{"data":[{"embedding":[1]},{"embedding":[1]}]}`
+		case "judge":
+			return chatSaying(`{"pass":true}`)
+		}
+		return ""
+	})
+	serve("3f2b8c1e-5d4a-4e6f-9a7b-1c2d3e4f5a6b", time.Now().Add(-time.Hour))
+	l.run(0, "--record c.json --allow-writes")
+	serve("9d8c7b6a-1f2e-4d3c-8b4a-5e6f7a8b9c0d", time.Now())
+	l.run(0, "--cassette c.json --replay-models --allow-writes", "other ids or times")
+	if n := len(l.run(0, "--record c.json --allow-writes")); n > 0 {
+		t.Errorf("%d requests", n)
+	}
+	l.write(fmt.Sprintf(suite, "Due 2031-02-02"))
+	l.run(1, "--cassette c.json --replay-models --allow-writes", "test-not-recorded")
 }
 
 func TestMistakesAboutModels(t *testing.T) {

@@ -30,8 +30,8 @@ type player struct {
 	mu     sync.Mutex
 	values *normalize.Connection
 	// following is the position of the session that gave the last answer.
-	following   int
-	toldOfAlike bool
+	following int
+	lastAlike *alike
 }
 
 // recorded is a turn, and the position of its session.
@@ -71,6 +71,9 @@ func (p *player) take(request ljson.Value) (*recorded, ljson.Value) {
 	t, response := p.find(request)
 	if t == nil {
 		t, response = p.findAlike(request)
+	}
+	if t == nil {
+		t, response = p.findQuoting(request)
 	}
 	if t != nil {
 		t.used, p.following = true, t.run
@@ -176,7 +179,7 @@ func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
 		return nil, nil
 	}
 	var fitting []*recorded
-	responses := map[*recorded]ljson.Value{}
+	responses, likenesses := map[*recorded]ljson.Value{}, map[*recorded]*alike{}
 	for _, t := range p.turns {
 		if !request.Get("method").Is(t.Method()) || t.parts() != len(prompt) {
 			continue
@@ -185,13 +188,17 @@ func (p *player) findAlike(request ljson.Value) (*recorded, ljson.Value) {
 		echoes, ok := n.Match(stored, turn.AlignResults(a, stored, request))
 		if carried := a.Carry(response); ok && carriesCalls(a, response, carried) {
 			fitting, responses[t] = append(fitting, t), n.Expand(carried, echoes)
+			likenesses[t] = &alike{a, slices.Concat(turn.Prompt(stored.Get("params")), turn.Reply(response)), slices.Concat(prompt, turn.Reply(responses[t]))}
 		}
 	}
 	t := p.choose(fitting)
-	if t != nil && !p.toldOfAlike { // each later turn has the same results again
-		p.toldOfAlike = true
+	if t == nil {
+		return nil, nil
+	}
+	if p.lastAlike == nil { // each later turn has the same results again
 		p.guess(t, "took a request to the model for the recording"+p.where(t.Request)+", whose tool results have other ids or times, and will take later ones so too; --exact makes that a miss")
 	}
+	p.lastAlike = likenesses[t]
 	return t, responses[t]
 }
 
