@@ -32,7 +32,7 @@ connect over HTTP, and it runs until SIGINT or SIGTERM.`,
 	}
 	var options proxy.RecordOptions
 	addRecordFlags(cmd, &options)
-	cmd.Flags().BoolVar(&options.Learn, "learn", false, "with --replace: the server has not changed, so keep the stored answers, and store rules for what differs")
+	addLearnFlag(cmd, &options)
 	common, settings := addServerFlags(cmd, settingsSecrets|settingsVolatile|settingsRecord)
 	var calls verb.Calls
 	addCallsFlags(cmd, &calls)
@@ -69,4 +69,8 @@ func checkRecordFlags(cmd *cobra.Command, recordTo string, names ...string) erro
 func addCallsFlags(cmd *cobra.Command, calls *verb.Calls) {
 	cmd.Flags().StringVar(&calls.Path, "calls", "", "append each tool call to `FILE`, as one line of JSON; servers may share it")
 	cmd.Flags().StringVar(&calls.Server, "server-name", "", "the server's `NAME` in the call log (default: that of --server, or of the cassette)")
+}
+
+func addLearnFlag(cmd *cobra.Command, options *proxy.RecordOptions) {
+	cmd.Flags().BoolVar(&options.Learn, "learn", false, "with --replace: the server has not changed, so keep the stored answers, and store rules for what differs")
 }

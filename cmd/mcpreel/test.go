@@ -36,6 +36,7 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 	flags := cmd.Flags()
 	flags.StringVar(&o.Cassette, "cassette", "", "run offline, against the recording in `FILE`")
 	flags.StringVar(&o.RecordTo, "record", "", "record the live run into the cassette `FILE`")
+	addLearnFlag(cmd, &o.Record)
 	flags.StringVar(&o.Select, "run", "", "run only the tests whose names match `REGEXP`")
 	flags.BoolVar(&o.Live, "live", false, "use the server of a suite that also names a cassette")
 	flags.BoolVar(&o.Update, "update", false, "store the values of snapshot matchers, in place of checking them")
@@ -48,7 +49,7 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 	list := flags.Bool("list", false, "run no test, and print the name of each, with a tab and the reason if it is skipped")
 	flags.Lookup("session").Usage = "the `NAME` of the sessions that --record writes, or that an offline run reads"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := checkRecordFlags(cmd, o.RecordTo, "replace", "timing", "stderr"); err != nil {
+		if err := checkRecordFlags(cmd, o.RecordTo, "replace", "learn", "timing", "stderr"); err != nil {
 			return err
 		}
 		if *covered {
@@ -78,7 +79,7 @@ suite itself names. A SUITE is a YAML file, or a folder of files that end in
 // reproduce returns a function that spells this command line for some tests of
 // one suite, less the flags that write files or choose a report.
 func reproduce(flags *pflag.FlagSet, o test.Options) func(path, pattern string) string {
-	leftOut := []string{"run", "record", "replace", "timing", "stderr", "update", "coverage", "format", "output", "fail-on", "baseline", "update-baseline", "reason"}
+	leftOut := []string{"run", "record", "replace", "learn", "timing", "stderr", "update", "coverage", "format", "output", "fail-on", "baseline", "update-baseline", "reason"}
 	var rest []string
 	if o.RecordTo != "" && !o.Live && !o.Server.Given() {
 		rest = append(rest, "--live")

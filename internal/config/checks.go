@@ -38,8 +38,8 @@ func (c *Config) readChecks(fields map[string]*yamlfile.Node) Checks {
 		checks.Suites = append(checks.Suites, c.nearby(suite))
 	}
 	for _, key := range []string{"allow-writes", "allow-tool"} {
-		if fields[key] != nil && checks.Cassette == "" {
-			fields[key].Fail(`%q says which calls of a "cassette" are sent again, and this server has none; add one, or remove the key`, key)
+		if fields[key] != nil && checks.Cassette == "" && checks.Suites == nil {
+			fields[key].Fail(`%q says which calls of a "cassette", or of a model in "suites", are made, and this server has neither; add one, or remove the key`, key)
 		}
 	}
 	return checks

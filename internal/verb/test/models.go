@@ -130,6 +130,7 @@ func (o *Options) stage(p planned, name string, servers []string) (s suite.Stage
 		switch {
 		case o.RecordTo != "":
 			options := o.Record
+			options.Learn = false
 			options.Session, options.Warn, options.Replace = session, warn(false), true // they must fit the turns that were just given
 			var recorder *proxy.Recorder
 			if recorder, err = proxy.NewRecorder(cassetteOf(o.RecordTo, key), options); err == nil {
@@ -152,9 +153,9 @@ func (o *Options) stage(p planned, name string, servers []string) (s suite.Stage
 	return s, nil
 }
 
-// forTests returns a note of a stage's recorder with advice that fits a test, which has neither
-// MCPREEL_RUN nor --learn. It returns "" for what is to be expected: that a run drops the calls
-// of the last, and that a model's turns have other words.
+// forTests returns a note of a stage's recorder with advice that fits it. A stage learns
+// nothing, since a rule must hold for the model's turns too. It returns "" for what is to be
+// expected: that a run drops the calls of the last, and that a model's turns have other words.
 func forTests(note string, ofModel bool) string {
 	before, _, learn := strings.Cut(note, "record once more with --learn")
 	switch {
@@ -190,7 +191,10 @@ func otherModels(path, session string) string {
 }
 
 // isStaged is true of the sessions that the other tests must not get their answers from.
-func isStaged(s *cassette.Session) bool { return strings.HasPrefix(s.Name, stageMark) }
+func isStaged(s *cassette.Session) bool {
+	_, test, _ := strings.Cut(s.Name, " > ")
+	return strings.HasPrefix(s.Name, stageMark) && strings.Contains(test, " @ ")
+}
 
 // dialSessions replays a cassette, less any sessions to leave out.
 func dialSessions(path string, options replay.Options, leaveOut func(*cassette.Session) bool) (link.Dialer, error) {

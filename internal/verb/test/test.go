@@ -163,6 +163,8 @@ func (o *Options) plan() (plans []planned, err error) {
 	switch {
 	case o.LiveModels && (o.ReplayModels || o.RecordTo != ""), o.ReplayModels && o.RecordTo != "":
 		return nil, errors.New("--live-models, --replay-models and --record each say where the models' turns come from; keep one")
+	case o.Record.Learn && (!o.Record.Replace || o.Models != nil):
+		return nil, errors.New("--learn compares a whole run with the one that it replaces; add --replace, and give no --models")
 	case o.Cassette != "" && o.Server.Given() && !o.ReplayModels:
 		return nil, verb.ErrServerAndCassette
 	case o.Cassette != "" && (o.RecordTo != "" || o.Live && !o.ReplayModels):
