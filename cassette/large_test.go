@@ -80,6 +80,12 @@ func TestJoinStreamsALargeFile(t *testing.T) {
 	if got := folder.open().Bytes(); !bytes.Equal(got, want) || !bytes.Contains(got, []byte(`"note": [`)) || !bytes.Contains(got, []byte("in a journal")) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
+}
+
+func TestJoinWritesNothingFromALargeFileThatIsCutOff(t *testing.T) {
+	tape := newTape(t)
+	os.WriteFile(tape.path, sample(t), 0o666)
+	tape.pad(33 << 20)
 	info, _ := os.Stat(tape.path)
 	os.Truncate(tape.path, info.Size()-100)
 	half := filepath.Join(t.TempDir(), "half.reel")
