@@ -107,6 +107,14 @@ func TestConformanceCannotTellUsFromTheServer(t *testing.T) {
 			p = listenStart(t, nil, "replay", path, "--listen", "0")
 			compare("from replay", p.url)
 			t.Log(p.stop(0).stderr)
+
+			approved := filepath.Join(t.TempDir(), "approved.json")
+			url, stopServer = conformanceServer(t, version)
+			mcpreel(t, 0, "snapshot", approved, "--url", url)
+			p = listenStart(t, nil, "guard", approved, "--listen", "0", "--url", url)
+			compare("through guard", p.url)
+			p.stop(0)
+			stopServer()
 		})
 	}
 }

@@ -6,12 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mcpreel/mcpreel/internal/dev/testkit"
-	"github.com/mcpreel/mcpreel/internal/mcp/revision"
 )
 
 // turncoatServer is a server of the TypeScript SDK, which changes as its argument says.
@@ -72,29 +70,5 @@ func TestNoRugPullReachesARealClient(t *testing.T) {
 			status = 0
 		}
 		t.Log(mcpreel(t, status, "diff", "approved.json", pull+".json", "--policy", "approval").stdout)
-	}
-}
-
-func TestConformanceCannotTellTheGuardFromTheServer(t *testing.T) {
-	if os.Getenv("MCPREEL_GUARD_CONFORMANCE") == "" {
-		t.Skip("set MCPREEL_GUARD_CONFORMANCE to run the suite four more times")
-	}
-	for _, version := range []string{revision.V20260728, revision.V20251125} {
-		url, stopServer := conformanceServer(t, version)
-		direct := conformanceRun(t, url, version)
-		stopServer()
-
-		path := filepath.Join(t.TempDir(), "approved.json")
-		url, stopServer = conformanceServer(t, version)
-		mcpreel(t, 0, "snapshot", path, "--url", url)
-		p := listenStart(t, nil, "guard", path, "--listen", "0", "--url", url)
-		got, same := conformanceRun(t, p.url, version), 0
-		for name, want := range direct {
-			if same += len(want); !slices.Equal(got[name], want) {
-				t.Errorf("%s, %s:\n got %v\nwant %v", version, name, got[name], want)
-			}
-		}
-		t.Logf("%s: %d verdicts\n%s", version, same, p.stop(0).stderr)
-		stopServer()
 	}
 }
