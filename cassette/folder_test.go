@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/proxy"
 )
@@ -115,6 +116,7 @@ func TestOneChangedFieldIsOneChangedLine(t *testing.T) {
 }
 
 func TestARepeatIsFoundAmongMany(t *testing.T) {
+	testkit.Slow(t)
 	script := func(i int) string {
 		id := newUUID()
 		return hello + call(1, "create") + answer(1, `{"id":"`+id+`","pad":"`+strings.Repeat("word ", 4000)+`"}`) +

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/proxy"
 )
 
@@ -20,6 +21,7 @@ func (t *tape) pad(size int) {
 }
 
 func TestNoFileIsWrittenThatCannotBeRead(t *testing.T) {
+	testkit.Slow(t)
 	tape := newTape(t)
 	before := tape.record(adding, says(1, "a", "A"))
 	megabyte := &cassette.Exchange{Request: cassette.JSON(`{"method":"` + strings.Repeat("m", 1<<20) + `"}`)}
@@ -57,6 +59,7 @@ func TestAFilePastTheLimitStopsNoRecorder(t *testing.T) {
 }
 
 func TestManySmallNumbersAreNotIndented(t *testing.T) {
+	testkit.Slow(t)
 	numbers := `{"n":[` + strings.Repeat("1,", 1<<20) + `1]}`
 	for _, tape := range []*tape{newTape(t), newFolderTape(t)} {
 		text := tape.record(adding, call(1, "a")+answer(1, numbers))
@@ -67,6 +70,7 @@ func TestManySmallNumbersAreNotIndented(t *testing.T) {
 }
 
 func TestJoinStreamsALargeFile(t *testing.T) {
+	testkit.Slow(t)
 	tape := newTape(t)
 	os.WriteFile(tape.path, bytes.Replace(sample(t), []byte("\n  ]\n}"), []byte("\n  ],\n  \"note\": [1]\n}"), 1), 0o666)
 	r := tape.recorder(adding)
@@ -83,6 +87,7 @@ func TestJoinStreamsALargeFile(t *testing.T) {
 }
 
 func TestJoinWritesNothingFromALargeFileThatIsCutOff(t *testing.T) {
+	testkit.Slow(t)
 	tape := newTape(t)
 	os.WriteFile(tape.path, sample(t), 0o666)
 	tape.pad(33 << 20)

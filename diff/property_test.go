@@ -252,6 +252,7 @@ func (m maker) sample(root, s ljson.Value, depth int) ljson.Value {
 const pairsPerCheck = 8
 
 func TestMutatedSchemas(t *testing.T) {
+	testkit.Slow(t)
 	var pairs, sampled, witnessed int
 	testkit.Property(t, 100, func(t *rapid.T) {
 		m := newMaker(t)
@@ -315,6 +316,7 @@ func (m maker) respell(s ljson.Value) ljson.Value {
 }
 
 func TestRespelledSchemas(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Property(t, 100, func(t *rapid.T) {
 		m := newMaker(t)
 		for range pairsPerCheck {
@@ -334,6 +336,7 @@ func TestRespelledSchemas(t *testing.T) {
 // TestProofsOfEmptiness puts the solver's proofs to values of any shape, declared
 // or not. A schema's example comes from the same search as a witness.
 func TestProofsOfEmptiness(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Property(t, 100, func(t *rapid.T) {
 		m := newMaker(t)
 		for range pairsPerCheck {

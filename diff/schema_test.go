@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 // x is a schema whose one property has the given schema.
@@ -240,6 +241,7 @@ func hardPairs() map[string][2]string {
 }
 
 func TestHardPairsAreWarnings(t *testing.T) {
+	testkit.Slow(t)
 	for name, pair := range hardPairs() {
 		t.Run(name, func(t *testing.T) {
 			expect(t, grave(contractFindings(t, finding.Input, pair[0], pair[1])), "warning input-undecided")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/normalize"
 )
 
@@ -139,6 +140,7 @@ var (
 var formFiles = []string{"forms.txtar", "later_forms.txtar", "blind_forms.txtar"}
 
 func TestNoPasswordOfTheCorpusLeaks(t *testing.T) {
+	testkit.Slow(t)
 	for _, file := range formFiles {
 		samples := corpus(t, file)
 		leaked, inexact, shown := 0, 0, map[string]int{}

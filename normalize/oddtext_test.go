@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/normalize"
 )
@@ -17,6 +18,7 @@ var grammar = append(strings.Split(`password|DB_PASSWORD|token|key|auth|Cookie|A
 
 // Tools cut files off anywhere, and a panic in a recorder would end its session.
 func TestAnyTextCanBeScrubbed(t *testing.T) {
+	testkit.Slow(t)
 	var texts []string
 	for i, s := range corpus(t, formFiles...) {
 		for cut := 0; i%(perKind*len(kinds)) == perKind && cut < len(s.text()); cut++ {

@@ -57,6 +57,7 @@ func trickyJSON(t *rapid.T, depth int) ljson.Value {
 }
 
 func TestScrubProperties(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Property(t, 1000, func(t *rapid.T) {
 		request := toolCall(`{"x":` + string(trickyJSON(t, 3)) + `}`)
 		n := busyNormalizer(t)

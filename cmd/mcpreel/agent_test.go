@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/mcpreel/mcpreel/internal/dev/standin"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 )
 
@@ -129,6 +130,7 @@ const forecastTest = `tests:
 `
 
 func TestAgentMatrixReplaysInEachFormat(t *testing.T) {
+	testkit.Slow(t)
 	for _, name := range []string{"c.json", "c.reel"} {
 		t.Run(name, func(t *testing.T) {
 			l := newAgentLab(t, forecastTest)
@@ -151,6 +153,7 @@ func TestAgentMatrixReplaysInEachFormat(t *testing.T) {
 }
 
 func TestAgentMissesSayWhatChanged(t *testing.T) {
+	testkit.Slow(t)
 	l := newAgentLab(t, forecastTest)
 	l.run(0, "--record c.json")
 	l.run(1, "--cassette c.json --models p/two", "test-not-recorded", "no recording of this test with this model, only with p/one")
@@ -179,6 +182,7 @@ func TestAgentMissesSayWhatChanged(t *testing.T) {
 }
 
 func TestAgentLimitsAndPaths(t *testing.T) {
+	testkit.Slow(t)
 	l := newAgentLab(t, `servers: {a: {command: mcpreel, args: [sample-server]}, b: {command: mcpreel, args: [sample-server]}}
 tests:
   - {name: turns, agent: Dither, max-turns: 2}
@@ -240,6 +244,7 @@ func TestAnAgentsChecksMustBeAbleToTurn(t *testing.T) {
 }
 
 func TestRecordingAgainKeepsOnlyTheTurnsInUse(t *testing.T) {
+	testkit.Slow(t)
 	const suite = "tests: [{name: a, steps: [{agent: Weather in Oslo}, {agent: Weather in %s}, {agent: Dither}]}]"
 	for _, name := range []string{"c.json", "c.reel"} {
 		t.Run(name, func(t *testing.T) {

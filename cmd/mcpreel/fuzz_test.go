@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/diff/finding"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/ljson"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 	"github.com/mcpreel/mcpreel/internal/report"
@@ -50,6 +51,7 @@ func runForReport(t *testing.T, status int, verb string, args ...string) (rep fu
 }
 
 func TestFuzzFindsAndShrinksPlantedBugs(t *testing.T) {
+	testkit.Slow(t)
 	plant(t)
 	rep, got := runForReport(t, 1, "fuzz", "--allow-tool", "create_note", "--timeout", "2s", "--cases", "80", "-o", "bugs.yaml", "--output", "sarif=bugs.sarif", "--", "planted-server")
 	want := map[string]string{

@@ -36,6 +36,7 @@ func manualBlocks(page, language string) (blocks []string) {
 // TestManualExamplesRun runs each page's console blocks in one folder. A line that
 // a page shows must be among those printed.
 func TestManualExamplesRun(t *testing.T) {
+	testkit.Slow(t)
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("the examples need a POSIX shell")
 	}
@@ -95,6 +96,7 @@ func TestManualQuotesTheAgentExamples(t *testing.T) {
 }
 
 func TestManualLinksLeadSomewhere(t *testing.T) {
+	testkit.Slow(t)
 	pages, _ := filepath.Glob(testkit.Root("docs", "*.md"))
 	for _, page := range pages {
 		if !strings.Contains(manualPage(t, "README.md"), "(docs/"+filepath.Base(page)+")") {

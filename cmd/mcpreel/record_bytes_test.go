@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mcpreel/mcpreel/cassette"
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 	"github.com/mcpreel/mcpreel/internal/mcp/jsonrpc"
 )
 
@@ -97,6 +98,7 @@ func TestRecordABatchGetsABatch(t *testing.T) {
 }
 
 func TestRecordA50MBLine(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	request := puppetOrder{Text: "many words", Repeat: 5 << 20}.request(1)
 	want := bytesAnswer("1", `{"text":"`+strings.Repeat("many words", 5<<20)+`"}`) + "\n"
@@ -115,6 +117,7 @@ func TestRecordA50MBLine(t *testing.T) {
 }
 
 func TestRecordPassesWhatIsPastALimit(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	path := puppetCassette(t)
 	h := recordPuppet(t, path)

@@ -9,10 +9,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 // A host kills a server that takes long to exit, so a large file is left for later.
 func TestALargeFileDelaysNoExit(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	path := puppetCassette(t)
 	large := `{"mcpreel": 1, "sessions": []` + strings.Repeat(" ", 65<<20) + "}"

@@ -41,6 +41,7 @@ func firstAnswer(t *testing.T, program string, env ...string) string {
 }
 
 func TestLittleIsDoneBeforeMain(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	binary := filepath.Join(t.TempDir(), "mcpreel") // this one has the tests' packages too
 	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, ".").CombinedOutput(); err != nil {

@@ -55,7 +55,7 @@ func TestFromAnArchive(t *testing.T) {
 	for i := range sums { // from two checkouts in different places
 		out = t.TempDir()
 		t.Chdir(clone(t))
-		if err := release(testVersion, out, []string{runtime.GOOS + "/" + runtime.GOARCH, "windows/arm64"}, false); err != nil {
+		if err := release(testVersion, out, []string{runtime.GOOS + "/" + runtime.GOARCH, "windows/amd64"}, false); err != nil {
 			t.Fatal(err)
 		}
 		data, _ := os.ReadFile(filepath.Join(out, "checksums.txt"))

@@ -76,3 +76,11 @@ func NodeProgram(t testing.TB, name string) string {
 	t.Helper()
 	return filepath.Join(InteropDir(t), "node_modules", ".bin", name)
 }
+
+// Slow skips a test under -short, which is how the race detector runs. It is for a
+// test whose time goes into large or many inputs, and not into things done at once.
+func Slow(t testing.TB) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+}

@@ -7,9 +7,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/mcpreel/mcpreel/internal/dev/testkit"
 )
 
 func TestStreamsAreReadUpToTheLimit(t *testing.T) {
+	testkit.Slow(t)
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
